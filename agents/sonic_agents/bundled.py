@@ -1,0 +1,24 @@
+"""The configs and level lists that ship with the package, found by bare name from anywhere."""
+
+from pathlib import Path
+
+from sonic_agents.errors import UserError, suggestion
+
+_PACKAGE = Path(__file__).resolve().parent
+# A wheel carries the two folders inside the package; a checkout has them at its root.
+_ROOT = _PACKAGE / "_bundled" if (_PACKAGE / "_bundled").is_dir() else _PACKAGE.parents[1]
+CONFIGS = _ROOT / "configs"
+GAME_LISTS = _ROOT / "game_lists"
+
+
+def find(name: str | Path, folder: Path) -> Path:
+    """The user's file `name` if there is one, else the file of that name or stem in `folder`."""
+    path = Path(name).expanduser()
+    if path.exists() and not path.is_dir():
+        return path
+    shipped = {file.name: file for file in sorted(folder.iterdir())}
+    for file in shipped.values():
+        if str(name) in (file.name, file.stem, f"{folder.name}/{file.name}"):
+            return file
+    problem = "is a folder, not a file" if path.is_dir() else "is neither a file nor a bundled name"
+    raise UserError(f"{name} {problem}. {suggestion(path.name, shipped)}")

@@ -1,0 +1,28 @@
+"""The errors that the command reports in one message, with no traceback."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class UserError(Exception):
+    """A mistake in the user's input. The message names the cause and the fix."""
+
+
+class RunError(Exception):
+    """A fault outside the user's input, such as a full disk or a dead process."""
+
+
+def nearest(word: str, known: Iterable[str], cutoff: float = 0.5) -> str | None:
+    """The known name most like `word`, whatever its letter case."""
+    names = {name.casefold(): name for name in known}
+    matches = difflib.get_close_matches(word[:200].casefold(), names, n=1, cutoff=cutoff)
+    return names[matches[0]] if matches else None
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """The sentence that follows "unknown X.": the nearest name, or else some of the choices."""
+    names = sorted(known)
+    if match := nearest(word, names):
+        return f"Did you mean {match}?"
+    more = ", ..." if len(names) > 12 else "."
+    return f"The choices are {', '.join(names[:12])}{more}" if names else "There are none."

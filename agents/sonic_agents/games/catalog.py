@@ -1,0 +1,182 @@
+"""The games and levels that stable-retro and the user's integration folders know.
+
+It reads stable-retro's files without importing it, so that checking a name loads no emulator.
+"""
+
+import importlib.util
+import json
+import os
+import re
+import sys
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from sonic_agents.errors import UserError, suggestion
+from sonic_agents.games.dumps import rom_hash
+from sonic_agents.games.store import STORE_VARIABLE, store_dir
+
+INTEGRATIONS_VARIABLE = "SONIC_AGENTS_INTEGRATIONS"
+
+
+class Level(NamedTuple):
+    game: str
+    state: str
+
+    def __str__(self) -> str:
+        return f"{self.game}/{self.state}"
+
+
+class Console(NamedTuple):
+    name: str
+    extension: str
+    buttons: tuple[str | None, ...]
+
+
+@dataclass(frozen=True)
+class Game:
+    """A game's files. As in stable-retro, the first folder that holds a file supplies it."""
+
+    name: str
+    folders: tuple[Path, ...]
+
+    def file(self, name: str) -> Path | None:
+        return next((folder / name for folder in self.folders if (folder / name).is_file()), None)
+
+    @cached_property
+    def states(self) -> dict[str, str]:
+        """State names, by their lower-case form."""
+        names = sorted(path.stem for folder in self.folders for path in folder.glob("*.state"))
+        return {name.casefold(): name for name in names if _is_listable(name)}
+
+    @cached_property
+    def hashes(self) -> frozenset[str]:
+        """SHA-1 of each ROM that the integration was made for."""
+        path = self.file("rom.sha")
+        return frozenset(re.findall("[0-9a-f]{40}", path.read_text().lower()) if path else ())
+
+    @cached_property
+    def console(self) -> Console:
+        consoles = _consoles()
+        for part in reversed(self.name.split("-")[1:]):
+            if part in consoles:
+                return consoles[part]
+        for console in consoles.values():
+            if self.file(f"rom.{console.extension}"):
+                return console
+        raise UserError(
+            f"Cannot tell which console {self.name} is for. Its folder's name should end in a "
+            f"dash and one of {', '.join(sorted(consoles))}."
+        )
+
+    @property
+    def rom(self) -> Path | None:
+        try:
+            return self.file(f"rom.{self.console.extension}")
+        except UserError:  # No known console, so no ROM that could be played.
+            return None
+
+    @property
+    def rom_hash(self) -> str | None:
+        return rom_hash(self.rom.read_bytes()) if self.rom else None
+
+    @property
+    def is_stand_in(self) -> bool:
+        """Whether the ROM in use differs from those that the integration was made for."""
+        return bool(self.rom and self.hashes and self.rom_hash not in self.hashes)
+
+    @property
+    def scenario(self) -> Path:
+        # stable-retro accepts a missing scenario in silence, and then pays nothing and never ends.
+        path = self.file("contest.json") or self.file("scenario.json")
+        if path is None:
+            raise UserError(f"{self.name} has no contest.json or scenario.json to define a reward.")
+        return path
+
+    def match_state(self, name: str) -> str | None:
+        return self.states.get(name.strip().casefold().removesuffix(".state"))
+
+    def level(self, state: str) -> Level:
+        if match := self.match_state(state):
+            return Level(self.name, match)
+        hint = suggestion(state, self.states.values())
+        raise UserError(f"{self.name} has no level {state[:80]!r}. {hint}")
+
+
+class Catalog:
+    """Every known game, by a name in any letter case, with or without `-v0`."""
+
+    def __init__(self) -> None:
+        folders: dict[str, list[Path]] = {}
+        roots = [store_dir(), *custom_roots()]
+        for folder in [*(f for root in roots for f in _subfolders(root)), *_shipped_folders()]:
+            folders.setdefault(folder.name.removesuffix("-v0"), []).append(folder)
+        self._games = {name.casefold(): Game(name, tuple(found)) for name, found in folders.items()}
+
+    def games(self) -> list[Game]:
+        return [game for _, game in sorted(self._games.items()) if game.file("data.json")]
+
+    def match(self, name: str) -> Game | None:
+        game = self._games.get(name.strip().casefold().removesuffix("-v0"))
+        return game if game and game.file("data.json") else None
+
+    def game(self, name: str) -> Game:
+        if game := self.match(name):
+            return game
+        hint = suggestion(name.removesuffix("-v0"), (game.name for game in self.games()))
+        raise UserError(f"There is no game {name[:80]!r}. {hint}")
+
+
+def custom_roots() -> list[Path]:
+    """The user's integration folders, with those that this process gave to stable-retro."""
+    names = [name for name in os.environ.get(INTEGRATIONS_VARIABLE, "").split(os.pathsep) if name]
+    roots = [Path(name).expanduser().absolute() for name in names]
+    for root in roots:
+        if not root.is_dir():
+            raise UserError(f"{INTEGRATIONS_VARIABLE} names {root}, which is not a folder.")
+    if retro_data := sys.modules.get("stable_retro.data"):
+        added = (Path(path) for path in getattr(retro_data.Integrations, "CUSTOM_PATHS", ()))
+        roots += [path.absolute() for path in added if path.is_dir()]
+    return [root.parent if (root / "data.json").is_file() else root for root in roots]
+
+
+def child_environment() -> dict[str, str]:
+    """The variables that make a child process see the same games as this one."""
+    return {
+        STORE_VARIABLE: str(store_dir()),
+        INTEGRATIONS_VARIABLE: os.pathsep.join(map(str, custom_roots())),
+    }
+
+
+def _is_listable(name: str) -> bool:
+    # Hidden files are skipped, and no name that reaches a CSV file can start a formula.
+    return name[:1].isalnum()
+
+
+def _subfolders(root: Path) -> list[Path]:
+    entries = sorted(root.iterdir()) if root.is_dir() else []
+    return [path for path in entries if _is_listable(path.name) and path.is_dir()]
+
+
+@cache
+def _retro_dir() -> Path:
+    spec = importlib.util.find_spec("stable_retro")
+    if spec is None or spec.origin is None:
+        raise UserError("This needs the emulator. Install it with: pip install stable-retro")
+    return Path(spec.origin).parent
+
+
+@cache
+def _shipped_folders() -> list[Path]:
+    roots = [_retro_dir() / "data" / part for part in ("stable", "contrib", "experimental")]
+    return [folder for root in roots for folder in _subfolders(root)]
+
+
+@cache
+def _consoles() -> dict[str, Console]:
+    return {
+        name: Console(name, core["ext"][0], tuple(core["buttons"]))
+        for path in sorted((_retro_dir() / "cores").glob("*.json"))
+        for name, core in json.loads(path.read_bytes()).items()
+    }

@@ -1,0 +1,159 @@
+"""The emulator, driven with no work that a skipped frame does not need."""
+
+import gc
+import gzip
+import zlib
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import stable_retro
+
+from sonic_agents.errors import UserError
+from sonic_agents.games.catalog import Game, Level, child_environment
+from sonic_agents.games.importing import require_roms
+from sonic_agents.processes import Child
+
+_MAX_SCREEN_BYTES = 8 << 20
+
+
+class EmulatorInUseError(RuntimeError):
+    """stable-retro allows one emulator in a process."""
+
+
+class Emulator:
+    """This process's one emulator. A pad is an integer with a bit for each button, first lowest."""
+
+    def __init__(self, level: Level) -> None:
+        self._core: Any = None
+        self._data: Any = None
+        self._level: Level | None = None
+        self._games: dict[str, Game] = {}
+        try:
+            self.start(level)
+        except BaseException:
+            self.close()
+            raise
+
+    def start(self, level: Level) -> None:
+        """Begin an episode. Within one game, that only loads a state."""
+        if level != self._level:
+            if level.game not in self._games:
+                (self._games[level.game],) = require_roms([level.game])
+            game = self._games[level.game]
+            state = _read_state(game, level.state)
+            if self._level is None or level.game != self._level.game:
+                self._insert(game)
+            self._state, self._level = state, level
+        if not self._core.set_state(self._state):
+            raise UserError(f"The save state of {level} is damaged, or is another console's.")
+        self._core.set_button_mask(self._mask(0), 0)
+        self._core.step()
+        self._data.reset()  # Restarts the reward script, which `set_state` leaves as it was.
+        self._data.update_ram()
+
+    def advance(self, pads: Sequence[int]) -> tuple[float, bool]:
+        """Run a frame for each pad, or until the episode ends: the total reward, and if it did."""
+        core, data, reward = self._core, self._data, 0.0
+        for pad in pads:
+            core.set_button_mask(self._mask(pad), 0)
+            core.step()
+            data.update_ram()
+            reward += data.current_reward()
+            if data.is_done():
+                return reward, True
+        return reward, False
+
+    def screen(self) -> np.ndarray:
+        """A new (height, width, 3) array of the picture, cropped as the scenario says."""
+        x, y, width, height = self._data.crop_info(0)
+        picture = self._core.get_screen()
+        return picture[y : y + height if height else None, x : x + width if width else None]
+
+    def close(self) -> None:
+        # The data points into the core's memory, so it must not outlast the core.
+        self._data = self._core = self._level = None
+
+    def _insert(self, game: Game) -> None:
+        self.close()
+        self._core = _new_core(str(game.rom))
+        self._data = stable_retro.data.GameData()
+        self._core.configure_data(self._data)
+        self._core.step()
+        if not self._data.load(str(game.file("data.json")), str(game.scenario)):
+            raise UserError(f"Cannot load {game.scenario}, or the data.json or script beside it.")
+        self._buttons = len(game.console.buttons)
+        self._masks: dict[int, np.ndarray] = {}
+
+    def _mask(self, pad: int) -> np.ndarray:
+        if pad not in self._masks:
+            allowed = self._data.filter_action(pad)
+            self._masks[pad] = (allowed >> np.arange(self._buttons) & 1).astype(np.uint8)
+        return self._masks[pad]
+
+
+class HostedEmulator:
+    """An `Emulator` in a process of its own."""
+
+    def __init__(self, level: Level) -> None:
+        self._child = Child(
+            f"{__name__}:_Host", {"level": level}, _MAX_SCREEN_BYTES, child_environment()
+        )
+        self.start(level)
+
+    def start(self, level: Level) -> None:
+        self._child.call("start", level)
+
+    def advance(self, pads: Sequence[int]) -> tuple[float, bool]:
+        reward, done = self._child.call("advance", list(pads))
+        return reward, done
+
+    def screen(self) -> np.ndarray:
+        shape = self._child.call("screen")
+        return self._child.memory[: np.prod(shape)].reshape(shape).copy()
+
+    def close(self) -> None:
+        self._child.close()
+
+
+class _Host:
+    def __init__(self, memory: np.ndarray, level: list[str]) -> None:
+        self._memory = memory
+        self._emulator = Emulator(Level(*level))
+        self.advance = self._emulator.advance
+
+    def start(self, level: list[str]) -> None:
+        self._emulator.start(Level(*level))
+
+    def screen(self) -> tuple[int, ...]:
+        picture = self._emulator.screen()
+        self._memory[: picture.size] = picture.ravel()
+        return picture.shape
+
+
+def open_emulator(level: Level) -> Emulator | HostedEmulator:
+    """An emulator in this process if it has none yet, else in another."""
+    try:
+        return Emulator(level)
+    except EmulatorInUseError:
+        return HostedEmulator(level)
+
+
+def _new_core(rom: str) -> Any:
+    for _ in range(2):
+        try:
+            return stable_retro.RetroEmulator(rom)
+        except RuntimeError as error:
+            if "multiple emulator" not in str(error):
+                raise UserError(f"The emulator cannot load {rom}: {error}.") from None
+        gc.collect()  # A dropped environment may still hold the emulator.
+    raise EmulatorInUseError
+
+
+def _read_state(game: Game, state: str) -> bytes:
+    path = game.file(f"{game.level(state).state}.state")
+    try:
+        with gzip.open(str(path)) as file:
+            return file.read()
+    except (OSError, EOFError, zlib.error) as error:
+        raise UserError(f"The save state {path} is damaged: {error}.") from error

@@ -1,0 +1,197 @@
+"""Bringing ROMs into the store from files, folders and zips, and finding those that are missing."""
+
+import logging
+import lzma
+import os
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from sonic_agents.errors import UserError
+from sonic_agents.games import dumps
+from sonic_agents.games.catalog import Catalog, Game
+from sonic_agents.games.store import MARKER, check_store, put_rom, store_dir
+
+logger = logging.getLogger(__name__)
+
+CONTEST_GAMES = (
+    "SonicTheHedgehog-Genesis",
+    "SonicTheHedgehog2-Genesis",
+    "SonicAndKnuckles3-Genesis",
+)
+WITHOUT_ROMS = "Airstriker needs no ROM of yours: sonic-agents train ppo --games airstriker.csv"
+_TOO_LARGE = f"larger than any cartridge ({dumps.MAX_ROM_BYTES >> 20} MiB)"
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, OSError, EOFError, RuntimeError)
+
+
+class Outcome(NamedTuple):
+    """What became of one file. `game` is None if it was passed over."""
+
+    source: str
+    game: str | None
+    detail: str
+
+    def __str__(self) -> str:
+        verdict = f"imported as {self.game}" if self.game else "passed over"
+        return f"{self.source}: {verdict}" + (f": {self.detail}" if self.detail else "")
+
+
+class _File(NamedTuple):
+    source: str
+    rom: bytes = b""
+    problem: str = ""
+
+
+def import_roms(paths: Sequence[Path], *, replace: bool = True) -> Iterator[Outcome]:
+    """Store every ROM under `paths` that some game knows by its hash.
+
+    Without `replace`, a game that has a ROM keeps it.
+    """
+    games: dict[str, list[Game]] = {}
+    for game in Catalog().games():
+        for sha in game.hashes:
+            games.setdefault(sha, []).append(game)
+    for source, rom, problem in _files(paths):
+        matches = [] if problem else games.get(dumps.rom_hash(rom), [])
+        if not matches:
+            yield Outcome(source, None, problem or dumps.why_unknown(source, rom))
+        for game in matches:
+            if game.rom and not replace:
+                if game.is_stand_in:
+                    hint = f"to replace the stand-in for {game.name}, use `roms import` on it"
+                    yield Outcome(source, None, hint)
+                continue
+            try:
+                yield _store(source, game, rom, dumps.HALVES_OF_SONIC_3.get(game.name, ""))
+            except UserError as error:
+                yield Outcome(source, None, str(error))
+
+
+def import_as(paths: Sequence[Path], name: str) -> Outcome:
+    """Store the one ROM under `paths` as the game `name`, whatever its hash."""
+    game = Catalog().game(name)
+    usable: list[_File] = []
+    reasons = []
+    for file in _files(paths):
+        if problem := file.problem or _defect(game, file.rom):
+            reasons.append(f"\n  {file.source}: {problem}")
+        elif usable:
+            raise UserError(f"--as takes one ROM, but found {usable[0].source} and {file.source}.")
+        else:
+            usable.append(file)
+    if not usable:
+        raise UserError(f"Nothing here can stand in for {game.name}.{''.join(reasons[:20])}")
+    source, rom, _ = usable[0]
+    if dumps.rom_hash(rom) in game.hashes or not game.hashes:
+        return _store(source, game, rom, "")
+    outcome = _store(source, game, rom, "a stand-in")
+    warn_of_stand_in(game)
+    return outcome
+
+
+def require_roms(names: Iterable[str]) -> list[Game]:
+    """The named games, each with a usable ROM. ROMs dropped loose in the store are imported."""
+    check_store()
+    names = list(dict.fromkeys(names))
+    catalog = Catalog()
+    outcomes = []
+    if any(catalog.game(name).rom is None for name in names):
+        outcomes = import_dropped()
+        catalog = Catalog()
+    games = [catalog.game(name) for name in names]
+    if missing := [game.name for game in games if game.rom is None]:
+        notes = [f"  {outcome}" for outcome in outcomes if outcome.detail][:20]
+        lines = [
+            f"No ROM for {', '.join(missing)}.",
+            *notes,
+            f"Drop your own copies in {store_dir()}, or run: sonic-agents roms import PATH",
+            WITHOUT_ROMS,
+        ]
+        raise UserError("\n".join(lines))
+    for game in games:
+        if game.rom and game.is_stand_in and (defect := _defect(game, game.rom.read_bytes())):
+            raise UserError(f"{game.rom} is {defect}. Import the ROM again.")
+    return games
+
+
+def import_dropped() -> list[Outcome]:
+    """Import the files that lie in the store outside any game's folder."""
+    store, catalog = store_dir(), Catalog()
+    entries = sorted(store.iterdir()) if store.is_dir() else []
+    dropped = [
+        path
+        for path in entries
+        if path.exists() and path.name not in (MARKER, "README.md") and path.name[0] != "."
+        if not (path.is_dir() and (game := catalog.match(path.name)) and game.rom)
+    ]
+    return list(import_roms(dropped, replace=False)) if dropped else []
+
+
+def warn_of_stand_in(game: Game) -> None:
+    logger.warning("The ROM for %s is a stand-in: its scores are not that game's.", game.name)
+
+
+def _defect(game: Game, rom: bytes) -> str | None:
+    for folder in game.folders:
+        known = folder / f"rom.{game.console.extension}"
+        whole = known.read_bytes() if known.is_file() else b""
+        if rom and rom != whole and whole.startswith(rom) and dumps.rom_hash(whole) in game.hashes:
+            return f"truncated: the first {len(rom):,} of the game's {len(whole):,} bytes"
+    if game.console.name == "Genesis":
+        return dumps.genesis_defect(rom)
+    return "not a ROM: it is empty or plain text" if rom.isascii() and b"\0" not in rom else None
+
+
+def _store(source: str, game: Game, rom: bytes, note: str) -> Outcome:
+    kept = put_rom(game.folders[-1].name, game.console.extension, rom)
+    notes = [note, f"the ROM that it replaces is kept as {kept}" if kept else ""]
+    return Outcome(source, game.name, "; ".join(filter(None, notes)))
+
+
+def _files(paths: Sequence[Path]) -> Iterator[_File]:
+    for path in paths:
+        if not path.exists():
+            raise UserError(f"{path} does not exist.")
+    for path in paths:
+        if not path.is_dir():
+            yield from _read(path)
+        for folder, subfolders, names in os.walk(path):
+            subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
+            for name in sorted(names):
+                yield from _read(Path(folder, name))
+
+
+def _read(path: Path) -> Iterator[_File]:
+    try:
+        if not path.is_file():
+            yield _File(str(path), problem="not a regular file")
+        elif zipfile.is_zipfile(path):
+            yield from _read_zip(path)
+        elif path.stat().st_size > dumps.MAX_ROM_BYTES:
+            yield _File(str(path), problem=_TOO_LARGE)
+        elif (dump := path.read_bytes()).startswith(b"PK\x03\x04"):
+            yield _File(str(path), problem="a truncated or damaged zip")
+        else:
+            yield _File(str(path), dumps.linear(dump))
+    except _ZIP_ERRORS as error:
+        yield _File(str(path), problem=f"cannot be read ({error})")
+
+
+def _read_zip(path: Path) -> Iterator[_File]:
+    with zipfile.ZipFile(path) as archive:
+        for member in archive.infolist():
+            source = f"{path}:{member.filename}"
+            if member.is_dir():
+                continue
+            if member.file_size > dumps.MAX_ROM_BYTES:
+                yield _File(source, problem=_TOO_LARGE)
+            elif member.flag_bits & 1:
+                yield _File(source, problem="locked with a password: unpack it first")
+            else:
+                try:
+                    with archive.open(member) as file:
+                        yield _File(source, dumps.linear(file.read(dumps.MAX_ROM_BYTES)))
+                except _ZIP_ERRORS as error:
+                    yield _File(source, problem=f"cannot be unpacked ({error})")

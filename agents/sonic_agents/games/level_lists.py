@@ -1,0 +1,142 @@
+"""Level lists: CSV files of `game,state`, read the same however a spreadsheet saved them."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from sonic_agents import bundled
+from sonic_agents.errors import UserError, nearest
+from sonic_agents.files import read_text
+from sonic_agents.games.catalog import Catalog, Level
+
+MAX_LIST_BYTES = 4 << 20
+_DELIMITERS = ",;\t| "
+_GAME_HEADINGS = ("game", "games", "gamename", "gameid")
+_STATE_HEADINGS = ("state", "states", "statename", "level", "levels", "levelname")
+_SAMPLE_LINES = 50
+
+
+class _Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+    def cell(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
+
+
+def read_levels(name: str | Path) -> list[Level]:
+    """The levels in a file, or in a bundled list given by bare name, in order and with repeats."""
+    path = bundled.find(name, bundled.GAME_LISTS)
+    text = read_text(path, MAX_LIST_BYTES)
+    catalog = Catalog()
+    try:
+        rows = _rows(text, _delimiter(text, catalog))
+    except csv.Error as error:
+        raise UserError(f"{path} is not a CSV file: {error}.") from error
+    columns, rows = _table(rows, catalog)
+    levels = []
+    for row in rows:
+        game, state = (row.cell(column) for column in columns)
+        try:
+            if any(
+                "\n" in cell and "," in cell and _holds_game(cell, catalog) for cell in row.cells
+            ):
+                raise UserError("a quotation mark is not closed, and swallows the rows below it.")
+            if not game or not state:
+                raise UserError(f"the {'state' if game else 'game'} is missing. Write game,state.")
+            levels.append(catalog.game(game).level(state))
+        except UserError as error:
+            raise UserError(f"{path}, line {row.line}: {error}") from None
+    if not levels:
+        raise UserError(f"{path} lists no levels. Write one game,state on each line.")
+    return levels
+
+
+def format_levels(levels: Iterable[Level]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([Level._fields, *levels])
+    return text.getvalue()
+
+
+def _rows(text: str, delimiter: str) -> list[_Row]:
+    """The rows that hold something, less comments."""
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    rows, line = [], 1
+    for cells in reader:
+        row = _Row(line, [_clean(cell) for cell in cells])
+        if any(row.cells) and (not row.cells[0].startswith("#") or _header(row)):
+            rows.append(row)
+        line = reader.line_num + 1
+    return rows
+
+
+def _clean(cell: str) -> str:
+    cell = re.sub("[\u200b-\u200f\u2060]", "", unicodedata.normalize("NFKC", cell))
+    cell = re.sub("[\u2010-\u2015\u2212]", "-", cell)  # Autocorrect's dashes.
+    return cell.strip().lstrip("=").strip("\"'\u2018\u2019\u201c\u201d").strip()
+
+
+def _holds_game(cell: str, catalog: Catalog) -> bool:
+    return any(catalog.match(word) for word in re.split("[,;\t\n]", cell))
+
+
+def _delimiter(text: str, catalog: Catalog) -> str:
+    sample = "\n".join(text.strip().split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES])
+
+    def evidence(delimiter: str) -> tuple[int, bool]:
+        rows = [row for row in _rows(sample, delimiter) if len(row.cells) > 1]
+        known = sum(bool(_header(row) or _level_columns(row, catalog)) for row in rows)
+        return known, bool(rows)
+
+    return max(_DELIMITERS, key=evidence)
+
+
+def _header(row: _Row) -> tuple[int, int] | None:
+    """The columns of the game and the state, if this row names them."""
+    names = [re.sub("[^a-z]", "", cell.casefold()) for cell in row.cells]
+    game = [names.index(name) for name in _GAME_HEADINGS if name in names]
+    state = [names.index(name) for name in _STATE_HEADINGS if name in names]
+    return (game[0], state[0]) if game and state else None
+
+
+def _level_columns(row: _Row, catalog: Catalog) -> tuple[int, int] | None:
+    """The columns of the game and the state, if this row holds a level."""
+    for game_column, name in enumerate(row.cells):
+        if game := catalog.match(name):
+            for state_column, state in enumerate(row.cells):
+                if game.match_state(state):
+                    return game_column, state_column
+    return None
+
+
+def _table(rows: list[_Row], catalog: Catalog) -> tuple[tuple[int, int], list[_Row]]:
+    """The columns of the game and the state, and the rows less titles and headers."""
+    head = rows[:_SAMPLE_LINES]
+    names = [game.name for game in catalog.games()]
+
+    def game_column(row: _Row) -> int | None:
+        # A misspelt game counts: it must be reported, not skipped as a title.
+        near = (nearest(cell, names, cutoff=0.8) for cell in row.cells[:20])
+        return next((column for column, match in enumerate(near) if match), None)
+
+    def is_data(row: _Row) -> bool:
+        cells = [cell for cell in row.cells if cell]
+        return game_column(row) is not None or (
+            len(cells) > 1 and any(game.match_state(cell) for game in listed for cell in cells)
+        )
+
+    listed = {game for row in head for cell in row.cells if (game := catalog.match(cell))}
+    first_level = next((i for i, row in enumerate(head) if _level_columns(row, catalog)), len(head))
+    for index, row in enumerate(head[:first_level]):
+        if columns := _header(row):
+            return columns, [row for row in rows[index + 1 :] if not _header(row)]
+    start = next((i for i, row in enumerate(head) if is_data(row)), 0)
+    columns = _level_columns(head[first_level], catalog) if first_level < len(head) else None
+    if columns is None:
+        column = (game_column(head[start]) if head else 0) or 0
+        columns = (column, column + 1 if head and head[start].cell(column + 1) else abs(column - 1))
+    return columns, [row for row in rows[start:] if not _header(row)]

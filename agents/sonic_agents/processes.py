@@ -1,0 +1,146 @@
+"""An object that lives in a child process: calls travel as JSON lines, pixels in shared memory.
+
+`multiprocessing` would import the user's main module, and with it torch, in every child.
+A child ends when its socket closes, so it cannot outlive a parent that was killed.
+"""
+
+import importlib
+import json
+import mmap
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import traceback
+import weakref
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from sonic_agents.errors import RunError, UserError
+
+_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
+_BOOT = (
+    "import json, sys; sys.path[:] = json.loads(sys.argv[1]);"
+    "from sonic_agents.processes import _serve; _serve(*map(int, sys.argv[2:]))"
+)
+START_SECONDS = 120.0
+
+
+class ChildError(RunError):
+    """The child died, froze or raised."""
+
+
+class Child:
+    """Runs `factory(memory, **arguments)` in a new process, and calls the result's methods.
+
+    Args:
+        factory: `module:name`. Its first argument is the child's view of `memory`.
+        arguments: the factory's other arguments, as plain data.
+        memory_bytes: the size of `memory`, the byte array that both processes see.
+        environment: variables to add to the child's environment.
+    """
+
+    def __init__(
+        self,
+        factory: str,
+        arguments: Mapping[str, Any],
+        memory_bytes: int,
+        environment: Mapping[str, str],
+    ) -> None:
+        self._socket, theirs = socket.socketpair()
+        self._replies = self._socket.makefile("rb")
+        with theirs, _nameless_file() as shared:
+            shared.truncate(memory_bytes)
+            self.memory = _map(shared.fileno())
+            descriptors = (theirs.fileno(), shared.fileno())
+            self.process = subprocess.Popen(
+                [sys.executable, "-c", _BOOT, json.dumps([str(entry) for entry in sys.path])]
+                + [str(descriptor) for descriptor in descriptors],
+                pass_fds=descriptors,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                env={**os.environ, **_ONE_THREAD, **environment},
+                start_new_session=True,  # Ctrl-C goes to the parent, which saves first.
+            )
+        self.close = weakref.finalize(
+            self, _stop, os.getpid(), self.process, self._socket, self._replies
+        )
+        self.send(factory, arguments)
+
+    def send(self, method: str, *arguments: Any) -> None:
+        """Start a call. A dead child shows in `receive`."""
+        with suppress(OSError):
+            self._socket.sendall(json.dumps([method, arguments]).encode() + b"\n")
+
+    def receive(self, timeout: float = START_SECONDS) -> Any:
+        """The result of the oldest unanswered call."""
+        try:
+            self._socket.settimeout(timeout)
+            line = self._replies.readline()
+        except TimeoutError:
+            self.close()
+            raise ChildError(f"An emulator process gave no answer for {timeout:g} s.") from None
+        except OSError:
+            line = b""
+        if not line.endswith(b"\n"):
+            self.close()
+            raise ChildError(f"An emulator process {_ending(self.process.returncode)}.")
+        status, result = json.loads(line)
+        if status == "refused":
+            raise UserError(result)
+        if status == "failed":
+            raise ChildError(f"An emulator process failed:\n{result}")
+        return result
+
+    def call(self, method: str, *arguments: Any) -> Any:
+        self.send(method, *arguments)
+        return self.receive()
+
+
+def _nameless_file() -> Any:
+    if hasattr(os, "memfd_create"):  # Unlike /dev/shm, it has no 64 MB cap in a container.
+        return os.fdopen(os.memfd_create("sonic-agents"), "r+b")
+    return tempfile.TemporaryFile()
+
+
+def _map(descriptor: int) -> np.ndarray:
+    return np.frombuffer(mmap.mmap(descriptor, 0), np.uint8)
+
+
+def _stop(owner: int, process: "subprocess.Popen[bytes]", *connections: Any) -> None:
+    if os.getpid() == owner:  # A forked copy of the parent must leave the child alone.
+        process.kill()
+        process.wait()
+    for connection in connections:
+        connection.close()
+
+
+def _ending(code: int) -> str:
+    return f"was ended by a signal ({signal.strsignal(-code)})" if code < 0 else f"exited ({code})"
+
+
+def _serve(socket_descriptor: int, memory_descriptor: int) -> None:
+    connection = socket.socket(fileno=socket_descriptor)
+    target = None
+    with suppress(ConnectionError):
+        for line in connection.makefile("rb"):
+            if not line.endswith(b"\n"):
+                return
+            method, arguments = json.loads(line)
+            try:
+                if target is None:
+                    module, _, name = method.partition(":")
+                    factory = getattr(importlib.import_module(module), name)
+                    target = factory(_map(memory_descriptor), **arguments[0])
+                    continue
+                reply = ["ok", getattr(target, method)(*arguments)]
+            except UserError as error:
+                reply = ["refused", str(error)]
+            except Exception:
+                reply = ["failed", traceback.format_exc()]
+            connection.sendall(json.dumps(reply).encode() + b"\n")
