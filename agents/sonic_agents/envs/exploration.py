@@ -1,0 +1,76 @@
+"""Count-based exploration bonuses: each pays `const / sqrt(count + 0.01)`."""
+
+import math
+from collections.abc import Mapping
+
+import cv2
+import numpy as np
+
+POSITIONS = 9000
+SIDE = 42
+GREY_LEVELS = 8
+PRIOR = 0.1  # The count that every grey level of every pixel starts from.
+_OFFSETS = np.arange(SIDE * SIDE) * GREY_LEVELS
+_TABLE_SIZES = {"x": POSITIONS, "obs": SIDE * SIDE * GREY_LEVELS}
+
+
+def count_position(table: np.ndarray, score: float) -> float:
+    """Count a visit to the position that `score` stands for, and return the earlier visits."""
+    position = min(max(int(score), 0), POSITIONS - 1)
+    table[position] += 1
+    return float(table[position] - 1)
+
+
+def count_frame(table: np.ndarray, frame: np.ndarray) -> float:
+    """Count a frame, and return its pseudo-count `p(1 - q) / (q - p)` (Bellemare et al. 2016).
+
+    `p` and `q` are the frame's density under per-pixel histograms, before and after counting it.
+    The plain product over pixels gains so much from any one frame that every count is near 0.
+    So the prediction gain `log q - log p` is scaled (Ostrovski et al. 2017), here by 1 / pixels,
+    which makes a density the pixels' geometric mean. A frame seen n times, that shares no pixel
+    with any other, then counts exactly n + PRIOR.
+    """
+    frame = np.ascontiguousarray(frame)
+    if frame.ndim == 3 and frame.shape[2] == 3:
+        frame = cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY)
+    small = cv2.resize(frame, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
+    cells = _OFFSETS + small.ravel().astype(np.intp) // (256 // GREY_LEVELS)
+    # Each pixel has been counted once a frame, so any one pixel's histogram holds the total.
+    total = float(table[:GREY_LEVELS].sum()) + GREY_LEVELS * PRIOR
+    counts = table[cells]
+    table[cells] = counts + 1
+    log_p = np.log(counts + PRIOR).mean() - math.log(total)
+    gain = np.log1p(1 / (counts + PRIOR)).mean() - math.log1p(1 / total)
+    return -math.expm1(log_p + gain) / math.expm1(max(gain, 1e-300))
+
+
+class Exploration:
+    """The counts of every level, which last across episodes, and the bonuses that they pay.
+
+    Args:
+        constants: the constant of each bonus in use: `x` for positions, `obs` for frames.
+    """
+
+    def __init__(self, constants: Mapping[str, float]) -> None:
+        if unknown := set(constants) - set(_TABLE_SIZES):
+            raise ValueError(f"The bonuses are 'x' and 'obs', not {sorted(unknown)}.")
+        self.constants = dict(constants)
+        self._tables: dict[str, np.ndarray] = {}
+
+    def visit(self, level: str, score: float, frame: np.ndarray) -> float:
+        """Count a step, and return its bonus. `score` is the episode's raw reward so far."""
+        bonus = 0.0
+        for kind, constant in self.constants.items():
+            key = f"{kind}/{level}"
+            if key not in self._tables:
+                self._tables[key] = np.zeros(_TABLE_SIZES[kind], np.uint32)
+            table = self._tables[key]
+            count = count_position(table, score) if kind == "x" else count_frame(table, frame)
+            bonus += constant / math.sqrt(count + 0.01)
+        return bonus
+
+    def get_state(self) -> dict[str, np.ndarray]:
+        return dict(self._tables)
+
+    def set_state(self, state: Mapping[str, np.ndarray]) -> None:
+        self._tables = {key: table.copy() for key, table in state.items()}

@@ -1,0 +1,6 @@
+"""The contest's constants."""
+
+BUTTONS = ("B", "A", "MODE", "START", "UP", "DOWN", "LEFT", "RIGHT", "C", "Y", "X", "Z")
+FRAMES_PER_STEP = 4
+STICKY_PROBABILITY = 0.25
+MAX_EPISODE_STEPS = 4500

@@ -1,0 +1,166 @@
+"""The wrappers that all agents share, in order from the emulator outward."""
+
+from collections import deque
+from collections.abc import Sequence
+from typing import Any, SupportsFloat
+
+import cv2
+import gymnasium as gym
+import numpy as np
+
+from sonic_agents.envs.exploration import Exploration
+from sonic_agents.envs.params import SONIC_ACTIONS, EnvParams
+from sonic_agents.envs.rules import BUTTONS
+from sonic_agents.errors import UserError, suggestion
+from sonic_agents.games.catalog import Level
+
+Reset = tuple[Any, dict[str, Any]]
+Step = tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]
+
+
+class SampleLevels(gym.Wrapper):
+    """Plays each episode on a level drawn from a list, and names it in `info["level"]`."""
+
+    def __init__(self, env: gym.Env, levels: Sequence[Level]) -> None:
+        super().__init__(env)
+        self.levels = list(levels)
+        self._rng = np.random.default_rng()
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Reset:
+        if seed is not None:
+            self._rng = np.random.default_rng([seed, 1])  # Apart from the sticky actions' stream.
+        options = {"level": self.levels[self._rng.integers(len(self.levels))], **(options or {})}
+        observation, info = self.env.reset(seed=seed, options=options)
+        return observation, {**info, "level": options["level"]}
+
+
+class RecordScore(gym.Wrapper):
+    """Puts the episode's reward so far in `info["score"]`, before other wrappers reshape it."""
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Reset:
+        self._score = 0.0
+        return self.env.reset(seed=seed, options=options)
+
+    def step(self, action: Any) -> Step:
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        self._score += float(reward)
+        return observation, reward, terminated, truncated, {**info, "score": self._score}
+
+
+class DiscreteActions(gym.ActionWrapper):
+    """Offers a few combinations of buttons as a `Discrete` space."""
+
+    def __init__(self, env: gym.Env, actions: Sequence[Sequence[str]] = SONIC_ACTIONS) -> None:
+        super().__init__(env)
+        self._pads = action_pads(actions, getattr(env.unwrapped, "buttons", BUTTONS))
+        self.action_space = gym.spaces.Discrete(len(actions))
+
+    def action(self, action: Any) -> np.ndarray:
+        return self._pads[int(action)].copy()
+
+
+def action_pads(actions: Sequence[Sequence[str]], buttons: Sequence[str | None]) -> np.ndarray:
+    """An (actions, buttons) array of the buttons that each action holds."""
+    for name in (name for action in actions for name in action if name not in buttons):
+        hint = suggestion(name, filter(None, buttons))
+        raise UserError(f"env_params.actions: this console has no button {name}. {hint}")
+    return np.array([[button in action for button in buttons] for action in actions], np.int8)
+
+
+class AllowBacktracking(gym.Wrapper):
+    """Pays only for new ground, so that going left is free."""
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Reset:
+        self._total = self._best = 0.0
+        return self.env.reset(seed=seed, options=options)
+
+    def step(self, action: Any) -> Step:
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        self._total += float(reward)
+        gain = max(0.0, self._total - self._best)
+        self._best = max(self._best, self._total)
+        return observation, gain, terminated, truncated, info
+
+
+class ScaleReward(gym.RewardWrapper):
+    """Multiplies the reward."""
+
+    def __init__(self, env: gym.Env, scale: float = 0.01) -> None:
+        super().__init__(env)
+        self.scale = scale
+
+    def reward(self, reward: SupportsFloat) -> float:
+        return float(reward) * self.scale
+
+
+class ShrinkFrames(gym.ObservationWrapper):
+    """Averages an RGB frame down to `size` (height, width), in one grey channel unless `color`."""
+
+    def __init__(self, env: gym.Env, size: tuple[int, int] = (84, 84), color: bool = False) -> None:
+        super().__init__(env)
+        self._color = color
+        self._shape = (*size, 3 if color else 1)
+        self.observation_space = gym.spaces.Box(0, 255, self._shape, np.uint8)
+
+    def observation(self, observation: np.ndarray) -> np.ndarray:
+        frame = observation if self._color else cv2.cvtColor(observation, cv2.COLOR_RGB2GRAY)
+        frame = cv2.resize(frame, self._shape[1::-1], interpolation=cv2.INTER_AREA)
+        return frame.reshape(self._shape)
+
+
+class ExplorationBonus(gym.Wrapper):
+    """Adds the bonuses of `exploration`. It needs a `RecordScore` somewhere beneath it."""
+
+    def __init__(self, env: gym.Env, exploration: Exploration) -> None:
+        super().__init__(env)
+        self.exploration = exploration
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Reset:
+        observation, info = self.env.reset(seed=seed, options=options)
+        self._level = str(info.get("level", ""))
+        return observation, info
+
+    def step(self, action: Any) -> Step:
+        frame, reward, terminated, truncated, info = self.env.step(action)
+        if "score" not in info:
+            raise ValueError("Wrap the game in RecordScore before ExplorationBonus.")
+        bonus = self.exploration.visit(self._level, info["score"], frame)
+        return frame, float(reward) + bonus, terminated, truncated, info
+
+
+class StackFrames(gym.Wrapper):
+    """Joins the last `count` frames along the channels, oldest first."""
+
+    def __init__(self, env: gym.Env, count: int = 4) -> None:
+        super().__init__(env)
+        height, width, channels = env.observation_space.shape or ()
+        self._count, self._shape = count, (height, width, channels * count)
+        self._frames: deque[np.ndarray] = deque(maxlen=count)
+        self.observation_space = gym.spaces.Box(0, 255, self._shape, np.uint8)
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Reset:
+        frame, info = self.env.reset(seed=seed, options=options)
+        self._frames.extend([frame] * self._count)
+        return self._stack(), info
+
+    def step(self, action: Any) -> Step:
+        frame, reward, terminated, truncated, info = self.env.step(action)
+        self._frames.append(frame)
+        return self._stack(), reward, terminated, truncated, info
+
+    def _stack(self) -> np.ndarray:
+        # Several times faster than np.concatenate along the last axis.
+        return cv2.merge(list(self._frames)).reshape(self._shape)
+
+
+def wrap(env: gym.Env, params: EnvParams, exploration: Exploration | None = None) -> gym.Env:
+    """Apply the shared wrappers as `params` says, with the bonuses of `exploration` if given."""
+    env = DiscreteActions(RecordScore(env), params.actions)
+    if params.backtracking:
+        env = AllowBacktracking(env)
+    if params.scale_rew:
+        env = ScaleReward(env, params.reward_scale)
+    env = ShrinkFrames(env, params.frame_shape[:2], params.color)
+    if exploration is not None:
+        env = ExplorationBonus(env, exploration)
+    return StackFrames(env, params.stack)
