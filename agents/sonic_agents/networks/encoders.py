@@ -1,0 +1,53 @@
+"""Convolutional encoders from stacked frames to features."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from sonic_agents.networks.shapes import ARCHITECTURES, EncoderName
+
+
+class Encoder(nn.Module):
+    """Maps frames (batch, height, width, channels), from 0 to 255, to float32 features.
+
+    That order of axes is torch's channels-last layout, so no step transposes an image.
+
+    Args:
+        name: `nature`, `openai1` or `openai2`.
+        shape: (height, width, channels) of one observation.
+        bfloat16: compute in bfloat16. The weights and the features stay float32.
+    """
+
+    def __init__(self, name: EncoderName, shape: tuple[int, ...], bfloat16: bool = False) -> None:
+        super().__init__()
+        self.architecture = plan = ARCHITECTURES[name]
+        self._half = bfloat16
+        height, width, channels = shape
+        self.convs = nn.ModuleList()
+        for conv in plan.convs:
+            self.convs.append(nn.Conv2d(channels, conv.channels, conv.kernel, conv.stride))
+            channels = conv.channels
+        inputs = plan.output_side(height) * plan.output_side(width) * channels
+        self.linear = nn.Linear(inputs, plan.features)
+        self._activate = functional.relu_ if plan.activation == "relu" else functional.elu_
+
+    def forward(self, frames: Tensor) -> Tensor:
+        with torch.autocast(frames.device.type, torch.bfloat16, enabled=self._half):
+            x = frames.permute(0, 3, 1, 2).to(torch.bfloat16 if self._half else torch.float32)
+            for index, conv in enumerate(self.convs):
+                assert isinstance(conv, nn.Conv2d)
+                # Scaling the first kernel saves a pass over the far larger batch.
+                weight = conv.weight / 255 if index == 0 else conv.weight
+                x, padding = _pad_same(x, conv) if self.architecture.same_padding else (x, (0, 0))
+                x = self._activate(functional.conv2d(x, weight, conv.bias, conv.stride, padding))
+            x = self._activate(self.linear(x.permute(0, 2, 3, 1).flatten(1)))
+        return x.float()
+
+
+def _pad_same(x: Tensor, conv: nn.Conv2d) -> tuple[Tensor, tuple[int, int]]:
+    """TensorFlow's "same": an odd pixel of padding goes on here, and the even part is returned."""
+    kernel, stride = conv.kernel_size[0], conv.stride[0]
+    rows, columns = (max(kernel - (side % stride or stride), 0) for side in x.shape[2:])
+    if rows % 2 or columns % 2:
+        x = functional.pad(x, (0, columns % 2, 0, rows % 2))
+    return x, (rows // 2, columns // 2)

@@ -1,0 +1,31 @@
+"""The encoders' layers as plain data, so that a config can be checked without torch."""
+
+from typing import Literal, NamedTuple
+
+EncoderName = Literal["nature", "openai1", "openai2"]
+
+
+class Conv(NamedTuple):
+    channels: int
+    kernel: int
+    stride: int
+
+
+class Architecture(NamedTuple):
+    convs: tuple[Conv, ...]
+    same_padding: bool
+    features: int
+    activation: Literal["relu", "elu"]
+
+    def output_side(self, side: int) -> int:
+        """A frame's height or width after the convolutions; under 1 if the frame is too small."""
+        for conv in self.convs:
+            side = (side - (1 if self.same_padding else conv.kernel)) // conv.stride + 1
+        return side
+
+
+ARCHITECTURES: dict[EncoderName, Architecture] = {
+    "nature": Architecture((Conv(32, 8, 4), Conv(64, 4, 2), Conv(64, 3, 1)), False, 512, "relu"),
+    "openai1": Architecture((Conv(32, 3, 2),) * 4, True, 256, "elu"),
+    "openai2": Architecture((Conv(32, 6, 2),) * 4, True, 256, "elu"),
+}

@@ -1,0 +1,99 @@
+"""Checkpoints: safetensors files that say in their metadata what they are."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+from pydantic import BaseModel, ValidationError
+
+from sonic_agents.errors import UserError
+from sonic_agents.files import write_whole
+from sonic_agents.games.catalog import Level
+from sonic_agents.runs.config import Layer
+
+FORMAT = 1
+_KEY = "sonic_agents"
+
+Arrays = Mapping[str, np.ndarray]
+
+
+class Description(BaseModel):
+    """What a checkpoint is."""
+
+    format: int = FORMAT
+    agent: str
+    steps: int
+    settings: Layer  # The config keys that the weights depend on.
+    levels: list[Level]  # All that the weights trained on, in earlier runs too.
+    run: dict[str, Any] = {}  # What the run folder needs in order to resume.
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    description: Description
+    groups: Mapping[str, Arrays]  # Named arrays under `weights`, `adam`, `counts` and so on.
+
+    def group(self, name: str) -> Arrays:
+        return self.groups.get(name, {})
+
+
+def save_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
+    """Write the file whole, or leave what was there."""
+    arrays = {
+        f"{group}/{name}": np.asarray(array, order="C")
+        for group, members in checkpoint.groups.items()
+        for name, array in members.items()
+    }
+    metadata = {_KEY: checkpoint.description.model_dump_json()}
+    write_whole(path, safetensors.numpy.save(arrays, metadata))
+
+
+def load_checkpoint(path: Path, agent: str | None = None) -> Checkpoint:
+    description = read_description(path, agent)
+    groups: dict[str, dict[str, np.ndarray]] = {}
+    for key, array in safetensors.numpy.load_file(path).items():
+        group, _, name = key.partition("/")
+        groups.setdefault(group, {})[name] = array
+    return Checkpoint(description, groups)
+
+
+def read_description(path: Path, agent: str | None = None) -> Description:
+    """Read the metadata alone. Anything but a checkpoint of `agent` is refused for what it is."""
+    if not path.is_file():
+        inside = path / "checkpoints" / "last.safetensors"
+        hint = f" Did you mean {inside}?" if inside.is_file() else ""
+        raise UserError(f"There is no checkpoint file {path}.{hint}")
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            text = (file.metadata() or {}).get(_KEY)
+    except safetensors.SafetensorError:
+        raise UserError(f"{path} is {_what_is(path)}.") from None
+    if text is None:
+        raise UserError(f"{path} is a foreign safetensors file: sonic-agents did not write it.")
+    try:
+        if json.loads(text)["format"] > FORMAT:
+            raise UserError(f"{path} is from a newer sonic-agents. Upgrade to read it.")
+        description = Description.model_validate_json(text)
+    except (ValidationError, ValueError, KeyError, TypeError):
+        raise UserError(f"{path} is damaged: its metadata cannot be read.") from None
+    if agent and description.agent != agent:
+        raise UserError(f"{path} is a checkpoint of {description.agent}, not of {agent}.")
+    return description
+
+
+def _what_is(path: Path) -> str:
+    with path.open("rb") as file:
+        head = file.read(9)
+    if head[8:] == b"{" or not head:
+        return "a truncated or damaged checkpoint. Copy it again, or use an earlier one"
+    if head.startswith((b"\x80", b"PK\x03\x04")):
+        return (
+            "a pickle, as 2018's weights and torch's own files are. Loading one can run code, so "
+            "only .safetensors checkpoints from `sonic-agents train` are read"
+        )
+    return "not a checkpoint. Use a .safetensors file from `sonic-agents train`"

@@ -1,0 +1,73 @@
+"""The parts of a config that every agent has."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar
+
+import yaml
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from sonic_agents.envs.params import Count, EnvParams, Section, Whole, as_list
+
+Layer = dict[str, dict[str, Any]]  # Values by section and key; any of them may be absent.
+
+
+def _device(name: str) -> str:
+    if not re.fullmatch(r"auto|cpu|cuda(:\d{1,3})?", name):
+        raise ValueError("should be auto, cpu, cuda or cuda:N")
+    return name
+
+
+class TrainParams(Section):
+    """The `train_params` that all agents take. Each agent adds its own."""
+
+    max_steps: Count
+    seed: Annotated[Whole, Field(lt=2**32)] = 0
+    device: Annotated[str, AfterValidator(_device)] = "auto"
+    weights_path: Annotated[tuple[str, ...], BeforeValidator(as_list)] = ()
+
+
+class LogParams(Section):
+    log_dir: str | None = "runs"
+    keep_checkpoints: Whole = 3
+    eval_games: str | None = None
+    eval_interval: Count = 100_000
+    eval_episodes: Count = 1
+    tensorboard: bool = False
+
+
+class Config(Section):
+    """An agent's whole config."""
+
+    train_params: TrainParams
+    env_params: EnvParams = EnvParams()
+    log: LogParams = LogParams()
+
+    # The keys that give a network's weights their meaning. A checkpoint carries them.
+    checkpoint_keys: ClassVar[Mapping[str, tuple[str, ...]]] = {
+        "env_params": ("actions", "color", "frame_size", "small_size", "stack"),
+    }
+
+    @classmethod
+    def preset_for(cls, layer: Layer) -> str | None:
+        """The bundled preset that a file was written against, where that is not the default."""
+        return None
+
+    def checkpoint_settings(self) -> Layer:
+        values = self.model_dump(mode="json")
+        return {
+            section: {key: values[section][key] for key in keys}
+            for section, keys in self.checkpoint_keys.items()
+        }
+
+    def to_yaml(self) -> str:
+        return yaml.dump(self.model_dump(mode="json"), Dumper=_Dumper, sort_keys=False, width=100)
+
+
+class _Dumper(yaml.SafeDumper):
+    """Writes each list on one line."""
+
+
+_Dumper.add_representer(
+    list, lambda dumper, items: dumper.represent_sequence("tag:yaml.org,2002:seq", items, True)
+)

@@ -1,0 +1,122 @@
+"""A training folder on disk: where its files are, who holds it, and which checkpoints stay."""
+
+import fcntl
+import itertools
+import json
+import os
+import re
+import shutil
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from sonic_agents.errors import UserError
+from sonic_agents.files import PARTIAL_SUFFIX, replacing, write_whole
+
+FORMAT = 1
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.config = path / "config.yaml"
+        self.provenance = path / "provenance.json"
+        self.levels = path / "levels.csv"
+        self.eval_levels = path / "eval_levels.csv"
+        self.checkpoints = path / "checkpoints"
+        self.last = self.checkpoints / "last.safetensors"
+        self.best = self.checkpoints / "best.safetensors"
+        self._lock: int | None = None
+
+    @classmethod
+    def fresh(cls, parent: Path, stem: str) -> "RunFolder":
+        """Make a folder with a name that no run has had: the stem and the time."""
+        name = f"{stem}-{datetime.now():%Y%m%d-%H%M%S}"
+        parent.mkdir(parents=True, exist_ok=True)
+        for attempt in itertools.count(1):
+            path = parent / (name if attempt == 1 else f"{name}-{attempt}")
+            try:
+                path.mkdir()
+                break
+            except FileExistsError:
+                continue
+        return cls(path)
+
+    @classmethod
+    def newest(cls, parent: Path, agent: str, stem: str | None = None) -> "RunFolder":
+        """The agent's run under `parent` that was last started or resumed, with `stem` if given."""
+        folders = [cls(config.parent) for config in parent.glob("*/config.yaml")]
+        if stem:
+            folders = [f for f in folders if re.match(rf"{re.escape(stem)}-\d{{8}}-", f.path.name)]
+        runs = [f for f in folders if f.is_run and f.read_provenance()["agent"] == agent]
+        if not runs:
+            raise UserError(f"There is no {agent} run in {parent} to resume. Give --run-dir.")
+        return max(runs, key=lambda folder: folder.provenance.stat().st_mtime_ns)
+
+    @property
+    def is_run(self) -> bool:
+        # The config is written last, so a folder that has it has the rest.
+        return self.config.is_file() and self.provenance.is_file()
+
+    @property
+    def is_unused(self) -> bool:
+        """Whether it holds nothing, or only the beginnings of a run that took no step."""
+        names = {path.name for path in self.path.iterdir()} if self.path.exists() else set()
+        names = {name for name in names if not name.endswith(PARTIAL_SUFFIX)}
+        begun = {self.provenance.name, self.levels.name, self.eval_levels.name}
+        return not names or (self.provenance.name in names and names <= begun)
+
+    def lock(self) -> None:
+        """Hold the folder until `unlock`, or until this process ends, however it ends."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        self._lock = os.open(self.path, os.O_RDONLY)
+        try:
+            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            self.unlock()
+            raise UserError(f"Another run is using {self.path}.") from None
+        except OSError:
+            pass  # Some network file systems have no locks, which is no reason not to train.
+
+    def unlock(self) -> None:
+        if self._lock is not None:
+            os.close(self._lock)
+            self._lock = None
+
+    def read_provenance(self) -> dict[str, Any]:
+        try:
+            record: dict[str, Any] = json.loads(self.provenance.read_bytes())
+            newer, _ = record["format"] > FORMAT, record["agent"]
+        except (ValueError, KeyError, TypeError) as error:
+            raise UserError(f"{self.provenance} is damaged, or is not a run's.") from error
+        if newer:
+            raise UserError(f"{self.path} is from a newer sonic-agents. Upgrade to use it.")
+        return record
+
+    def write_provenance(self, record: dict[str, Any]) -> None:
+        write_whole(self.provenance, json.dumps({"format": FORMAT, **record}, indent=2) + "\n")
+
+    def numbered(self) -> dict[int, Path]:
+        """The kept checkpoints by step count, oldest first."""
+        paths = self.checkpoints.glob("step-*.safetensors")
+        return dict(sorted((int(p.stem[5:]), p) for p in paths if p.stem[5:].isdecimal()))
+
+    def keep_last(self, steps: int, count: int) -> None:
+        """Give the last checkpoint its numbered name, and delete all but `count` of those."""
+        if count:
+            self.link_last(self.checkpoints / f"step-{steps:012d}.safetensors")
+        paths = list(self.numbered().values())
+        for path in paths[: max(0, len(paths) - count)]:
+            path.unlink()
+
+    def link_last(self, path: Path) -> None:
+        with replacing(path) as partial:
+            try:
+                os.link(self.last, partial)
+            except OSError:
+                shutil.copyfile(self.last, partial)
+
+    def remove_partial_files(self) -> None:
+        for folder in (self.path, self.checkpoints):
+            for path in folder.glob(f".*{PARTIAL_SUFFIX}"):
+                path.unlink()

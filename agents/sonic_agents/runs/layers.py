@@ -1,0 +1,158 @@
+"""Reading config files and `--set` values, and layering them into one checked config."""
+
+import reprlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import yaml
+from pydantic import ValidationError
+
+from sonic_agents import bundled, registry
+from sonic_agents.errors import UserError, nearest, suggestion
+from sonic_agents.files import read_text
+from sonic_agents.runs.checkpoints import read_description
+from sonic_agents.runs.config import Config, Layer
+
+MAX_CONFIG_BYTES = 64 << 10
+_LIST_KEYS = (("env_params", "game_states"), ("log", "eval_games"))
+
+
+class Source(NamedTuple):
+    """A layer, and where it came from."""
+
+    name: str
+    values: Layer
+
+
+class _Loader(yaml.SafeLoader):
+    """Refuses a key that is given twice, where PyYAML would keep the last in silence."""
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if key.tag.endswith(":merge"):  # Nested merges grow exponentially.
+                raise yaml.MarkedYAMLError(None, None, "<< is not supported", key.start_mark)
+            if isinstance(key.value, str) and key.value in seen:
+                raise yaml.MarkedYAMLError(None, None, f"{key.value} is set twice", key.start_mark)
+            seen.add(key.value if isinstance(key.value, str) else None)
+        return super().construct_mapping(node, deep)
+
+
+def read_file(name: str | Path) -> Source:
+    """A user's config file, or a bundled one given by bare name."""
+    path = bundled.find(name, bundled.CONFIGS)
+    lines = read_text(path, MAX_CONFIG_BYTES).replace("\xa0", " ").expandtabs(2)
+    document = _parse(lines, str(path))
+    if not isinstance(document, dict | None):
+        raise UserError(f"{path} should hold the sections {', '.join(Config.model_fields)}.")
+    values: Layer = {}
+    for section, keys in (document or {}).items():
+        if section in Config.model_fields and not isinstance(keys, dict | None):
+            raise UserError(f"{path}: {section} should hold indented lines of `key: value`.")
+        values[str(section)] = (
+            {str(k): v for k, v in keys.items()} if isinstance(keys, dict) else {}
+        )
+    for section, key in _LIST_KEYS:  # A level list may lie beside the config that names it.
+        listed = values.get(section, {}).get(key)
+        if (
+            isinstance(listed, str)
+            and not Path(listed).exists()
+            and (path.parent / listed).is_file()
+        ):
+            values[section][key] = str(path.parent / listed)
+    return Source(str(path), values)
+
+
+def read_setting(text: str) -> Source:
+    """One `section.key=value`, where the value is YAML."""
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise UserError(f"--set {text}: write section.key=value, as in train_params.lr=0.001.")
+    section, _, key = name.strip().partition(".")
+    return Source("--set", {section: {key: _parse(value, f"--set {name}")} if key else {}})
+
+
+def resolve(agent: str, sources: Sequence[Source], *, with_checkpoint: bool = True) -> Config:
+    """Layer `sources` in order over the agent's preset.
+
+    With `with_checkpoint`, the first of `weights_path` supplies its network and frame settings,
+    over the preset and under the sources.
+    """
+    kind: type[Config] = registry.load(registry.find_agent(agent).config)
+    preset = f"{agent}.yaml"
+    for source in sources:
+        _check_keys(kind, source)
+        preset = kind.preset_for(source.values) or preset
+    base = read_file(bundled.CONFIGS / preset)
+    config = _validate(kind, [base, *sources])
+    paths = [Path(name).expanduser() for name in config.train_params.weights_path]
+    if not (with_checkpoint and paths):
+        return config
+    descriptions = [read_description(path, agent) for path in paths]
+    config = _validate(kind, [base, Source(str(paths[0]), descriptions[0].settings), *sources])
+    for path, description in zip(paths, descriptions, strict=True):
+        check_fits(config, description.settings, path)
+    return config
+
+
+def check_fits(config: Config, settings: Layer, checkpoint: Path) -> None:
+    """Refuse a config under which a checkpoint's weights would mean something else."""
+    ours = config.checkpoint_settings()
+    for section, keys in settings.items():
+        for key, theirs in keys.items():
+            if (value := ours.get(section, {}).get(key)) != theirs:
+                raise UserError(
+                    f"{checkpoint} was trained with {section}.{key}: {theirs}, but the config says "
+                    f"{value}. Leave that key out, or use another checkpoint."
+                )
+
+
+def _parse(text: str, name: str) -> Any:
+    try:
+        return _Loader(text).get_single_data()
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise UserError(f"{name}{line}: not valid YAML: {error.problem}.") from None
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        raise UserError(f"{name}: not valid YAML: {error}.") from None
+
+
+def _check_keys(kind: type[Config], source: Source) -> None:
+    known: dict[str, Any] = {
+        section: getattr(field.annotation, "model_fields", {})
+        for section, field in kind.model_fields.items()
+    }
+    full_names = {key: f"{section}.{key}" for section, keys in known.items() for key in keys}
+    for section, keys in source.values.items():
+        if section not in known:
+            match = nearest(section, [*known, *full_names])
+            hint = (
+                f"Did you mean {full_names.get(match, match)}?" if match else suggestion("", known)
+            )
+            raise UserError(f"{source.name}: unknown section {section}. {hint}")
+        for key in (key for key in keys if key not in known[section]):
+            match = nearest(key, full_names)
+            hint = f"Did you mean {full_names[match]}?" if match else suggestion("", known[section])
+            raise UserError(f"{source.name}: unknown key {section}.{key}. {hint}")
+
+
+def _validate(kind: type[Config], sources: Sequence[Source]) -> Config:
+    merged: Layer = {}
+    origins = {}
+    for source in sources:
+        for section, keys in source.values.items():
+            merged.setdefault(section, {}).update(keys)
+            origins.update({(section, key): source.name for key in keys})
+    try:
+        return kind.model_validate(merged)
+    except ValidationError as errors:
+        error = errors.errors()[0]
+        place = error["loc"][:2]
+        problem = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
+        if len(place) < 2:
+            raise UserError(f"{''.join(f'{name}: ' for name in place)}{problem}.") from None
+        section, key = map(str, place)
+        value = reprlib.repr(merged.get(section, {}).get(key))
+        origin = origins.get((section, key), "The config")
+        raise UserError(f"{origin}: {section}.{key} is {value}: {problem}.") from None

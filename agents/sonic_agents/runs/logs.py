@@ -1,0 +1,136 @@
+"""A training run's logs: progress, episodes, scores by level, and scores on a second list."""
+
+import importlib.util
+from collections import defaultdict, deque
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from sonic_agents.envs.pool import Episode
+from sonic_agents.errors import UserError
+from sonic_agents.files import write_whole
+from sonic_agents.games.catalog import Level
+from sonic_agents.runs.tables import Table, format_rows, read_rows
+
+RECENT_EPISODES = 100
+RECENT_PER_LEVEL = 10
+_EPISODE_COLUMNS = ("steps", "game", "state", "score", "length")
+_PROGRESS_COLUMNS = (
+    "steps",
+    "seconds",
+    "score_mean",
+    "length_mean",
+    "episodes",
+    "steps_per_second",
+)
+
+
+class _LevelScores:
+    def __init__(self) -> None:
+        self.episodes = 0
+        self.best: float | None = None
+        self.recent: deque[float] = deque(maxlen=RECENT_PER_LEVEL)
+
+    def add(self, score: float) -> None:
+        self.episodes += 1
+        self.best = score if self.best is None else max(self.best, score)
+        self.recent.append(score)
+
+    def cells(self) -> tuple[Any, ...]:
+        return self.episodes, fmean(self.recent) if self.recent else None, self.best
+
+
+class Logs:
+    """Opens the logs in `folder`, cut back to the row counts in `keep`."""
+
+    def __init__(self, folder: Path, keep: Mapping[str, int], tensorboard: bool = False) -> None:
+        self._folder, self._keep = folder, keep
+        self._tables: dict[str, Table] = {}
+        self._recent: deque[Episode] = deque(maxlen=RECENT_EPISODES)
+        self._levels: defaultdict[Level, _LevelScores] = defaultdict(_LevelScores)
+        self._episodes = self._open("episodes", _EPISODE_COLUMNS)
+        self._open("progress", _PROGRESS_COLUMNS)
+        if (folder / "eval.csv").exists():
+            self._open("eval", _EPISODE_COLUMNS)
+        for row in read_rows(self._episodes.path):
+            level = Level(row["game"], row["state"])
+            self._remember(Episode(level, float(row["score"]), int(row["length"])))
+        self._board: Any = None
+        self._wants_board = tensorboard
+
+    @property
+    def score_mean(self) -> float | None:
+        """Of the last 100 episodes."""
+        return fmean(episode.score for episode in self._recent) if self._recent else None
+
+    def episode(self, steps: int, episode: Episode) -> None:
+        self._episodes.append(_episode_row(steps, episode))
+        self._remember(episode)
+
+    def evaluation(self, steps: int, episodes: Sequence[Episode]) -> None:
+        table = self._tables.get("eval") or self._open("eval", _EPISODE_COLUMNS)
+        for episode in episodes:
+            table.append(_episode_row(steps, episode))
+        self._plot(steps, {"eval_score_mean": fmean(episode.score for episode in episodes)})
+
+    def progress(self, steps: int, values: Mapping[str, float]) -> None:
+        """Add a row. `values` holds the times, and whatever else the agent measures."""
+        row = {
+            "steps": steps,
+            "score_mean": self.score_mean,
+            "length_mean": fmean(e.length for e in self._recent) if self._recent else None,
+            "episodes": self._episodes.rows,
+            **values,
+        }
+        table = self._tables["progress"]
+        if new := [name for name in row if name not in table.columns]:
+            table.close()
+            table = self._tables["progress"] = Table(table.path, table.columns + new, table.rows)
+        table.append(row)
+        self._plot(steps, row)
+
+    def sync(self, levels: Sequence[Level]) -> dict[str, int]:
+        """Put everything on disk, and return the row counts with which to reopen it."""
+        rows = [(*level, *self._levels[level].cells()) for level in dict.fromkeys(levels)]
+        header = ("game", "state", "episodes", "score_mean", "score_best")
+        write_whole(self._folder / "level_scores.csv", format_rows([header, *rows]))
+        for table in self._tables.values():
+            table.sync()
+        return {name: table.rows for name, table in self._tables.items()}
+
+    def close(self) -> None:
+        for table in self._tables.values():
+            table.close()
+        if self._board:
+            self._board.close()
+
+    def _open(self, name: str, columns: Sequence[str]) -> Table:
+        self._tables[name] = Table(self._folder / f"{name}.csv", columns, self._keep.get(name, 0))
+        return self._tables[name]
+
+    def _remember(self, episode: Episode) -> None:
+        self._recent.append(episode)
+        self._levels[episode.level].add(episode.score)
+
+    def _plot(self, steps: int, values: Mapping[str, float | None]) -> None:
+        if not self._wants_board:
+            return
+        if self._board is None:
+            from tensorboard.summary import Writer
+
+            self._board = Writer(str(self._folder / "tensorboard"))
+        for name, value in values.items():
+            if value is not None and name != "steps":
+                self._board.add_scalar(name, value, steps)
+        self._board.flush()
+
+
+def require_tensorboard() -> None:
+    if importlib.util.find_spec("tensorboard") is None:
+        raise UserError("log.tensorboard needs TensorBoard: pip install tensorboard")
+
+
+def _episode_row(steps: int, episode: Episode) -> dict[str, Any]:
+    cells = (steps, *episode.level, episode.score, episode.length)
+    return dict(zip(_EPISODE_COLUMNS, cells, strict=True))

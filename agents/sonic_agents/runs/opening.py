@@ -1,0 +1,164 @@
+"""Starting and resuming a run. Every check comes before the first write and the first process."""
+
+import logging
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from sonic_agents import bundled, registry
+from sonic_agents.envs.wrappers import action_pads
+from sonic_agents.errors import UserError
+from sonic_agents.files import write_whole
+from sonic_agents.games.catalog import Game, Level
+from sonic_agents.games.importing import require_roms, warn_of_stand_in
+from sonic_agents.games.level_lists import format_levels, read_levels
+from sonic_agents.runs import layers, provenance
+from sonic_agents.runs.checkpoints import Checkpoint, load_checkpoint
+from sonic_agents.runs.config import Config
+from sonic_agents.runs.folder import RunFolder
+from sonic_agents.runs.logs import require_tensorboard
+from sonic_agents.runs.run import Run
+
+logger = logging.getLogger(__name__)
+
+
+def start_run(agent: str, config: Config, path: Path | None = None, name: str | None = None) -> Run:
+    """Begin a run in `path`, or in a new folder under `log.log_dir` that is named after `name`."""
+    if name and not re.fullmatch(r"\w[\w .+=,@-]{0,99}", name):
+        raise UserError(f"--exp_name {name!r} should be a plain name. For a path, use --run-dir.")
+    if config.env_params.game_states is None:
+        raise UserError("Training needs a level list: give --games LIST.")
+    levels = read_levels(config.env_params.game_states)
+    eval_levels = read_levels(config.log.eval_games) if config.log.eval_games else []
+    games = _check(agent, config, levels, eval_levels)
+    initial = _initial_checkpoint(agent, config)
+    if path is not None and path.is_file():
+        raise UserError(f"--run-dir {path} is a file.")
+    folder = RunFolder(path) if path else RunFolder.fresh(log_dir(config), name or agent)
+    folder.lock()
+    try:
+        if not folder.is_unused:
+            raise UserError(
+                f"{folder.path} is not empty, and a new run never overwrites one. "
+                "Add --resume to go on with it, or choose another --run-dir."
+            )
+        folder.remove_partial_files()
+        record = provenance.describe(config.train_params.seed, games)
+        folder.write_provenance({"agent": agent, **record, "resumes": []})
+        _write_inputs(folder, config, levels, eval_levels)
+        return Run(agent, config, folder, levels, eval_levels, None, initial)
+    except BaseException:
+        folder.unlock()
+        raise
+
+
+def resume_run(agent: str, folder: RunFolder, changes: Sequence[layers.Source] = ()) -> Run:
+    """Go on from the folder's last checkpoint, with `changes` layered over its config."""
+    if not folder.is_run:
+        raise UserError(f"{folder.path} holds no run to resume. Leave out --resume to start one.")
+    folder.lock()
+    try:
+        return _resume(agent, folder, changes)
+    except BaseException:
+        folder.unlock()
+        raise
+
+
+def log_dir(config: Config) -> Path:
+    return Path(config.log.log_dir or "runs").expanduser()
+
+
+def _resume(agent: str, folder: RunFolder, changes: Sequence[layers.Source]) -> Run:
+    record = folder.read_provenance()
+    if record["agent"] != agent:
+        raise UserError(f"{folder.path} is a run of {record['agent']}, not of {agent}.")
+    saved = layers.read_file(folder.config)
+    before = layers.resolve(agent, [saved], with_checkpoint=False)
+    config = layers.resolve(agent, [saved, *changes], with_checkpoint=False)
+    levels = _same_levels(
+        folder.levels, before.env_params.game_states, config.env_params.game_states
+    )
+    eval_levels = []
+    if config.log.eval_games and folder.eval_levels.exists():
+        eval_levels = _same_levels(folder.eval_levels, before.log.eval_games, config.log.eval_games)
+    elif config.log.eval_games:
+        eval_levels = read_levels(config.log.eval_games)
+    games = _check(agent, config, levels, eval_levels)
+
+    resumed = None
+    if folder.last.exists() or folder.numbered():
+        try:
+            resumed = load_checkpoint(folder.last, agent)
+        except UserError as error:
+            kept = folder.numbered()
+            hint = (
+                f"\nTo go on from another, copy one of {folder.checkpoints}/step-* over it."
+                if kept
+                else ""
+            )
+            raise UserError(f"{error}{hint}") from None
+        layers.check_fits(config, resumed.description.settings, folder.last)
+    initial = None if resumed else _initial_checkpoint(agent, config)
+
+    now = provenance.describe(config.train_params.seed, games)
+    for game, rom in now["roms"].items():
+        if record["roms"].get(game, rom) != rom:
+            logger.warning("The ROM for %s is not the one that this run began with.", game)
+    steps = resumed.description.steps if resumed else 0
+    folder.remove_partial_files()
+    for path in (path for at, path in folder.numbered().items() if at > steps):
+        path.rename(path.with_name(f"abandoned-{path.name}"))
+    folder.write_provenance({**record, "resumes": [*record["resumes"], {"steps": steps, **now}]})
+    _write_inputs(folder, config, levels, eval_levels)
+    return Run(agent, config, folder, levels, eval_levels, resumed, initial)
+
+
+def _same_levels(copy: Path, old_name: str | None, name: str | None) -> list[Level]:
+    """The run's own copy of a list, which outlasts the file that it was read from."""
+    levels = read_levels(copy)
+    if name and name != old_name and read_levels(name) != levels:
+        raise UserError(
+            f"A resumed run keeps its levels ({copy}), and {name} lists others. "
+            "To go on with other levels, start a new run with --checkpoint."
+        )
+    return levels
+
+
+def _check(
+    agent: str, config: Config, levels: Sequence[Level], eval_levels: Sequence[Level]
+) -> list[Game]:
+    if config.env_params.socket_dir:
+        raise UserError("env_params.socket_dir is for playing against a referee, not for training.")
+    if config.log.tensorboard:
+        require_tensorboard()
+    games = require_roms(level.game for level in [*levels, *eval_levels])
+    if len(consoles := sorted({game.console.name for game in games})) > 1:
+        raise UserError(
+            f"One policy holds one pad, but the levels are for {' and '.join(consoles)}."
+        )
+    action_pads(config.env_params.actions, games[0].console.buttons)
+    registry.load(registry.find_agent(agent).check)(config)
+    for game in games:
+        if game.is_stand_in:
+            warn_of_stand_in(game)
+    if shared := set(levels) & set(eval_levels):
+        logger.warning("%d of the levels to score on are trained on too.", len(shared))
+    if held_out := set(levels) & set(read_levels(bundled.GAME_LISTS / "validation.csv")):
+        logger.warning("This run trains on %d of the contest's validation levels.", len(held_out))
+    return games
+
+
+def _initial_checkpoint(agent: str, config: Config) -> Checkpoint | None:
+    paths = config.train_params.weights_path
+    if len(paths) > 1:
+        raise UserError(f"Training starts from one checkpoint, but weights_path has {len(paths)}.")
+    return load_checkpoint(Path(paths[0]).expanduser(), agent) if paths else None
+
+
+def _write_inputs(
+    folder: RunFolder, config: Config, levels: Sequence[Level], eval_levels: Sequence[Level]
+) -> None:
+    write_whole(folder.levels, format_levels(levels))
+    if eval_levels:
+        write_whole(folder.eval_levels, format_levels(eval_levels))
+    write_whole(folder.config, config.to_yaml())

@@ -1,0 +1,70 @@
+"""What a run was made with: versions, source, ROMs and hardware."""
+
+import platform
+import subprocess
+import sys
+from collections.abc import Sequence
+from datetime import datetime, timezone
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import sonic_agents
+from sonic_agents.games.catalog import Game
+
+PACKAGES = ("stable-retro", "stable-baselines3", "sb3-contrib", "torch", "gymnasium", "numpy")
+
+
+def describe(seed: int, games: Sequence[Game]) -> dict[str, Any]:
+    return {
+        "time": datetime.now(timezone.utc).isoformat(timespec="seconds"),
+        "command": sys.argv[1:],
+        "seed": seed,
+        "versions": versions(),
+        "git": _git(),
+        "roms": {
+            game.name: {"sha1": game.rom_hash, "stand_in": game.is_stand_in} for game in games
+        },
+        "cpu": cpu_name(),
+        "platform": platform.platform(),
+    }
+
+
+def versions() -> dict[str, str | None]:
+    """None stands for a package that is not installed."""
+    found: dict[str, str | None] = {
+        "python": platform.python_version(),
+        "sonic-agents": sonic_agents.__version__,
+    }
+    for package in PACKAGES:
+        try:
+            found[package] = metadata.version(package)
+        except metadata.PackageNotFoundError:
+            found[package] = None
+    return found
+
+
+def cpu_name() -> str:
+    info = Path("/proc/cpuinfo")
+    for line in info.read_text().splitlines() if info.exists() else ():
+        if line.startswith("model name"):
+            return line.partition(":")[2].strip()
+    return platform.processor() or platform.machine()
+
+
+def _git() -> dict[str, str | None]:
+    """The checkout that the package runs from, and never a project that it is installed inside."""
+    root = Path(sonic_agents.__file__).resolve().parents[2]
+
+    def ask(*arguments: str) -> str | None:
+        if not ((root / ".git").exists() and (root / "agents" / "sonic_agents").is_dir()):
+            return None
+        try:
+            answer = subprocess.check_output(
+                ["git", *arguments], cwd=root, stderr=subprocess.DEVNULL, timeout=20
+            )
+        except (OSError, subprocess.SubprocessError):
+            return None
+        return answer.decode(errors="replace").rstrip("\n")
+
+    return {"commit": ask("rev-parse", "HEAD"), "diff": ask("diff", "--no-ext-diff", "HEAD")}

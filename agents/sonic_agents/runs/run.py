@@ -1,0 +1,131 @@
+"""What a trainer is handed: its levels, its logs, its checkpoints and the request to stop."""
+
+import logging
+import time
+from collections.abc import Callable, Mapping, Sequence
+from statistics import fmean
+
+from sonic_agents.envs.pool import Episode
+from sonic_agents.games.catalog import Level
+from sonic_agents.runs.checkpoints import Arrays, Checkpoint, Description, save_checkpoint
+from sonic_agents.runs.config import Config
+from sonic_agents.runs.folder import RunFolder
+from sonic_agents.runs.logs import Logs
+from sonic_agents.runs.stopping import StopRequest
+
+logger = logging.getLogger(__name__)
+
+
+class Run:
+    """One training run, new or resumed. Get one from `runs.opening`, and use it in a `with`.
+
+    Attributes:
+        resumed: the checkpoint to go on from, with everything in it.
+        initial: for a run that has no checkpoint yet, the one that `weights_path` names.
+        steps: environment steps so far.
+        on_step: called after each `advance`, for a progress bar.
+    """
+
+    def __init__(
+        self,
+        agent: str,
+        config: Config,
+        folder: RunFolder,
+        levels: Sequence[Level],
+        eval_levels: Sequence[Level],
+        resumed: Checkpoint | None,
+        initial: Checkpoint | None,
+    ) -> None:
+        self.agent, self.config, self.folder = agent, config, folder
+        self.levels, self.eval_levels = list(levels), list(eval_levels)
+        self.resumed, self.initial = resumed, initial
+        self.on_step: Callable[[], None] = lambda: None
+        self.stop_request = StopRequest()
+
+        state = resumed.description.run if resumed else {}
+        self.steps = resumed.description.steps if resumed else 0
+        self.best: tuple[int, float] | None = tuple(state["best"]) if state.get("best") else None
+        self._evaluated_at: int = state.get("evaluated_at", 0)
+        self._earlier_seconds: float = state.get("seconds", 0.0)
+        self._started: float | None = None
+        self._last_row = (self.steps, self._earlier_seconds)
+        parent = resumed or initial
+        self._trained_on = [*(parent.description.levels if parent else ()), *levels]
+        self.logs = Logs(folder.path, state.get("rows", {}), config.log.tensorboard)
+        if resumed:
+            self._name_last_checkpoint()  # The process may have died just after writing it.
+
+    def __enter__(self) -> "Run":
+        self.stop_request.__enter__()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop_request.__exit__()
+        self.logs.close()
+        self.folder.unlock()
+
+    @property
+    def seconds(self) -> float:
+        """Since the first step, less the time for which the run was stopped."""
+        running = 0.0 if self._started is None else time.perf_counter() - self._started
+        return self._earlier_seconds + running
+
+    @property
+    def steps_left(self) -> int:
+        return max(0, self.config.train_params.max_steps - self.steps)
+
+    @property
+    def evaluation_due(self) -> bool:
+        """Whether to score on the second list now: once an interval, and at the end."""
+        interval = self.config.log.eval_interval
+        if not self.eval_levels or self.steps == self._evaluated_at:
+            return False
+        return not self.steps_left or self.steps // interval > self._evaluated_at // interval
+
+    def start_clock(self) -> None:
+        self._started = time.perf_counter()
+
+    def advance(self, steps: int, episodes: Sequence[Episode] = ()) -> None:
+        """Count steps and log the episodes that they ended. Raises `Stopped` if asked to stop."""
+        self.steps += steps
+        for episode in episodes:
+            self.logs.episode(self.steps, episode)
+        self.on_step()
+        self.stop_request.check()
+
+    def log_progress(self, values: Mapping[str, float]) -> None:
+        now = (self.steps, self.seconds)
+        speed = (now[0] - self._last_row[0]) / max(now[1] - self._last_row[1], 1e-9)
+        self.logs.progress(self.steps, {"seconds": now[1], "steps_per_second": speed, **values})
+        self._last_row = now
+
+    def log_evaluation(self, episodes: Sequence[Episode]) -> None:
+        """Record scores on the second list. Call `save` next, so that the best weights are kept."""
+        self.logs.evaluation(self.steps, episodes)
+        score = fmean(episode.score for episode in episodes)
+        self._evaluated_at = self.steps
+        if self.best is None or score > self.best[1]:
+            self.best = (self.steps, score)
+        logger.info("Step %s: %.1f on %s.", f"{self.steps:,}", score, self.config.log.eval_games)
+
+    def save(self, groups: Mapping[str, Arrays]) -> None:
+        """Write the checkpoint that a resume goes on from. The logs reach the disk before it."""
+        description = Description(
+            agent=self.agent,
+            steps=self.steps,
+            settings=self.config.checkpoint_settings(),
+            levels=list(dict.fromkeys(self._trained_on)),
+            run={
+                "seconds": self.seconds,
+                "rows": self.logs.sync(self.levels),
+                "evaluated_at": self._evaluated_at,
+                "best": self.best,
+            },
+        )
+        save_checkpoint(self.folder.last, Checkpoint(description, groups))
+        self._name_last_checkpoint()
+
+    def _name_last_checkpoint(self) -> None:
+        if self.best and self.best[0] == self.steps:
+            self.folder.link_last(self.folder.best)
+        self.folder.keep_last(self.steps, self.config.log.keep_checkpoints)
