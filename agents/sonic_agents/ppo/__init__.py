@@ -1,0 +1,1 @@
+"""Joint PPO: one policy on many levels, built on stable-baselines3."""

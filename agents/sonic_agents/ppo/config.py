@@ -1,0 +1,86 @@
+"""PPO's config. The keys without a default are 2018's; each preset sets them."""
+
+from collections.abc import Mapping
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import Field, model_validator
+
+from sonic_agents.envs.params import Count, NonNegative, Positive, Share, Whole
+from sonic_agents.networks.shapes import ARCHITECTURES, EncoderName
+from sonic_agents.runs.config import Config, Layer, TrainParams
+
+
+def _keys(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
+# The keys of 2018's config.yaml, less those that a trimmed copy might drop.
+_COMPLETE_2018 = _keys(
+    "policy cnn lr vf_coef ent_coef cliprange gamma lam n_steps n_opt_epochs batch_size "
+    "max_grad_norm n_envs nmixup exp_type exp_const color stack scale_rew"
+)
+# The keys of its config_train.yaml and config_test.yaml, which it layered over config.yaml.
+_OVERLAYS_2018 = (
+    _keys("cnn game_states max_episode_steps small_size stack"),
+    _keys(
+        "cnn weights_path n_envs nmixup save_interval log_interval weights_choose_eps stack "
+        "exp_type exp_const socket_dir"
+    ),
+)
+
+
+class PPOParams(TrainParams):
+    policy: Literal["cnn", "lstm"]
+    cnn: EncoderName
+    lr: NonNegative
+    vf_coef: NonNegative
+    ent_coef: NonNegative
+    cliprange: Positive
+    gamma: Share
+    lam: Share
+    n_steps: Count
+    n_opt_epochs: Count
+    batch_size: Annotated[Count, Field(ge=2)]
+    max_grad_norm: Positive
+    n_envs: Annotated[Count, Field(le=256)]
+    nmixup: Whole
+    log_interval: Count
+    save_interval: Whole
+    adam_stats: Literal["all", "weight_stats", "none"]
+    weights_choose_eps: Count
+    lr_schedule: Literal["constant", "linear"] = "constant"
+    clip_value: bool = True
+    lstm_size: Annotated[Count, Field(le=4096)] = 256
+    lstm_sequence: Count = 32
+    chunk_size: Count = 256
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+
+    @model_validator(mode="after")
+    def _check_mixup(self) -> "PPOParams":
+        if self.policy == "lstm" and self.nmixup:
+            raise ValueError("a mixed frame has no hidden state, so policy lstm needs nmixup: 0")
+        return self
+
+
+class PPOConfig(Config):
+    train_params: PPOParams
+
+    checkpoint_keys: ClassVar[Mapping[str, tuple[str, ...]]] = {
+        "train_params": ("policy", "cnn", "lstm_size"),
+        **Config.checkpoint_keys,
+    }
+
+    @classmethod
+    def preset_for(cls, layer: Layer) -> str | None:
+        keys = {key for section in layer.values() for key in section}
+        return "ppo_2018.yaml" if keys >= _COMPLETE_2018 or keys in _OVERLAYS_2018 else None
+
+    @model_validator(mode="after")
+    def _check_frames(self) -> "PPOConfig":
+        height, width, _ = self.env_params.frame_shape
+        if ARCHITECTURES[self.train_params.cnn].output_side(min(height, width)) < 1:
+            raise ValueError(
+                f"Frames of {height}x{width} are too small for the {self.train_params.cnn} "
+                "network: raise env_params.frame_size, or turn small_size off"
+            )
+        return self

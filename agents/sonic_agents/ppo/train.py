@@ -1,0 +1,111 @@
+"""Joint training: collect, update, log, score and save until the steps are spent."""
+
+import itertools
+import math
+
+import numpy as np
+import psutil
+import torch
+
+from sonic_agents.envs.episodes import play_episodes
+from sonic_agents.envs.pool import EnvPool
+from sonic_agents.errors import UserError
+from sonic_agents.networks import device as hardware
+from sonic_agents.networks import state
+from sonic_agents.ppo.config import PPOConfig
+from sonic_agents.ppo.model import Learner, make_learner
+from sonic_agents.ppo.policy import Actor
+from sonic_agents.ppo.vec_env import PoolVecEnv
+from sonic_agents.processes import ChildError
+from sonic_agents.runs.checkpoints import Checkpoint
+from sonic_agents.runs.run import Run
+from sonic_agents.runs.stopping import Stopped
+
+_EMULATOR_BYTES = 50 << 20
+
+
+def check(config: PPOConfig) -> None:
+    """Refuse a config that this machine cannot run."""
+    params = config.train_params
+    hardware.use_bfloat16(params.precision, hardware.choose_device(params.device))
+    frames = params.n_steps * (params.n_envs + params.nmixup)
+    needed = (
+        frames * math.prod(config.env_params.observation_shape) + params.n_envs * _EMULATOR_BYTES
+    )
+    if needed > (total := psutil.virtual_memory().total):
+        raise UserError(
+            f"A rollout and its emulators need {needed / 2**30:,.1f} GiB, and this machine has "
+            f"{total / 2**30:,.1f}. Lower train_params.n_steps or n_envs."
+        )
+
+
+def train(config: PPOConfig, run: Run) -> None:
+    params = config.train_params
+    # A resumed run must not replay the levels and the luck that it began with.
+    seed = int(np.random.SeedSequence([params.seed, run.steps]).generate_state(1)[0])
+    with EnvPool(run.levels, config.env_params, params.n_envs) as pool:
+        learner = make_learner(PoolVecEnv(pool, run.advance), params, seed)
+        learner.between_chunks = run.stop_request.check
+        if run.resumed:
+            restore(learner, run.resumed, "all")
+            pool.exploration.set_state(run.resumed.group("counts"))
+        elif run.initial:
+            restore(learner, run.initial, params.adam_stats)
+
+        def save() -> None:
+            policy = learner.policy
+            run.save(
+                {
+                    "weights": state.get_weights(policy),
+                    "adam": state.get_adam(policy, policy.optimizer),
+                    "counts": pool.exploration.get_state(),
+                }
+            )
+
+        try:
+            learner.reset_envs()
+            run.start_clock()
+            for update in itertools.count(1):
+                if run.steps_left:
+                    _update(learner, run)
+                    if update % params.log_interval == 0 or not run.steps_left:
+                        run.log_progress(learner.statistics)
+                if scored := run.evaluation_due:
+                    _evaluate(learner, config, run)
+                interval = params.save_interval
+                if scored or not run.steps_left or (interval and update % interval == 0):
+                    save()
+                if not run.steps_left:
+                    return
+        except (Stopped, ChildError, UserError):
+            save()
+            raise
+
+
+def restore(learner: Learner, checkpoint: Checkpoint, adam_stats: state.AdamStats) -> None:
+    policy = learner.policy
+    state.set_weights(policy, checkpoint.group("weights"))
+    state.set_adam(policy, policy.optimizer, checkpoint.group("adam"), adam_stats)
+
+
+def _update(learner: Learner, run: Run) -> None:
+    params = learner.params
+    if params.lr_schedule == "linear":
+        learner.set_learning_rate(params.lr * run.steps_left / params.max_steps)
+    learner.collect(min(params.n_steps, math.ceil(run.steps_left / params.n_envs)))
+    learner.train()
+
+
+def _evaluate(learner: Learner, config: PPOConfig, run: Run) -> None:
+    """Score the frozen policy on the second list, leaving training's random numbers alone."""
+    devices = [learner.device] if learner.device.type == "cuda" else []
+    with torch.random.fork_rng(devices), hardware.threads(1):
+        torch.manual_seed(config.train_params.seed)
+        episodes = play_episodes(
+            Actor(learner.policy),
+            run.eval_levels * config.log.eval_episodes,
+            config.env_params,
+            config.train_params.seed,
+            lambda _: run.stop_request.check(),
+        )
+    run.log_evaluation(episodes)
