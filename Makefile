@@ -1,0 +1,46 @@
+# make train [GAMES=list.csv] [STEPS=1e6] [AGENT=ppo] [CONFIG="a.yaml b.yaml"] [ARGS="--resume"]
+PYTHON ?= python3
+VENV ?= .venv
+TORCH ?= torch==2.13.0
+AGENT ?= ppo
+BIN := $(VENV)/bin
+READY := $(VENV)/.installed
+
+# Recipes read these from the environment, so that a name with spaces or quotes stays one word.
+export AGENT GAMES STEPS CONFIG
+
+.PHONY: help setup train test lint bench doctor
+
+help:
+	@echo 'make train    set up, then train (GAMES=, STEPS=, AGENT=, CONFIG=, ARGS=)'
+	@echo 'make test     set up, then run the tests'
+	@echo 'make lint     ruff, mypy and the import contract'
+	@echo 'make bench    measure speed beside the stock baseline'
+	@echo 'make doctor   check this set-up and play each imported game'
+
+setup: $(READY)
+
+$(READY): pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 10) <= sys.version_info[:2] <= (3, 14))' \
+		|| { echo 'Python 3.10 to 3.14 is needed. Choose one with: make PYTHON=python3.12' >&2; exit 2; }
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet $(TORCH)
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	@touch $@
+
+train: $(READY)
+	@if [ -f "$$CONFIG" ]; then set -- "$$CONFIG"; else set -f -- $$CONFIG; fi; \
+	exec $(BIN)/sonic-agents train "$$AGENT" $${GAMES:+--games "$$GAMES"} \
+		$${STEPS:+--steps "$$STEPS"} $${CONFIG:+--config "$$@"} $(ARGS)
+
+test: $(READY)
+	$(BIN)/python -m pytest --numprocesses 2 $(ARGS)
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench doctor: $(READY)
+	@$(BIN)/sonic-agents $@ $(ARGS)

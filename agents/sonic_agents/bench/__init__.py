@@ -1,0 +1,1 @@
+"""The speed benchmark, and the baseline that it compares with."""

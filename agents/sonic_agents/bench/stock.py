@@ -1,0 +1,72 @@
+"""The baseline: unmodified stable-retro and stable-baselines3, joined as their manuals suggest.
+
+It runs in an interpreter of its own, so that none of our thread or allocator settings reach it.
+"""
+
+import json
+import sys
+import time
+from functools import partial
+from typing import Any
+
+import gymnasium as gym
+import stable_retro
+
+from sonic_agents.envs.rules import FRAMES_PER_STEP, MAX_EPISODE_STEPS, STICKY_PROBABILITY
+from sonic_agents.envs.wrappers import DiscreteActions, Reset, Step
+
+
+class StickyFrames(gym.Wrapper):
+    """The contest's step as a plain loop over stable-retro's one-frame `step`."""
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Reset:
+        self._previous: Any = None
+        return self.env.reset(seed=seed, options=options)
+
+    def step(self, action: Any) -> Step:
+        sticks = self._previous is not None and self.np_random.random() < STICKY_PROBABILITY
+        frames = [self._previous if sticks else action] + [action] * (FRAMES_PER_STEP - 1)
+        self._previous, total = action, 0.0
+        for buttons in frames:
+            observation, reward, terminated, truncated, info = self.env.step(buttons)
+            total += float(reward)
+            if terminated or truncated:
+                break
+        return observation, total, terminated, truncated, info
+
+
+def stock_env(job: dict[str, Any]) -> gym.Env:
+    from stable_baselines3.common.atari_wrappers import WarpFrame
+
+    for root in job["integrations"]:
+        stable_retro.data.Integrations.add_custom_path(root)
+    game = stable_retro.make(
+        job["game"],
+        job["state"],
+        scenario=job["scenario"],
+        inttype=stable_retro.data.Integrations.ALL,
+        render_mode="rgb_array",
+    )
+    return WarpFrame(gym.wrappers.TimeLimit(DiscreteActions(StickyFrames(game)), MAX_EPISODE_STEPS))
+
+
+def stock_speed(job: dict[str, Any]) -> float:
+    """Training steps a second, after one untimed update."""
+    from stable_baselines3 import PPO
+    from stable_baselines3.common.logger import Logger
+    from stable_baselines3.common.vec_env import SubprocVecEnv, VecFrameStack
+
+    envs = VecFrameStack(SubprocVecEnv([partial(stock_env, job)] * job["envs"]), job["stack"])
+    try:
+        model = PPO("CnnPolicy", envs, **job["ppo"])
+        model.set_logger(Logger(None, []))
+        model.learn(1)
+        warm, start = model.num_timesteps, time.perf_counter()
+        model.learn(job["steps"], reset_num_timesteps=False)
+        return (model.num_timesteps - warm) / (time.perf_counter() - start)
+    finally:
+        envs.close()
+
+
+if __name__ == "__main__":
+    print(stock_speed(json.loads(sys.argv[1])))

@@ -1,0 +1,46 @@
+import argparse
+from pathlib import Path
+
+from sonic_agents.errors import UserError
+from sonic_agents.games.catalog import Catalog
+from sonic_agents.games.importing import CONTEST_GAMES, import_as, import_dropped, import_roms
+from sonic_agents.games.store import check_store, store_dir
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", required=True)
+    importer = actions.add_parser("import", help="copy ROMs into the store, known by their content")
+    importer.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="file, folder or zip")
+    importer.add_argument(
+        "--as", dest="game", metavar="GAME", help="use a hack or stand-in as GAME"
+    )
+    lister = actions.add_parser("list", help="the games that have a ROM, and the contest's")
+    lister.add_argument("--all", action="store_true", help="every known game")
+
+
+def run(args: argparse.Namespace) -> None:
+    check_store()
+    if args.action == "list":
+        _list(args.all)
+    elif args.game:
+        print(import_as([path.expanduser() for path in args.paths], args.game))
+    else:
+        imported = False
+        for outcome in import_roms([path.expanduser() for path in args.paths]):
+            print(outcome)
+            imported |= outcome.game is not None
+        if not imported:
+            raise UserError(
+                "No ROM was imported. For the known games: sonic-agents roms list --all"
+            )
+
+
+def _list(everything: bool) -> None:
+    import_dropped()
+    print(f"ROM store: {store_dir()}")
+    catalog = Catalog()
+    for game in catalog.games():
+        if everything or game.rom or game.name in CONTEST_GAMES:
+            status = "missing" if not game.rom else "stand-in" if game.is_stand_in else "ready"
+            levels = f"{len(game.states)} level{'s' * (len(game.states) != 1)}"
+            print(f"{game.name:<44} {status:<9} {levels}")

@@ -1,0 +1,72 @@
+import argparse
+import logging
+import shlex
+from contextlib import nullcontext
+from pathlib import Path
+
+from sonic_agents import registry
+from sonic_agents.cli import options
+from sonic_agents.cli.progress import show_progress
+from sonic_agents.errors import RunError
+from sonic_agents.runs.folder import RunFolder
+from sonic_agents.runs.layers import resolve
+from sonic_agents.runs.opening import log_dir, resume_run, start_run
+from sonic_agents.runs.run import Run
+from sonic_agents.runs.stopping import Stopped
+
+logger = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_training_arguments(parser)
+    parser.add_argument("--run-dir", type=Path, metavar="DIR", help="default: a new one in runs/")
+    parser.add_argument("--resume", action="store_true", help="go on with DIR, or the newest run")
+
+
+def run(args: argparse.Namespace) -> int:
+    with _open(args) as training:
+        folder, code = training.folder, 0
+        resume = (
+            f"sonic-agents train {args.agent} --resume --run-dir {shlex.quote(str(folder.path))}"
+        )
+        levels = len(set(training.levels))
+        logger.info(
+            "Training %s on %d level%s, in %s", args.agent, levels, "s" * (levels > 1), folder.path
+        )
+        train = registry.load(registry.find_agent(args.agent).train)
+        try:
+            with nullcontext() if args.quiet else show_progress(training):
+                train(training.config, training)
+        except Stopped as stop:
+            logger.warning("Stopped at step %s. To go on: %s", f"{training.steps:,}", resume)
+            code = stop.exit_code
+        except RunError as error:
+            saved = f"{folder.last} is whole. " if folder.last.exists() else ""
+            raise RunError(f"{error}\n{saved}To go on: {resume}") from None
+        _report(training)
+    return code
+
+
+def _open(args: argparse.Namespace) -> Run:
+    registry.find_agent(args.agent)
+    sources = options.config_sources(args)
+    path = args.run_dir.expanduser() if args.run_dir else None
+    # An empty folder is what a run leaves if it is killed in its first instant.
+    if not args.resume or (path and path.is_dir() and RunFolder(path).is_unused):
+        return start_run(args.agent, resolve(args.agent, sources), path, args.exp_name)
+    if path:
+        return resume_run(args.agent, RunFolder(path), sources)
+    parent = log_dir(resolve(args.agent, sources, with_checkpoint=False))
+    return resume_run(args.agent, RunFolder.newest(parent, args.agent, args.exp_name), sources)
+
+
+def _report(training: Run) -> None:
+    from sonic_agents.reports.curves import plot_curve
+
+    if training.logs.score_mean is not None:
+        print(f"Score:          {training.logs.score_mean:,.1f} (mean of up to 100 last episodes)")
+    print(f"Checkpoint:     {training.folder.last}")
+    if training.best:
+        steps, score = training.best
+        print(f"Best:           {training.folder.best} ({score:,.1f} at step {steps:,})")
+    print(f"Learning curve: {plot_curve(training.folder.path)}")

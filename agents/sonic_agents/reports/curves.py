@@ -1,0 +1,40 @@
+"""A run's learning curve."""
+
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
+
+from sonic_agents.files import replacing
+
+_MAX_DOTS = 5000
+
+
+def plot_curve(run_dir: Path) -> Path:
+    """Draw the run's episodes, their running mean and any second list's scores, as curve.png."""
+    episodes = pd.read_csv(run_dir / "episodes.csv")
+    figure = Figure(figsize=(7, 3.6), dpi=110, layout="constrained")
+    axes = figure.subplots()
+    if episodes.empty:
+        axes.text(0.5, 0.5, "No episode has finished yet", ha="center", transform=axes.transAxes)
+    else:
+        dots = episodes.iloc[:: len(episodes) // _MAX_DOTS + 1]
+        axes.scatter(dots.steps, dots.score, s=8, alpha=0.25, linewidths=0, label="episode")
+        window = min(100, max(1, len(episodes) // 8))
+        mean = episodes.score.rolling(window).mean()
+        axes.plot(episodes.steps, mean, color="navy", label=f"mean of the last {window}")
+        games = episodes.game.unique()
+        title = ", ".join(games) if len(games) < 3 else f"{len(games)} games"
+        axes.set_title(title, parse_math=False)
+        if (run_dir / "eval.csv").exists():
+            scores = pd.read_csv(run_dir / "eval.csv").groupby("steps").score.mean()
+            axes.plot(scores.index, scores, "o-", color="darkorange", label="second list")
+        axes.legend(loc="upper left", fontsize="small")
+    axes.set(xlabel="steps", ylabel="score")
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.grid(alpha=0.3)
+    path = run_dir / "curve.png"
+    with replacing(path) as partial:
+        figure.savefig(partial, format="png")
+    return path
