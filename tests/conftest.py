@@ -1,0 +1,51 @@
+import logging
+
+import pytest
+from hypothesis import settings
+
+from sonic_agents.games.importing import import_as
+from support.cartridges import X_ADDRESSES, treadmill
+
+settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def store(tmp_path, monkeypatch):
+    """Each test has an empty ROM store and a working folder of its own."""
+    monkeypatch.setenv("SONIC_AGENTS_ROMS", str(tmp_path / "store"))
+    monkeypatch.delenv("SONIC_AGENTS_INTEGRATIONS", raising=False)
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    monkeypatch.chdir(tmp_path)
+    yield tmp_path / "store"
+    logging.getLogger("sonic_agents").handlers.clear()
+
+
+@pytest.fixture
+def one_thread():
+    from sonic_agents.networks.device import threads
+
+    with threads(1):
+        yield
+
+
+@pytest.fixture
+def stand_ins(tmp_path):
+    """Treadmill cartridges in the place of the three Sonic games."""
+    for game in X_ADDRESSES:
+        path = tmp_path / "stand-in.bin"
+        path.write_bytes(treadmill(game))
+        import_as([path], game)
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run the command in this process: (exit code, stdout, stderr)."""
+    from sonic_agents.cli.main import main
+
+    def run(*arguments):
+        capsys.readouterr()
+        code = main([str(argument) for argument in arguments])
+        return (code, *capsys.readouterr())
+
+    return run

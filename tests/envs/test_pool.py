@@ -1,0 +1,79 @@
+import os
+import signal
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+
+from sonic_agents.envs import pool as pools
+from sonic_agents.envs.contest import ContestEnv
+from sonic_agents.envs.exploration import Exploration
+from sonic_agents.envs.params import EnvParams
+from sonic_agents.envs.pool import EnvPool
+from sonic_agents.envs.wrappers import SampleLevels, wrap
+from sonic_agents.errors import RunError
+from sonic_agents.games.catalog import Level
+
+AIRSTRIKER = Level("Airstriker-Genesis", "Level1")
+
+
+def test_the_pool_equals_the_wrappers_in_one_process(stand_ins):
+    levels = [AIRSTRIKER, Level("SonicTheHedgehog-Genesis", "GreenHillZone.Act1")]
+    params = EnvParams(
+        max_episode_steps=15, exp_type=["x", "obs"], exp_const=[0.1, 0.2], color=True
+    )
+    actions = np.random.default_rng(0).integers(7, size=120)
+    with EnvPool(levels, params, 1) as pool:
+        first = pool.reset(5)[0]
+        steps = [pool.step([action]) for action in actions]
+    assert {episode.level for step in steps for episode in step.episodes} == set(levels)
+
+    game = SampleLevels(ContestEnv(AIRSTRIKER, 15), levels)
+    with wrap(game, params, Exploration(params.bonuses)) as env:
+        observation, start = env.reset(seed=int(np.random.default_rng(5).integers(2**63)))
+        assert (observation == first).all()
+        for action, step in zip(actions, steps, strict=True):
+            observation, reward, terminated, truncated, info = env.step(action)
+            assert (step.terminated[0], step.truncated[0]) == (terminated, truncated)
+            assert step.rewards[0] == pytest.approx(reward)
+            if truncated:
+                assert (step.final_observations[0] == observation).all()
+                assert step.episodes == [(start["level"], info["score"], 15)]
+                observation, start = env.reset()
+            assert (step.observations[0] == observation).all()
+
+
+def test_processes_load_no_torch_and_end_with_the_pool():
+    with EnvPool([AIRSTRIKER], EnvParams(), 2) as pool:
+        pool.reset(0)
+        pids = pool.pids
+        for maps in (Path(f"/proc/{pid}/maps") for pid in pids if psutil.LINUX):
+            assert "genesis_plus_gx" in maps.read_text()
+            assert "libtorch" not in maps.read_text()
+    assert not any(psutil.pid_exists(pid) for pid in pids)
+
+
+@pytest.mark.parametrize("fault", [signal.SIGKILL, signal.SIGSTOP])
+def test_a_dead_or_frozen_process_is_replaced_and_its_episode_is_not_scored(fault, monkeypatch):
+    monkeypatch.setattr(pools, "STEP_SECONDS", 2)
+    with EnvPool([AIRSTRIKER], EnvParams(), 2) as pool:
+        start = pool.reset(0)
+        last = [pool.step([1, 1]) for _ in range(30)][-1]
+        victim = pool.pids[0]
+        os.kill(victim, fault)
+        step = pool.step([1, 1])
+        assert (list(step.truncated), step.episodes) == ([True, False], [])
+        assert (step.final_observations[0] == last.observations[0]).all()
+        assert (step.observations[0] == start[0]).all()
+        assert not psutil.pid_exists(victim)
+        assert not pool.step([1, 1]).truncated.any()
+
+
+def test_a_process_that_keeps_dying_ends_the_pool():
+    with EnvPool([AIRSTRIKER], EnvParams(), 1) as pool:
+        pool.reset(0)
+        with pytest.raises(RunError, match="sonic-agents doctor"):
+            for _ in range(pools.MAX_FAILURES + 1):
+                os.kill(pool.pids[0], signal.SIGKILL)
+                pool.step([0])

@@ -1,0 +1,95 @@
+from pathlib import Path
+
+import pytest
+
+from sonic_agents import bundled
+from sonic_agents.errors import UserError
+from sonic_agents.games.level_lists import read_levels
+
+ONE, TWO = "SonicTheHedgehog-Genesis", "SonicTheHedgehog2-Genesis"
+HILL, WING = "GreenHillZone.Act1", "WingFortressZone"
+CLEAN = f"game,state\n{ONE},{HILL}\n{TWO},{WING}\n"
+BODY = CLEAN.partition("\n")[2]
+
+SAVED_AS = {
+    "clean": CLEAN,
+    "bom": CLEAN.encode("utf-8-sig"),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "semicolons": CLEAN.replace(",", ";"),
+    "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "utf-16 tabs": CLEAN.replace(",", "\t").encode("utf-16"),
+    "utf-16 without a mark": CLEAN.encode("utf-16-be"),
+    "windows-1252 title": ("Niveaux d\u2019été\n" + CLEAN).encode("cp1252"),
+    "upper case": CLEAN.upper(),
+    "spaces": CLEAN.replace(",", " ,\xa0 "),
+    "empty rows": "\n,\n" + CLEAN.replace("\n", "\n,,\n\n"),
+    "title": "My levels, spring 2018\n" + CLEAN,
+    "title and no header": "My levels,\n" + BODY,
+    "no header": BODY,
+    "v0": CLEAN.replace("-Genesis", "-Genesis-v0"),
+    "file names": CLEAN.replace("Act1", "Act1.state"),
+    "quoted": f'"game","state"\n"{ONE}","{HILL}"\n"{TWO}", "{WING}"',
+    "extra columns": f',Game,note,State\n0,{ONE},"easy; short,\nfun",{HILL}\n1,{TWO},,{WING}\n',
+    "swapped": f"state,game\n{HILL},{ONE}\n{WING},{TWO}\n",
+    "swapped, extra, no header": f"1;{HILL};{ONE}\n2;{WING};{TWO}\n",
+    "other headings": f"Spiel;Stufe\n{ONE};{HILL}\n{TWO};{WING}\n",
+    "two files joined": f"game,state\n{ONE},{HILL}\n\ufeffgame,state\n{TWO},{WING}\n",
+    "comments": f"# mine\n{CLEAN}# {ONE},MarbleZone.Act1\n",
+}
+
+
+def read(content):
+    Path("list.csv").write_bytes(content.encode() if isinstance(content, str) else content)
+    return read_levels("list.csv")
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_a_saved_list_reads_as_a_clean_one(form):
+    assert read(SAVED_AS[form]) == [(ONE, HILL), (TWO, WING)]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (f"{CLEAN}\n{ONE},GrenHillZone.Act2", "line 5: .* Did you mean GreenHillZone.Act2"),
+        (f"SonicTheHedghog-Genesis,{HILL}\n{BODY}", f"line 1: .* Did you mean {ONE}"),
+        (f"Sonic,{HILL}\n{BODY}", "line 1: There is no game 'Sonic'"),
+        (f"{ONE};GreenHil", "line 1: .* Did you mean GreenHillZone"),
+        (f"GreenHil;{ONE}", "line 1: .* Did you mean GreenHillZone"),
+        (f"{CLEAN}{ONE}\n", "line 4: the state is missing"),
+        (f"{CLEAN},{HILL}\n", "line 4: the game is missing"),
+        (f'game,state,note\n{ONE},{HILL},"oops\n{TWO},{WING},x\n', "line 2: a quotation mark"),
+        ("game,state\n", "lists no levels"),
+        ("", "lists no levels"),
+        (b"PK\x03\x04", "Save it as CSV"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not a text file"),
+    ],
+)
+def test_a_bad_list_is_refused_with_the_cause(content, message):
+    with pytest.raises(UserError, match=message):
+        read(content)
+
+
+def test_a_huge_list_is_refused():
+    with pytest.raises(UserError, match="over the limit"):
+        read(BODY * 60000)
+
+
+def test_the_contests_lists_are_whole_and_apart():
+    train, validation = read_levels("train_large"), read_levels("validation.csv")
+    assert (len(set(train)), len(set(validation))) == (47, 11)
+    assert sorted(read_levels("all.csv")) == sorted(train + validation)
+    assert (len(read_levels("test.csv")), len(read_levels("leaderboard.csv"))) == (11, 5)
+
+
+@pytest.mark.parametrize("path", sorted(bundled.GAME_LISTS.iterdir()), ids=lambda path: path.name)
+def test_levels_prints_a_bundled_list_with_no_rom(cli, path):
+    assert cli("levels", path.name) == (0, path.read_text(), "")
+
+
+def test_a_users_file_wins_over_a_bundled_name_and_a_typo_gets_a_hint():
+    Path("all.csv").write_text(CLEAN)
+    assert len(read_levels("all.csv")) == 2
+    with pytest.raises(UserError, match=r"Did you mean train_large\.csv"):
+        read_levels("train_larg.csv")

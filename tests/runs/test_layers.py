@@ -1,0 +1,155 @@
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+import yaml
+
+from sonic_agents import bundled
+from sonic_agents.ppo.config import PPOConfig
+
+# The 2018 entry's three files, as values.
+BASE = {
+    "train_params": {
+        **{"policy": "cnn", "cnn": "openai1", "max_steps": 10**8, "lr": 0.0002, "vf_coef": 0.5},
+        **{"ent_coef": 0.01, "cliprange": 0.1, "gamma": 0.99, "lam": 0.95, "n_steps": 4500},
+        **{"n_opt_epochs": 3, "batch_size": 4500, "max_grad_norm": 0.5, "n_envs": 12, "nmixup": 2},
+        **{"log_interval": 5, "save_interval": 20, "weights_path": None},
+        **{"adam_stats": "weight_stats", "weights_choose_eps": 5},
+    },
+    "env_params": {
+        **{"exp_type": ["x", "obs"], "exp_const": [0.005, 0.0001], "color": False, "stack": 4},
+        **{"scale_rew": True, "small_size": False},
+    },
+}
+TRAIN = {
+    "train_params": {"cnn": "nature"},
+    "env_params": {
+        "game_states": "all.csv",
+        "max_episode_steps": 4500,
+        "small_size": False,
+        "stack": 2,
+    },
+}
+TEST = {
+    "train_params": {
+        **{"cnn": "nature", "weights_path": ["weights1.pkl", "weights2.pkl"], "n_envs": 1},
+        **{"nmixup": 0, "save_interval": 0, "log_interval": 1, "weights_choose_eps": 5},
+    },
+    "env_params": {
+        "stack": 2,
+        "exp_type": ["x", "obs"],
+        "exp_const": [0.005, 0.001],
+        "socket_dir": "tmp/sock",
+    },
+}
+
+
+def write(name, content):
+    Path(name).parent.mkdir(exist_ok=True)
+    text = content if isinstance(content, str | bytes) else yaml.safe_dump(content)
+    Path(name).write_bytes(text.encode() if isinstance(text, str) else text)
+    return name
+
+
+@pytest.fixture
+def config(cli):
+    def run(*arguments):
+        code, out, err = cli("config", "ppo", *arguments)
+        assert code == 0, err
+        return yaml.safe_load(out)
+
+    return run
+
+
+def test_2018s_files_give_the_2018_run_whatever_the_default_says(config):
+    base, train, test = write("a.yaml", BASE), write("b.yaml", TRAIN), write("c.yaml", TEST)
+    recipe = config("--config", "ppo_2018.yaml")
+    assert recipe["env_params"]["game_states"] == "train_large.csv"
+    assert config("--config", base, train, "--games", "train_large.csv") == recipe
+    assert config("--config", train, "--games", "train_large.csv") == recipe
+    for files in ([base], [base, test], [test]):
+        found = config("--config", *files)
+        params, env = found["train_params"], found["env_params"]
+        assert (env["frame_size"], env["reward_scale"], len(env["actions"])) == ([84, 84], 0.01, 7)
+        assert (params["batch_size"], params["lr_schedule"], params["clip_value"]) == (
+            4500,
+            "constant",
+            True,
+        )
+        assert params["cnn"] == ("nature" if test in files else "openai1")
+
+
+def test_layers_apply_in_order_over_the_default(config):
+    first = write("a.yaml", "train_params: {lr: 1e-3, gamma: 0.5, lam: 0.5, seed: 1}\nlog:\n")
+    second = write("b.yaml", "train_params: {gamma: 0.6, lam: 0.6}")
+    expected = config()
+    expected["train_params"] |= {
+        "lr": 0.001,
+        "gamma": 0.6,
+        "lam": 0.7,
+        "seed": 3,
+        "max_steps": 1500,
+    }
+    sets = ("--set", "train_params.lam=0.7", "--set", "train_params.seed=2")
+    assert config("--seed", 3, *sets, "--config", first, second, "--steps", "1.5k") == expected
+
+
+def test_a_resolved_config_reads_back_the_same(config, cli):
+    text = cli("config", "ppo", "--set", "env_params.actions=[NOOP, RIGHT+B]")[1]
+    assert config("--config", write("a.yaml", text)) == yaml.safe_load(text)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_file_from_a_windows_editor(config, encoding):
+    text = "# réglages\r\nenv_params:\r\n\texp_type: x\r\n\texp_const: 5e-3\r\n"
+    found = config("--config", write("a.yaml", text.encode(encoding)))["env_params"]
+    assert (found["exp_type"], found["exp_const"]) == (["x"], [0.005])
+
+
+def test_a_list_beside_the_config_is_found(config):
+    name = write("there/a.yaml", "env_params: {game_states: mine.csv}")
+    shutil.copy(bundled.GAME_LISTS / "all.csv", "there/mine.csv")
+    assert config("--config", name)["env_params"]["game_states"] == "there/mine.csv"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("train_params: {n_stpes: 1}", "a.yaml: unknown key .* Did you mean train_params.n_steps"),
+        ("train_params: {stack: 1}", "Did you mean env_params.stack"),
+        ("train_param: {lr: 1}", "Did you mean train_params"),
+        ("lr: 1", "Did you mean train_params.lr"),
+        ("train_params: {lr: -1}", "a.yaml: train_params.lr is -1: should be greater"),
+        ("train_params: {lr: .nan}", "finite"),
+        ("train_params: {n_envs: true}", "should be a number"),
+        ("train_params: {n_envs: 1.5}", "integer"),
+        ("train_params: {cnn: natrue}", "'nature', 'openai1' or 'openai2'"),
+        ("train_params: {device: gpu}", "auto, cpu, cuda"),
+        ("train_params: {policy: lstm, nmixup: 1}", "needs nmixup: 0"),
+        ("train_params: {n_steps: 1e12}", "GiB"),
+        ("env_params: {frame_size: [20, 20]}", "too small for the nature network"),
+        ("env_params: {exp_type: [x, obs], exp_const: 1}", "one constant for each"),
+        ("env_params: {actions: [JUMP, B]}", "no button JUMP"),
+        ("env_params: {socket_dir: tmp/sock}", "not for training"),
+        ("train_params: {weights_path: none.pkl}", "no checkpoint file none.pkl"),
+        ("train_params:\n  lr: 1\n  lr: 2", "line 3: .* lr is set twice"),
+        ("train_params:\n  lr: [1\n", "line 3: not valid YAML"),
+        ("train_params: !!python/object/apply:os.getcwd []", "not valid YAML"),
+        ("train_params: 3", "should hold indented lines"),
+        ("- a", "should hold the sections"),
+        pytest.param("#" * 70000, "over the limit", id="huge"),
+    ],
+)
+def test_a_bad_config_is_refused_before_anything_starts(cli, text, message):
+    code, out, err = cli("train", "ppo", "--config", write("a.yaml", text))
+    assert (code, out, Path("runs").exists()) == (2, "", False)
+    assert re.search(message, err), err
+
+
+def test_the_manual_explains_every_key():
+    manual = (Path(__file__).parents[2] / "docs" / "configs.md").read_text()
+    keys = [
+        key for field in PPOConfig.model_fields.values() for key in field.annotation.model_fields
+    ]
+    assert [key for key in keys if f"`{key}`" not in manual] == []

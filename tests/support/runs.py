@@ -1,0 +1,47 @@
+"""Short training runs, in this process or in another."""
+
+import csv
+import subprocess
+import sys
+import time
+
+import psutil
+
+TINY = [
+    *("--games", "airstriker.csv", "--device", "cpu"),
+    *("--set", "train_params.n_envs=2", "--set", "train_params.n_steps=16"),
+    *("--set", "train_params.batch_size=16", "--set", "train_params.n_opt_epochs=1"),
+    *("--set", "train_params.save_interval=1", "--set", "env_params.max_episode_steps=10"),
+    *("--set", "env_params.frame_size=[36,36]", "--set", "env_params.actions=[LEFT,RIGHT,B]"),
+    *("--set", "env_params.exp_type=[x,obs]", "--set", "env_params.exp_const=[0.01,0.01]"),
+]
+COMMAND = [sys.executable, "-m", "sonic_agents"]
+
+
+def rows(path):
+    with path.open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def wait_for(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.02)
+
+
+def is_gone(process):
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def start(*arguments, **options):
+    return subprocess.Popen(
+        [*COMMAND, *map(str, arguments)],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        **options,
+    )

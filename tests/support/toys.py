@@ -1,0 +1,50 @@
+"""Tiny environments whose right answers are known."""
+
+import gymnasium as gym
+import numpy as np
+
+
+class Scripted(gym.Env):
+    """Pays `rewards` in turn. Frame n is filled with `colour(n)`."""
+
+    action_space = gym.spaces.MultiBinary(12)
+    observation_space = gym.spaces.Box(0, 255, (224, 320, 3), np.uint8)
+
+    def __init__(self, rewards, colour=lambda n: 10 * n):
+        self.rewards, self.colour, self.pressed = rewards, colour, []
+
+    def frame(self):
+        return np.full(self.observation_space.shape, self.colour(self.n), np.uint8)
+
+    def reset(self, *, seed=None, options=None):
+        self.n = 0
+        return self.frame(), {}
+
+    def step(self, action):
+        self.pressed.append(action)
+        self.n += 1
+        return self.frame(), self.rewards[self.n - 1], self.n == len(self.rewards), False, {}
+
+
+class Cue(gym.Env):
+    """Shows one of three bars, then `delay` blank frames, and pays 1 for naming the bar."""
+
+    action_space = gym.spaces.Discrete(3)
+
+    def __init__(self, delay=0, side=36):
+        self.delay = delay
+        self.observation_space = gym.spaces.Box(0, 255, (side, side, 1), np.uint8)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.cue, self.age = int(self.np_random.integers(3)), 0
+        frame = np.zeros(self.observation_space.shape, np.uint8)
+        third = len(frame) // 3
+        frame[self.cue * third : (self.cue + 1) * third] = 255
+        return frame, {}
+
+    def step(self, action):
+        done = self.age == self.delay
+        self.age += 1
+        blank = np.zeros(self.observation_space.shape, np.uint8)
+        return blank, float(done and action == self.cue), done, False, {}
