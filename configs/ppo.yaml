@@ -2,7 +2,7 @@
 train_params:
   policy: cnn
   cnn: nature
-  max_steps: 150000
+  max_steps: 80000
   lr: 0.0005
   lr_schedule: linear
   vf_coef: 0.5

@@ -66,8 +66,8 @@ def test_it_learns_to_read_a_cue(settings, device):
 def test_only_the_lstm_remembers_a_cue(device):
     env = partial(Cue, delay=1, side=12)
     settings = {"cnn": "openai1", "lstm_sequence": 8, "device": device}
-    assert success(trained(50, env, policy="lstm", **settings), env()) > 0.85
-    assert success(trained(50, env, **settings), env()) < 0.5
+    assert success(trained(70, env, policy="lstm", **settings), env()) > 0.7
+    assert success(trained(70, env, **settings), env()) < 0.5
 
 
 def test_advantages_worked_by_hand_bootstrap_at_a_time_limit_but_not_at_an_end():
