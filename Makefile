@@ -2,7 +2,11 @@
 PYTHON ?= python3
 VENV ?= .venv
 TORCH ?= torch==2.13.0
-AGENT ?= ppo
+AGENT = ppo
+GAMES =
+STEPS =
+CONFIG =
+ARGS =
 BIN := $(VENV)/bin
 READY := $(VENV)/.installed
 

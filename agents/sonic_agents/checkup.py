@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import Literal
 
 from sonic_agents.errors import RunError, UserError
-from sonic_agents.games.catalog import Catalog, Game, Level
-from sonic_agents.games.importing import CONTEST_GAMES, import_dropped
+from sonic_agents.games.catalog import CONTEST_GAMES, Catalog, Game, Level
+from sonic_agents.games.importing import import_dropped
 from sonic_agents.games.store import check_store, store_dir
 from sonic_agents.runs.provenance import cpu_name, versions
 

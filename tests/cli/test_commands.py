@@ -20,6 +20,7 @@ from support.runs import COMMAND, TINY
         ("train ppo --steps lots", "--steps: train_params.max_steps is 'lots'"),
         ("train ppo --steps 0", "greater than or equal to 1"),
         ("train ppo --set lr", "write section.key=value"),
+        ("train ppo --set log=x", "write section.key=value"),
         ("train ppo --config ppo_2019.yaml", "Did you mean ppo_2018.yaml?"),
         ("train ppo --exp_name ../up", "plain name"),
         ("train ppo --run-dir /dev/null/run", "Not a directory"),

@@ -91,9 +91,10 @@ def test_a_quarter_of_first_frames_stick_but_never_an_episodes_first(monkeypatch
 def test_two_environments_in_one_process_are_independent():
     with make_env(*AIRSTRIKER) as first, make_env(*AIRSTRIKER) as second:
         expected = trace(first, 60)
-        before = first.reset(seed=1)[0]
+        step = second.step
+        second.step = lambda action: first.step(RIGHT) and step(action)
         assert trace(second, 60) == expected
-        assert (first.reset(seed=1)[0] == before).all()
+        second.step = step
         first.close()
         assert trace(second, 60) == expected
 

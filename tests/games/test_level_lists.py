@@ -55,6 +55,8 @@ def test_a_saved_list_reads_as_a_clean_one(form):
         (f"{CLEAN}\n{ONE},GrenHillZone.Act2", "line 5: .* Did you mean GreenHillZone.Act2"),
         (f"SonicTheHedghog-Genesis,{HILL}\n{BODY}", f"line 1: .* Did you mean {ONE}"),
         (f"Sonic,{HILL}\n{BODY}", "line 1: There is no game 'Sonic'"),
+        (f"Sonic2,{WING}\n{ONE},{HILL}", "line 1: There is no game 'Sonic2'"),
+        (f"SonicTheHedgehog2,{WING}", f"Did you mean {TWO}"),
         (f"{ONE};GreenHil", "line 1: .* Did you mean GreenHillZone"),
         (f"GreenHil;{ONE}", "line 1: .* Did you mean GreenHillZone"),
         (f"{CLEAN}{ONE}\n", "line 4: the state is missing"),

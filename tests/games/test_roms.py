@@ -170,3 +170,9 @@ def test_the_store_has_a_version(cli, mine, store):
     assert json.loads((store / "store.json").read_text()) == {"format": 1}
     (store / "store.json").write_text('{"format": 2}')
     assert "newer sonic-agents" in cli("roms", "list")[2]
+
+
+def test_an_import_replaces_the_rom_in_use_whatever_its_folder_is_called(cli, store):
+    write(store / SONIC / "rom.md", airstriker_rom())
+    cli("roms", "import", write("a.md", ROM), "--as", SONIC)
+    assert Catalog().game(SONIC).rom.read_bytes() == ROM

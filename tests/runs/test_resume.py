@@ -1,5 +1,6 @@
 import errno
 import os
+import shutil
 import signal
 from pathlib import Path
 
@@ -52,8 +53,9 @@ def test_a_stopped_run_leaves_no_process_and_resumes_whole(cli, stop):
     before = load_checkpoint(LAST)
     steps = before.description.steps
     logs = {name: rows(RUN / name) for name in ("progress.csv", "episodes.csv")}
+    assert steps == 16 * updates(before)  # No step counts that was not learnt from.
     if stop != signal.SIGKILL:
-        assert int(logs["episodes.csv"][-1]["steps"]) <= steps
+        assert steps >= int(logs["progress.csv"][-1]["steps"])
     assert cli(*RESUME, "--steps", steps + 64)[0] == 0
     after = load_checkpoint(LAST)
     assert after.description.steps == visits(after) == steps + 64
@@ -89,7 +91,8 @@ def test_a_crash_at_any_file_operation_loses_and_repeats_nothing(monkeypatch):
                 run.advance(1, [Episode(level, run.steps, 1)])
                 run.log_progress({"loss": 0.5})
                 run.log_evaluation([Episode(level, [0, 5, 9, 7][run.steps], 1)])
-                run.save({})
+                run.commit({})
+                run.save()
 
     for crash_at in range(1, 100):
         folder, calls = RunFolder(Path(f"run{crash_at}")), iter(range(1, 999))
@@ -120,8 +123,8 @@ def test_a_full_disk_leaves_the_previous_checkpoint_whole(cli, monkeypatch):
     before, write_bytes = LAST.read_bytes(), Path.write_bytes
 
     def fill_up(path, data):
-        write_bytes(path, data[:20000])
-        if len(data) > 20000:
+        write_bytes(path, data[:999] if "safetensors" in path.name else data)
+        if "safetensors" in path.name:
             raise OSError(errno.ENOSPC, "No space left on device")
 
     with monkeypatch.context() as patch:
@@ -143,9 +146,9 @@ def test_emulators_that_keep_dying_stop_the_run_with_a_checkpoint(cli, monkeypat
         return step(pool, actions)
 
     monkeypatch.setattr(EnvPool, "step", deadly)
-    code, _, err = cli(*TRAIN, "--steps", 999)
+    code, _, err = cli(*TRAIN, "--steps", 999, "--set", "train_params.save_interval=0")
     assert (code, "Starting another" in err, "--resume" in err) == (1, True, True)
-    assert load_checkpoint(LAST).description.steps > 40
+    assert load_checkpoint(LAST).description.steps == 32
     assert not psutil.Process().children()
 
 
@@ -158,6 +161,7 @@ def test_a_new_run_never_overwrites_and_a_resumed_one_keeps_its_meaning(cli):
         (TRAIN, "never overwrites"),
         ((*RESUME, "--set", "env_params.stack=1"), "was trained with env_params.stack"),
         ((*RESUME, "--games", "train_small.csv"), "keeps its levels"),
+        ((*RESUME, "--checkpoint", LAST), "its own weights"),
         (("train", "ppo", "--resume", "--run-dir", "typo"), "holds no run"),
     ):
         code, _, err = cli(*arguments)
@@ -174,3 +178,17 @@ def test_resume_alone_finds_the_newest_run(cli):
         cli("train", "ppo", *TINY, "--steps", 2, "--run-dir", folder.path)
     cli("train", "ppo", "--resume", "--steps", 4)
     assert [load_checkpoint(folder.last).description.steps for folder in (first, second)] == [2, 4]
+
+
+def test_going_back_to_an_earlier_checkpoint_or_to_none_destroys_nothing(cli):
+    cli(*TRAIN, "--steps", 96)
+    folder = RunFolder(RUN)
+    newest = LAST.read_bytes()
+    shutil.copyfile(folder.numbered()[32], LAST)
+    assert "from step 32" in cli(*RESUME, "--steps", 64)[2]
+    assert (folder.checkpoints / "abandoned-1-step-000000000096.safetensors").read_bytes() == newest
+
+    episodes = (RUN / "episodes.csv").read_text()
+    shutil.rmtree(folder.checkpoints)
+    assert "has no checkpoint" in cli(*RESUME, "--steps", 2)[2]
+    assert (RUN / "abandoned-1-episodes.csv").read_text() == episodes

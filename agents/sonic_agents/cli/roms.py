@@ -1,9 +1,10 @@
 import argparse
+import sys
 from pathlib import Path
 
 from sonic_agents.errors import UserError
-from sonic_agents.games.catalog import Catalog
-from sonic_agents.games.importing import CONTEST_GAMES, import_as, import_dropped, import_roms
+from sonic_agents.games.catalog import CONTEST_GAMES, Catalog
+from sonic_agents.games.importing import import_as, import_dropped, import_roms
 from sonic_agents.games.store import check_store, store_dir
 
 
@@ -36,7 +37,8 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _list(everything: bool) -> None:
-    import_dropped()
+    for outcome in import_dropped():
+        print(outcome, file=sys.stderr)
     print(f"ROM store: {store_dir()}")
     catalog = Catalog()
     for game in catalog.games():

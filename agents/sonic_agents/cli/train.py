@@ -38,7 +38,8 @@ def run(args: argparse.Namespace) -> int:
             with nullcontext() if args.quiet else show_progress(training):
                 train(training.config, training)
         except Stopped as stop:
-            logger.warning("Stopped at step %s. To go on: %s", f"{training.steps:,}", resume)
+            saved_steps = f"{training.saved_steps:,}"
+            logger.warning("Stopped. To go on from step %s: %s", saved_steps, resume)
             code = stop.exit_code
         except RunError as error:
             saved = f"{folder.last} is whole. " if folder.last.exists() else ""
@@ -63,6 +64,9 @@ def _open(args: argparse.Namespace) -> Run:
 def _report(training: Run) -> None:
     from sonic_agents.reports.curves import plot_curve
 
+    if unplayed := training.logs.unplayed(training.levels):
+        counts = (len(unplayed), len(set(training.levels)))
+        logger.warning("%d of %d levels have no finished episode: give more --steps.", *counts)
     if training.logs.score_mean is not None:
         print(f"Score:          {training.logs.score_mean:,.1f} (mean of up to 100 last episodes)")
     print(f"Checkpoint:     {training.folder.last}")

@@ -8,13 +8,14 @@ import numpy as np
 
 from sonic_agents.envs.rules import FRAMES_PER_STEP, MAX_EPISODE_STEPS, STICKY_PROBABILITY
 from sonic_agents.games.catalog import Catalog, Level
-from sonic_agents.games.emulator import open_emulator
+from sonic_agents.games.emulator import HostedEmulator, open_emulator
 
 
 class ContestEnv(gym.Env[np.ndarray, np.ndarray]):
     """Four frames a step, the first of them sticky a quarter of the time. `info` is always empty.
 
     `reset(options={"level": level})` moves to another level, of any game on the same console.
+    With `hosted`, the emulator runs in a child process, where a crash is only an exception.
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 15}  # noqa: RUF012
@@ -24,6 +25,8 @@ class ContestEnv(gym.Env[np.ndarray, np.ndarray]):
         level: Level,
         max_episode_steps: int = MAX_EPISODE_STEPS,
         render_mode: str | None = None,
+        *,
+        hosted: bool = False,
     ) -> None:
         if render_mode not in (None, "rgb_array"):
             raise ValueError(f"render_mode must be None or 'rgb_array', not {render_mode!r}")
@@ -31,7 +34,7 @@ class ContestEnv(gym.Env[np.ndarray, np.ndarray]):
         self.max_episode_steps = max_episode_steps
         self.render_mode = render_mode
         self.buttons = Catalog().game(level.game).console.buttons
-        self._emulator = open_emulator(level)
+        self._emulator = HostedEmulator(level) if hosted else open_emulator(level)
         self._frame = self._emulator.screen()
         self._playing = self._closed = False
         self._bits = 1 << np.arange(len(self.buttons))

@@ -1,4 +1,4 @@
-"""Playing whole episodes with a fixed policy, in this process."""
+"""Playing whole episodes with a fixed policy."""
 
 from collections.abc import Callable, Sequence
 from typing import Protocol
@@ -28,7 +28,7 @@ def play_episodes(
     on_step: Callable[[ContestEnv], None] = lambda _: None,
 ) -> list[Episode]:
     """One episode on each of `levels`, in order."""
-    game = ContestEnv(levels[0], params.max_episode_steps)
+    game = ContestEnv(levels[0], params.max_episode_steps, hosted=True)
     episodes = []
     with wrap(game, params) as env:
         for index, level in enumerate(levels):

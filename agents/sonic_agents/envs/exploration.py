@@ -70,7 +70,7 @@ class Exploration:
         return bonus
 
     def get_state(self) -> dict[str, np.ndarray]:
-        return dict(self._tables)
+        return {key: table.copy() for key, table in self._tables.items()}
 
     def set_state(self, state: Mapping[str, np.ndarray]) -> None:
         self._tables = {key: table.copy() for key, table in state.items()}

@@ -13,11 +13,18 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from sonic_agents.errors import UserError, suggestion
+from sonic_agents.errors import UserError, nearest, suggestion
 from sonic_agents.games.dumps import rom_hash
 from sonic_agents.games.store import STORE_VARIABLE, store_dir
 
 INTEGRATIONS_VARIABLE = "SONIC_AGENTS_INTEGRATIONS"
+OUR_INTEGRATIONS = Path(__file__).parent / "integrations"
+CONTEST_GAMES = (
+    "SonicTheHedgehog-Genesis",
+    "SonicTheHedgehog2-Genesis",
+    "SonicAndKnuckles3-Genesis",
+)
+MAX_SEED = 999_999_999
 
 
 class Level(NamedTuple):
@@ -95,12 +102,35 @@ class Game:
         return path
 
     def match_state(self, name: str) -> str | None:
-        return self.states.get(name.strip().casefold().removesuffix(".state"))
+        name = name.strip().casefold().removesuffix(".state")
+        if name not in self.states and (seeded := self.zone_and_seed(name)):
+            return f"{self.seeded_zones[seeded[0]]}.Seed{seeded[1]}"
+        return self.states.get(name)
+
+    @cached_property
+    def seeded_zones(self) -> list[str]:
+        """The zones whose levels the ROM can generate, as states named `<Zone>.Seed<N>`."""
+        path = self.file("metadata.json")
+        try:
+            return list(json.loads(path.read_bytes())["seeded_zones"]) if path else []
+        except (ValueError, KeyError, TypeError):
+            return []
+
+    def zone_and_seed(self, state: str) -> tuple[int, int] | None:
+        """The zone's index and the seed, if `state` names a generated level."""
+        match = re.fullmatch(r"(.+)\.seed0*([0-9]{1,18})", state.casefold())
+        if not match or int(match[2]) > MAX_SEED:
+            return None
+        zones = [zone.casefold() for zone in self.seeded_zones]
+        return (zones.index(match[1]), int(match[2])) if match[1] in zones else None
 
     def level(self, state: str) -> Level:
         if match := self.match_state(state):
             return Level(self.name, match)
         hint = suggestion(state, self.states.values())
+        if self.seeded_zones and "seed" in state.casefold():
+            zone = nearest(state.partition(".")[0], self.seeded_zones, cutoff=0)
+            hint = f"Write {zone}.Seed<N>, with N from 0 to {MAX_SEED}."
         raise UserError(f"{self.name} has no level {state[:80]!r}. {hint}")
 
 
@@ -124,7 +154,9 @@ class Catalog:
     def game(self, name: str) -> Game:
         if game := self.match(name):
             return game
-        hint = suggestion(name.removesuffix("-v0"), (game.name for game in self.games()))
+        # A name with no console most likely means the Genesis game.
+        meant = name.removesuffix("-v0") if "-" in name else f"{name}-Genesis"
+        hint = suggestion(meant, (game.name for game in self.games()))
         raise UserError(f"There is no game {name[:80]!r}. {hint}")
 
 
@@ -170,7 +202,7 @@ def _retro_dir() -> Path:
 @cache
 def _shipped_folders() -> list[Path]:
     roots = [_retro_dir() / "data" / part for part in ("stable", "contrib", "experimental")]
-    return [folder for root in roots for folder in _subfolders(root)]
+    return [folder for root in (OUR_INTEGRATIONS, *roots) for folder in _subfolders(root)]
 
 
 @cache

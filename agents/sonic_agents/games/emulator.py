@@ -15,6 +15,7 @@ from sonic_agents.games.importing import require_roms
 from sonic_agents.processes import Child
 
 _MAX_SCREEN_BYTES = 8 << 20
+_MAX_LOADING_FRAMES = 600
 
 
 class EmulatorInUseError(RuntimeError):
@@ -28,6 +29,7 @@ class Emulator:
         self._core: Any = None
         self._data: Any = None
         self._level: Level | None = None
+        self._game: Game | None = None
         self._games: dict[str, Game] = {}
         try:
             self.start(level)
@@ -41,10 +43,9 @@ class Emulator:
             if level.game not in self._games:
                 (self._games[level.game],) = require_roms([level.game])
             game = self._games[level.game]
-            state = _read_state(game, level.state)
-            if self._level is None or level.game != self._level.game:
+            if game is not self._game:
                 self._insert(game)
-            self._state, self._level = state, level
+            self._state, self._level = self._find_state(game, level.state), level
         if not self._core.set_state(self._state):
             raise UserError(f"The save state of {level} is damaged, or is another console's.")
         self._core.set_button_mask(self._mask(0), 0)
@@ -72,7 +73,7 @@ class Emulator:
 
     def close(self) -> None:
         # The data points into the core's memory, so it must not outlast the core.
-        self._data = self._core = self._level = None
+        self._data = self._core = self._game = self._level = None
 
     def _insert(self, game: Game) -> None:
         self.close()
@@ -84,6 +85,13 @@ class Emulator:
             raise UserError(f"Cannot load {game.scenario}, or the data.json or script beside it.")
         self._buttons = len(game.console.buttons)
         self._masks: dict[int, np.ndarray] = {}
+        self._game = game
+
+    def _find_state(self, game: Game, name: str) -> bytes:
+        if name.casefold() in game.states or not (seeded := game.zone_and_seed(name)):
+            return _read_state(game, name)
+        base = _read_state(game, f"{game.seeded_zones[0]}.Act1")
+        return generate_state(self._core, self._data, base, *seeded)
 
     def _mask(self, pad: int) -> np.ndarray:
         if pad not in self._masks:
@@ -137,6 +145,19 @@ def open_emulator(level: Level) -> Emulator | HostedEmulator:
         return Emulator(level)
     except EmulatorInUseError:
         return HostedEmulator(level)
+
+
+def generate_state(core: Any, data: Any, base: bytes, zone: int, seed: int) -> bytes:
+    """Have the practice game's ROM build a level, starting from any of its states."""
+    core.set_state(base)
+    core.set_button_mask(np.zeros(12, np.uint8), 0)
+    for name, value in (("zone", zone), ("seed", seed), ("loading", 1)):
+        data.set_value(name, value)
+    for _ in range(_MAX_LOADING_FRAMES):
+        core.step()
+        if not data.lookup_value("loading"):
+            return bytes(core.get_state())
+    raise UserError("This ROM does not generate levels from seeds.")
 
 
 def _new_core(rom: str) -> Any:

@@ -16,11 +16,6 @@ from sonic_agents.games.store import MARKER, check_store, put_rom, store_dir
 
 logger = logging.getLogger(__name__)
 
-CONTEST_GAMES = (
-    "SonicTheHedgehog-Genesis",
-    "SonicTheHedgehog2-Genesis",
-    "SonicAndKnuckles3-Genesis",
-)
 WITHOUT_ROMS = "Airstriker needs no ROM of yours: sonic-agents train ppo --games airstriker.csv"
 _TOO_LARGE = f"larger than any cartridge ({dumps.MAX_ROM_BYTES >> 20} MiB)"
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, OSError, EOFError, RuntimeError)
@@ -145,7 +140,9 @@ def _defect(game: Game, rom: bytes) -> str | None:
 
 
 def _store(source: str, game: Game, rom: bytes, note: str) -> Outcome:
-    kept = put_rom(game.folders[-1].name, game.console.extension, rom)
+    # The store may hold the game with or without -v0, and the ROM in use must be the one replaced.
+    in_use = game.rom.parent if game.rom and game.rom.parents[1] == store_dir() else None
+    kept = put_rom((in_use or game.folders[-1]).name, game.console.extension, rom)
     notes = [note, f"the ROM that it replaces is kept as {kept}" if kept else ""]
     return Outcome(source, game.name, "; ".join(filter(None, notes)))
 

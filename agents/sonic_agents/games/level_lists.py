@@ -11,7 +11,7 @@ from typing import NamedTuple
 from sonic_agents import bundled
 from sonic_agents.errors import UserError, nearest
 from sonic_agents.files import read_text
-from sonic_agents.games.catalog import Catalog, Level
+from sonic_agents.games.catalog import CONTEST_GAMES, Catalog, Level
 
 MAX_LIST_BYTES = 4 << 20
 _DELIMITERS = ",;\t| "
@@ -129,7 +129,8 @@ def _table(rows: list[_Row], catalog: Catalog) -> tuple[tuple[int, int], list[_R
             len(cells) > 1 and any(game.match_state(cell) for game in listed for cell in cells)
         )
 
-    listed = {game for row in head for cell in row.cells if (game := catalog.match(cell))}
+    words = [*CONTEST_GAMES, *(cell for row in head for cell in row.cells)]
+    listed = {game for word in words if (game := catalog.match(word))}
     first_level = next((i for i, row in enumerate(head) if _level_columns(row, catalog)), len(head))
     for index, row in enumerate(head[:first_level]):
         if columns := _header(row):

@@ -16,10 +16,8 @@ from sonic_agents.ppo.config import PPOConfig
 from sonic_agents.ppo.model import Learner, make_learner
 from sonic_agents.ppo.policy import Actor
 from sonic_agents.ppo.vec_env import PoolVecEnv
-from sonic_agents.processes import ChildError
 from sonic_agents.runs.checkpoints import Checkpoint
 from sonic_agents.runs.run import Run
-from sonic_agents.runs.stopping import Stopped
 
 _EMULATOR_BYTES = 50 << 20
 
@@ -52,9 +50,9 @@ def train(config: PPOConfig, run: Run) -> None:
         elif run.initial:
             restore(learner, run.initial, params.adam_stats)
 
-        def save() -> None:
+        def commit() -> None:
             policy = learner.policy
-            run.save(
+            run.commit(
                 {
                     "weights": state.get_weights(policy),
                     "adam": state.get_adam(policy, policy.optimizer),
@@ -62,6 +60,7 @@ def train(config: PPOConfig, run: Run) -> None:
                 }
             )
 
+        commit()
         try:
             learner.reset_envs()
             run.start_clock()
@@ -70,16 +69,16 @@ def train(config: PPOConfig, run: Run) -> None:
                     _update(learner, run)
                     if update % params.log_interval == 0 or not run.steps_left:
                         run.log_progress(learner.statistics)
+                    commit()
                 if scored := run.evaluation_due:
                     _evaluate(learner, config, run)
-                interval = params.save_interval
-                if scored or not run.steps_left or (interval and update % interval == 0):
-                    save()
+                    commit()
                 if not run.steps_left:
                     return
-        except (Stopped, ChildError, UserError):
-            save()
-            raise
+                if scored or (params.save_interval and update % params.save_interval == 0):
+                    run.save()
+        finally:
+            run.save()
 
 
 def restore(learner: Learner, checkpoint: Checkpoint, adam_stats: state.AdamStats) -> None:

@@ -104,17 +104,24 @@ class RunFolder:
     def keep_last(self, steps: int, count: int) -> None:
         """Give the last checkpoint its numbered name, and delete all but `count` of those."""
         if count:
-            self.link_last(self.checkpoints / f"step-{steps:012d}.safetensors")
+            self.copy_last(self.checkpoints / f"step-{steps:012d}.safetensors")
         paths = list(self.numbered().values())
         for path in paths[: max(0, len(paths) - count)]:
             path.unlink()
 
-    def link_last(self, path: Path) -> None:
+    def copy_last(self, path: Path) -> None:
+        # Not a hard link, or a user who copied over one name would overwrite them all.
         with replacing(path) as partial:
-            try:
-                os.link(self.last, partial)
-            except OSError:
-                shutil.copyfile(self.last, partial)
+            shutil.copyfile(self.last, partial)
+
+    def set_aside_after(self, steps: int) -> None:
+        """Rename the checkpoints, and with no checkpoint the logs, that a resume leaves behind."""
+        paths = [path for at, path in self.numbered().items() if at > steps]
+        if not self.last.exists():
+            paths += [self.path / f"{name}.csv" for name in ("episodes", "progress", "eval")]
+        for path in filter(Path.exists, paths):
+            names = (f"abandoned-{attempt}-{path.name}" for attempt in itertools.count(1))
+            path.rename(next(new for new in map(path.with_name, names) if not new.exists()))
 
     def remove_partial_files(self) -> None:
         for folder in (self.path, self.checkpoints):

@@ -67,9 +67,9 @@ def read_file(name: str | Path) -> Source:
 def read_setting(text: str) -> Source:
     """One `section.key=value`, where the value is YAML."""
     name, equals, value = text.partition("=")
-    if not equals:
-        raise UserError(f"--set {text}: write section.key=value, as in train_params.lr=0.001.")
     section, _, key = name.strip().partition(".")
+    if not equals or (section in Config.model_fields and not key):
+        raise UserError(f"--set {text}: write section.key=value, as in train_params.lr=0.001.")
     return Source("--set", {section: {key: _parse(value, f"--set {name}")} if key else {}})
 
 

@@ -90,13 +90,20 @@ class Logs:
         table.append(row)
         self._plot(steps, row)
 
-    def sync(self, levels: Sequence[Level]) -> dict[str, int]:
-        """Put everything on disk, and return the row counts with which to reopen it."""
+    def sync(self, levels: Sequence[Level]) -> None:
+        """Put everything on disk."""
         rows = [(*level, *self._levels[level].cells()) for level in dict.fromkeys(levels)]
         header = ("game", "state", "episodes", "score_mean", "score_best")
         write_whole(self._folder / "level_scores.csv", format_rows([header, *rows]))
         for table in self._tables.values():
             table.sync()
+
+    def unplayed(self, levels: Sequence[Level]) -> set[Level]:
+        """Those of `levels` with no finished episode."""
+        return {level for level in levels if not self._levels[level].episodes}
+
+    def row_counts(self) -> dict[str, int]:
+        """What to pass as `keep`, to reopen the logs as they are now."""
         return {name: table.rows for name, table in self._tables.items()}
 
     def close(self) -> None:

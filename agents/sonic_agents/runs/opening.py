@@ -75,6 +75,8 @@ def _resume(agent: str, folder: RunFolder, changes: Sequence[layers.Source]) -> 
     saved = layers.read_file(folder.config)
     before = layers.resolve(agent, [saved], with_checkpoint=False)
     config = layers.resolve(agent, [saved, *changes], with_checkpoint=False)
+    if config.train_params.weights_path != before.train_params.weights_path:
+        raise UserError("A resumed run goes on from its own weights: leave out --checkpoint.")
     levels = _same_levels(
         folder.levels, before.env_params.game_states, config.env_params.game_states
     )
@@ -106,8 +108,13 @@ def _resume(agent: str, folder: RunFolder, changes: Sequence[layers.Source]) -> 
             logger.warning("The ROM for %s is not the one that this run began with.", game)
     steps = resumed.description.steps if resumed else 0
     folder.remove_partial_files()
-    for path in (path for at, path in folder.numbered().items() if at > steps):
-        path.rename(path.with_name(f"abandoned-{path.name}"))
+    folder.set_aside_after(steps)
+    if resumed is None:
+        logger.warning("%s has no checkpoint, so it starts again from step 0.", folder.path)
+    elif steps >= config.train_params.max_steps:
+        logger.warning("This run has taken its %s steps. For more, give --steps.", f"{steps:,}")
+    else:
+        logger.info("Going on from step %s.", f"{steps:,}")
     folder.write_provenance({**record, "resumes": [*record["resumes"], {"steps": steps, **now}]})
     _write_inputs(folder, config, levels, eval_levels)
     return Run(agent, config, folder, levels, eval_levels, resumed, initial)

@@ -50,10 +50,14 @@ class Run:
         self._started: float | None = None
         self._last_row = (self.steps, self._earlier_seconds)
         parent = resumed or initial
-        self._trained_on = [*(parent.description.levels if parent else ()), *levels]
+        self._trained_on = list(
+            dict.fromkeys([*(parent.description.levels if parent else ()), *levels])
+        )
+        self._unsaved: Checkpoint | None = None
+        self.saved_steps = self.steps
         self.logs = Logs(folder.path, state.get("rows", {}), config.log.tensorboard)
         if resumed:
-            self._name_last_checkpoint()  # The process may have died just after writing it.
+            self._copy_last(resumed.description)  # The process may have died before it could.
 
     def __enter__(self) -> "Run":
         self.stop_request.__enter__()
@@ -90,8 +94,8 @@ class Run:
         self.steps += steps
         for episode in episodes:
             self.logs.episode(self.steps, episode)
-        self.on_step()
         self.stop_request.check()
+        self.on_step()
 
     def log_progress(self, values: Mapping[str, float]) -> None:
         now = (self.steps, self.seconds)
@@ -100,7 +104,7 @@ class Run:
         self._last_row = now
 
     def log_evaluation(self, episodes: Sequence[Episode]) -> None:
-        """Record scores on the second list. Call `save` next, so that the best weights are kept."""
+        """Record scores on the second list. Then `commit` and `save`, to keep the best weights."""
         self.logs.evaluation(self.steps, episodes)
         score = fmean(episode.score for episode in episodes)
         self._evaluated_at = self.steps
@@ -108,24 +112,35 @@ class Run:
             self.best = (self.steps, score)
         logger.info("Step %s: %.1f on %s.", f"{self.steps:,}", score, self.config.log.eval_games)
 
-    def save(self, groups: Mapping[str, Arrays]) -> None:
-        """Write the checkpoint that a resume goes on from. The logs reach the disk before it."""
-        description = Description(
+    def commit(self, groups: Mapping[str, Arrays]) -> None:
+        """Mark a point that a resume can go on from. `groups` must be copies, as they are kept.
+
+        Whenever the run then stops, steps that were taken but not yet learnt from do not count.
+        """
+        description = Description.model_construct(
             agent=self.agent,
             steps=self.steps,
             settings=self.config.checkpoint_settings(),
-            levels=list(dict.fromkeys(self._trained_on)),
+            levels=self._trained_on,
             run={
                 "seconds": self.seconds,
-                "rows": self.logs.sync(self.levels),
+                "rows": self.logs.row_counts(),
                 "evaluated_at": self._evaluated_at,
                 "best": self.best,
             },
         )
-        save_checkpoint(self.folder.last, Checkpoint(description, groups))
-        self._name_last_checkpoint()
+        self._unsaved = Checkpoint(description, groups)
 
-    def _name_last_checkpoint(self) -> None:
-        if self.best and self.best[0] == self.steps:
-            self.folder.link_last(self.folder.best)
-        self.folder.keep_last(self.steps, self.config.log.keep_checkpoints)
+    def save(self) -> None:
+        """Write the last commit, unless it is on disk. The logs reach the disk before it."""
+        checkpoint, self._unsaved = self._unsaved, None
+        if checkpoint:
+            self.logs.sync(self.levels)
+            save_checkpoint(self.folder.last, checkpoint)
+            self._copy_last(checkpoint.description)
+
+    def _copy_last(self, last: Description) -> None:
+        self.saved_steps = last.steps
+        if (best := last.run.get("best")) and best[0] == last.steps:
+            self.folder.copy_last(self.folder.best)
+        self.folder.keep_last(last.steps, self.config.log.keep_checkpoints)
