@@ -13,7 +13,7 @@ READY := $(VENV)/.installed
 # Recipes read these from the environment, so that a name with spaces or quotes stays one word.
 export AGENT GAMES STEPS CONFIG
 
-.PHONY: help setup train test lint bench doctor
+.PHONY: help setup train test lint bench doctor practice
 
 help:
 	@echo 'make train    set up, then train (GAMES=, STEPS=, AGENT=, CONFIG=, ARGS=)'
@@ -21,6 +21,7 @@ help:
 	@echo 'make lint     ruff, mypy and the import contract'
 	@echo 'make bench    measure speed beside the stock baseline'
 	@echo 'make doctor   check this set-up and play each imported game'
+	@echo 'make practice rebuild the practice game (needs gcc-m68k-linux-gnu)'
 
 setup: $(READY)
 
@@ -48,3 +49,6 @@ lint: $(READY)
 
 bench doctor: $(READY)
 	@$(BIN)/sonic-agents $@ $(ARGS)
+
+practice: $(READY)
+	$(BIN)/python -m practice.build $(ARGS)

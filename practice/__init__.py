@@ -1,0 +1,1 @@
+"""The source of Dasher, the practice game, and the tools that build and solve it."""

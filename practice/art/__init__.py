@@ -1,0 +1,1 @@
+"""Dasher's art, drawn by code and packed for the video chip."""
