@@ -8,6 +8,7 @@ from sonic_agents.errors import UserError, suggestion
 
 class Agent(NamedTuple):
     config: str  # The config class.
+    play: str  # play(env, config, checkpoints)
     train: str  # train(config, run)
     check: str  # check(config), which refuses what this machine cannot run.
 
@@ -15,6 +16,7 @@ class Agent(NamedTuple):
 AGENTS = {
     "ppo": Agent(
         config="sonic_agents.ppo.config:PPOConfig",
+        play="sonic_agents.ppo.play:play",
         train="sonic_agents.ppo.train:train",
         check="sonic_agents.ppo.train:check",
     ),

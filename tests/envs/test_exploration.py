@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 
+from practice.search import SOLUTIONS
 from sonic_agents import make_env
 from sonic_agents.envs.exploration import PRIOR, Exploration
 from sonic_agents.envs.params import EnvParams
 from sonic_agents.envs.wrappers import wrap
+from support.runs import rows
 
 BLACK = np.zeros((84, 84, 1), np.uint8)
 
@@ -61,3 +63,14 @@ def test_the_bonuses_add_up_and_their_state_can_be_carried_over():
     assert first.visit("a", 0, BLACK) == pytest.approx(2 / 0.01**0.5 + 3 / 0.11**0.5)
     second.set_state(first.get_state())
     assert second.visit("a", 0, BLACK) == pytest.approx(2 / 1.01**0.5 + 3 / 1.11**0.5)
+
+
+def test_on_a_scrolling_level_new_ground_pays_more_than_a_stretch_that_is_replayed():
+    (solution,) = (row for row in rows(SOLUTIONS) if row["state"] == "MeadowZone.Act4")
+    with wrap(make_env("Dasher-Genesis", solution["state"]), EnvParams(stack=1)) as env:
+        env.reset(seed=0)
+        frames = [env.step(int(action))[0] for action in solution["actions"]]
+    exploration = Exploration({"obs": 1})
+    familiar = [exploration.visit("a", 0, frame) for frame in frames[:120] * 20][-120:]
+    new = [exploration.visit("a", 0, frame) for frame in frames[120:]]
+    assert np.median(new) > 2 * np.median(familiar)

@@ -108,9 +108,8 @@ def test_every_epoch_trains_on_each_real_and_each_mixed_sample(monkeypatch):
     "settings", [{"nmixup": 4}, {"policy": "lstm", "lstm_sequence": 5, "n_steps": 17}]
 )
 def test_the_probability_ratio_starts_at_one(settings):
-    learner = learner_for(partial(Cue, delay=2), **settings)
+    learner = learner_for(partial(Cue, delay=2), lr=0, **settings)
     learner.policy.action_net.weight.data *= 300  # Far from uniform, so a wrong value would show.
-    learner.set_learning_rate(0)
     for _ in range(2):
         learner.collect()
     learner.train()

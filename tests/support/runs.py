@@ -8,7 +8,7 @@ import time
 import psutil
 
 TINY = [
-    *("--games", "airstriker.csv", "--device", "cpu"),
+    *("--games", "airstriker.csv", "--device", "cpu", "--set", "log.video=false"),
     *("--set", "train_params.n_envs=2", "--set", "train_params.n_steps=16"),
     *("--set", "train_params.batch_size=16", "--set", "train_params.n_opt_epochs=1"),
     *("--set", "train_params.save_interval=1", "--set", "env_params.max_episode_steps=10"),

@@ -14,6 +14,8 @@ from sonic_agents.errors import RunError, UserError, suggestion
 
 COMMANDS = {
     "train": "train an agent on a list of levels",
+    "record": "write an agent's episode as MP4, GIF or .bk2, or replay a .bk2",
+    "watch": "show an agent live in a window, or play by keyboard",
     "roms": "import and list your ROMs",
     "levels": "print a level list as it is read",
     "config": "print an agent's resolved config",

@@ -45,6 +45,8 @@ def run(args: argparse.Namespace) -> int:
             saved = f"{folder.last} is whole. " if folder.last.exists() else ""
             raise RunError(f"{error}\n{saved}To go on: {resume}") from None
         _report(training)
+    if code == 0 and training.config.log.video:
+        print(f"Video:          {_film(training)}")
     return code
 
 
@@ -74,3 +76,13 @@ def _report(training: Run) -> None:
         steps, score = training.best
         print(f"Best:           {training.folder.best} ({score:,.1f} at step {steps:,})")
     print(f"Learning curve: {plot_curve(training.folder.path)}")
+
+
+def _film(training: Run) -> Path:
+    """The best of a few episodes on the first level."""
+    from sonic_agents.reports.filming import film, write_movie
+
+    config = training.config.changed("train_params", weights_path=(str(training.folder.last),))
+    path = training.folder.path / "video.mp4"
+    write_movie(film(training.agent, config, training.levels[0], episodes=3), path)
+    return path

@@ -1,5 +1,6 @@
 """A game under the contest's rules, as a Gymnasium environment."""
 
+from collections.abc import Callable
 from typing import Any
 
 import cv2
@@ -16,6 +17,7 @@ class ContestEnv(gym.Env[np.ndarray, np.ndarray]):
 
     `reset(options={"level": level})` moves to another level, of any game on the same console.
     With `hosted`, the emulator runs in a child process, where a crash is only an exception.
+    If `on_frame` is set, it is given the pad and the picture of every frame, skipped ones too.
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 15}  # noqa: RUF012
@@ -37,6 +39,7 @@ class ContestEnv(gym.Env[np.ndarray, np.ndarray]):
         self._emulator = HostedEmulator(level) if hosted else open_emulator(level)
         self._frame = self._emulator.screen()
         self._playing = self._closed = False
+        self.on_frame: Callable[[int, np.ndarray], None] | None = None
         self._bits = 1 << np.arange(len(self.buttons))
         self.observation_space = gym.spaces.Box(0, 255, self._frame.shape, np.uint8)
         self.action_space = gym.spaces.MultiBinary(len(self.buttons))
@@ -64,7 +67,7 @@ class ContestEnv(gym.Env[np.ndarray, np.ndarray]):
         if self._held is not None and self.np_random.random() < STICKY_PROBABILITY:
             pads[0] = self._held
         self._held = pad
-        reward, terminated = self._emulator.advance(pads)
+        reward, terminated = self._advance(pads)
         self._steps += 1
         truncated = not terminated and self._steps >= self.max_episode_steps
         self._playing = not (terminated or truncated)
@@ -76,6 +79,18 @@ class ContestEnv(gym.Env[np.ndarray, np.ndarray]):
     def close(self) -> None:
         self._playing, self._closed = False, True
         self._emulator.close()
+
+    def _advance(self, pads: list[int]) -> tuple[float, bool]:
+        if self.on_frame is None:
+            return self._emulator.advance(pads)
+        total = 0.0
+        for pad in pads:
+            reward, done = self._emulator.advance([pad])
+            total += reward
+            self.on_frame(pad, self._observe())
+            if done:
+                break
+        return total, done
 
     def _observe(self) -> np.ndarray:
         frame = self._emulator.screen()

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from sonic_agents.envs.rules import MAX_EPISODE_STEPS
+from sonic_agents.envs.rules import BUDGET, MAX_EPISODE_STEPS
 
 SONIC_ACTIONS = (
     ("LEFT",),
@@ -82,6 +82,7 @@ class EnvParams(Section):
     stack: Annotated[Count, Field(le=32)] = 4
     exp_type: Annotated[tuple[Literal["x", "obs"], ...], BeforeValidator(_bonus_types)] = ()
     exp_const: Annotated[tuple[NonNegative, ...], BeforeValidator(as_list)] = ()
+    budget: Count = BUDGET
     socket_dir: str | None = None
 
     @model_validator(mode="after")

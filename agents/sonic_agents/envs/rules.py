@@ -1,6 +1,8 @@
 """The contest's constants."""
 
 BUTTONS = ("B", "A", "MODE", "START", "UP", "DOWN", "LEFT", "RIGHT", "C", "Y", "X", "Z")
+FRAMES_PER_SECOND = 60
 FRAMES_PER_STEP = 4
 STICKY_PROBABILITY = 0.25
 MAX_EPISODE_STEPS = 4500
+BUDGET = 1_000_000  # Steps on one unseen level.

@@ -4,6 +4,7 @@ import gc
 import gzip
 import zlib
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -23,9 +24,13 @@ class EmulatorInUseError(RuntimeError):
 
 
 class Emulator:
-    """This process's one emulator. A pad is an integer with a bit for each button, first lowest."""
+    """This process's one emulator. A pad is an integer with a bit for each button, first lowest.
 
-    def __init__(self, level: Level) -> None:
+    With `filtered`, as in the contest, START and impossible combinations of buttons are dropped.
+    """
+
+    def __init__(self, level: Level, filtered: bool = True) -> None:
+        self._filtered = filtered
         self._core: Any = None
         self._data: Any = None
         self._level: Level | None = None
@@ -37,8 +42,8 @@ class Emulator:
             self.close()
             raise
 
-    def start(self, level: Level) -> None:
-        """Begin an episode. Within one game, that only loads a state."""
+    def start(self, level: Level, state: bytes | None = None) -> None:
+        """Begin an episode, from `state` if given. Within one game, that only loads a state."""
         if level != self._level:
             if level.game not in self._games:
                 (self._games[level.game],) = require_roms([level.game])
@@ -46,7 +51,7 @@ class Emulator:
             if game is not self._game:
                 self._insert(game)
             self._state, self._level = self._find_state(game, level.state), level
-        if not self._core.set_state(self._state):
+        if not self._core.set_state(state or self._state):
             raise UserError(f"The save state of {level} is damaged, or is another console's.")
         self._core.set_button_mask(self._mask(0), 0)
         self._core.step()
@@ -70,6 +75,18 @@ class Emulator:
         x, y, width, height = self._data.crop_info(0)
         picture = self._core.get_screen()
         return picture[y : y + height if height else None, x : x + width if width else None]
+
+    def write_bk2(self, path: Path, pads: Sequence[int], state: bytes | None = None) -> None:
+        """Write an episode on the current level in stable-retro's movie format."""
+        assert self._game is not None
+        movie = stable_retro.Movie(str(path), True, 1)
+        movie.configure(self._game.folders[-1].name, self._core)
+        movie.set_state(state or self._state)
+        for pad in (0, *pads):  # The first frame is the reset's.
+            for button, pressed in enumerate(self._mask(pad)):
+                movie.set_key(button, bool(pressed), 0)
+            movie.step()
+        movie.close()
 
     def close(self) -> None:
         # The data points into the core's memory, so it must not outlast the core.
@@ -95,7 +112,7 @@ class Emulator:
 
     def _mask(self, pad: int) -> np.ndarray:
         if pad not in self._masks:
-            allowed = self._data.filter_action(pad)
+            allowed = self._data.filter_action(pad) if self._filtered else pad
             self._masks[pad] = (allowed >> np.arange(self._buttons) & 1).astype(np.uint8)
         return self._masks[pad]
 

@@ -16,7 +16,7 @@ from sonic_agents.games.store import MARKER, check_store, put_rom, store_dir
 
 logger = logging.getLogger(__name__)
 
-WITHOUT_ROMS = "Airstriker needs no ROM of yours: sonic-agents train ppo --games airstriker.csv"
+WITHOUT_ROMS = "The practice game needs no ROM of yours: make train, or: sonic-agents train ppo"
 _TOO_LARGE = f"larger than any cartridge ({dumps.MAX_ROM_BYTES >> 20} MiB)"
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, OSError, EOFError, RuntimeError)
 

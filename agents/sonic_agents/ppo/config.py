@@ -53,6 +53,7 @@ class PPOParams(TrainParams):
     lstm_size: Annotated[Count, Field(le=4096)] = 256
     lstm_sequence: Count = 32
     chunk_size: Count = 256
+    threads: Annotated[Whole, Field(le=1024)] = 0
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
 
     @model_validator(mode="after")

@@ -1,6 +1,6 @@
 """PPO's learner. stable-baselines3 collects and computes advantages; the update is ours."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -16,10 +16,16 @@ from torch import Tensor
 from sonic_agents.envs.mixup import Mixup
 from sonic_agents.errors import RunError
 from sonic_agents.networks import device as hardware
+from sonic_agents.networks import state
 from sonic_agents.ppo.config import PPOParams
 from sonic_agents.ppo.loss import Loss, Prediction, Targets, normalize, ppo_loss
 from sonic_agents.ppo.policy import FeedForwardPolicy, LstmPolicy, policy_arguments
 from sonic_agents.ppo.samples import Samples, sequences, split
+from sonic_agents.runs.checkpoints import Arrays
+
+
+class EndRollout(Exception):
+    """Raised by an environment in place of an episode's first step, to keep the rollout so far."""
 
 
 class Learner(OnPolicyAlgorithm):
@@ -47,13 +53,14 @@ class Learner(OnPolicyAlgorithm):
             "seed": seed,
             "device": device,
         }
-        super().__init__(self.policy_type, env, **arguments)
+        with hardware.threads(1):  # The starting weights must not depend on the thread count.
+            super().__init__(self.policy_type, env, **arguments)
         self.set_logger(Logger(None, []))
         self.params = params
         self.between_chunks: Callable[[], None] = lambda: None
         self.statistics: dict[str, float] = {}
         self._rng = np.random.default_rng(seed)
-        self._cores = hardware.usable_cores()
+        self._cores = params.threads or hardware.usable_cores()
         self._callback: Any = None
 
     @staticmethod
@@ -68,14 +75,30 @@ class Learner(OnPolicyAlgorithm):
         if self._callback is None:
             self.reset_envs()
         assert self.env is not None
-        self.rollout_buffer.buffer_size = steps = steps or self.params.n_steps
-        # torch's idle threads spin, and would take the cores from the emulators.
-        with hardware.threads(self._cores - self.n_envs):
-            self.collect_rollouts(self.env, self._callback, self.rollout_buffer, steps)
+        buffer = self.rollout_buffer
+        buffer.buffer_size = steps or self.params.n_steps
+        try:
+            # torch's idle threads spin, and would take the cores from the emulators.
+            with hardware.threads(self._cores - self.n_envs):
+                self.collect_rollouts(self.env, self._callback, buffer, buffer.buffer_size)
+        except EndRollout:
+            buffer.buffer_size = buffer.pos
+            buffer.compute_returns_and_advantage(torch.zeros(self.n_envs), np.ones(self.n_envs))
 
-    def set_learning_rate(self, rate: float) -> None:
+    def get_state(self) -> dict[str, Arrays]:
+        """Copies of the weights and of Adam's state, as a checkpoint's groups."""
+        adam = state.get_adam(self.policy, self.policy.optimizer)
+        return {"weights": state.get_weights(self.policy), "adam": adam}
+
+    def set_state(self, groups: Mapping[str, Arrays], adam_stats: state.AdamStats) -> None:
+        state.set_weights(self.policy, groups.get("weights", {}))
+        state.set_adam(self.policy, self.policy.optimizer, groups.get("adam", {}), adam_stats)
+
+    def set_progress(self, share: float) -> None:
+        """Set the learning rate for the point at which `share` of the steps have been taken."""
+        scale = max(0.0, 1 - share) if self.params.lr_schedule == "linear" else 1.0
         for group in self.policy.optimizer.param_groups:
-            group["lr"] = rate
+            group["lr"] = self.params.lr * scale
 
     def train(self) -> None:
         """Update the policy on the last rollout."""

@@ -22,9 +22,10 @@ class Samples:
 
     @classmethod
     def of(cls, buffer: RolloutBuffer) -> "Samples":
-        frames = buffer.observations.reshape(-1, *buffer.observations.shape[2:])
+        steps = buffer.buffer_size  # Fewer than the arrays hold, if the rollout ended early.
+        frames = buffer.observations[:steps].reshape(-1, *buffer.observations.shape[2:])
         columns = (buffer.actions, buffer.values, buffer.log_probs, buffer.returns)
-        return cls(frames, frames[:0], *(column.ravel() for column in columns))
+        return cls(frames, frames[:0], *(column[:steps].ravel() for column in columns))
 
     def __len__(self) -> int:
         return len(self.actions)

@@ -11,12 +11,10 @@ from sonic_agents.envs.episodes import play_episodes
 from sonic_agents.envs.pool import EnvPool
 from sonic_agents.errors import UserError
 from sonic_agents.networks import device as hardware
-from sonic_agents.networks import state
 from sonic_agents.ppo.config import PPOConfig
 from sonic_agents.ppo.model import Learner, make_learner
 from sonic_agents.ppo.policy import Actor
 from sonic_agents.ppo.vec_env import PoolVecEnv
-from sonic_agents.runs.checkpoints import Checkpoint
 from sonic_agents.runs.run import Run
 
 _EMULATOR_BYTES = 50 << 20
@@ -45,20 +43,13 @@ def train(config: PPOConfig, run: Run) -> None:
         learner = make_learner(PoolVecEnv(pool, run.advance), params, seed)
         learner.between_chunks = run.stop_request.check
         if run.resumed:
-            restore(learner, run.resumed, "all")
+            learner.set_state(run.resumed.groups, "all")
             pool.exploration.set_state(run.resumed.group("counts"))
         elif run.initial:
-            restore(learner, run.initial, params.adam_stats)
+            learner.set_state(run.initial.groups, params.adam_stats)
 
         def commit() -> None:
-            policy = learner.policy
-            run.commit(
-                {
-                    "weights": state.get_weights(policy),
-                    "adam": state.get_adam(policy, policy.optimizer),
-                    "counts": pool.exploration.get_state(),
-                }
-            )
+            run.commit({**learner.get_state(), "counts": pool.exploration.get_state()})
 
         commit()
         try:
@@ -81,16 +72,9 @@ def train(config: PPOConfig, run: Run) -> None:
             run.save()
 
 
-def restore(learner: Learner, checkpoint: Checkpoint, adam_stats: state.AdamStats) -> None:
-    policy = learner.policy
-    state.set_weights(policy, checkpoint.group("weights"))
-    state.set_adam(policy, policy.optimizer, checkpoint.group("adam"), adam_stats)
-
-
 def _update(learner: Learner, run: Run) -> None:
     params = learner.params
-    if params.lr_schedule == "linear":
-        learner.set_learning_rate(params.lr * run.steps_left / params.max_steps)
+    learner.set_progress(run.steps / params.max_steps)
     learner.collect(min(params.n_steps, math.ceil(run.steps_left / params.n_envs)))
     learner.train()
 

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
 import yaml
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from sonic_agents.envs.params import Count, EnvParams, Section, Whole, as_list
+from sonic_agents.envs.rules import BUDGET
 
 Layer = dict[str, dict[str, Any]]  # Values by section and key; any of them may be absent.
+ConfigT = TypeVar("ConfigT", bound="Config")
 
 
 def _device(name: str) -> str:
@@ -21,10 +23,11 @@ def _device(name: str) -> str:
 class TrainParams(Section):
     """The `train_params` that all agents take. Each agent adds its own."""
 
-    max_steps: Count
+    max_steps: Count = BUDGET
     seed: Annotated[Whole, Field(lt=2**32)] = 0
     device: Annotated[str, AfterValidator(_device)] = "auto"
     weights_path: Annotated[tuple[str, ...], BeforeValidator(as_list)] = ()
+    frozen: bool = False
 
 
 class LogParams(Section):
@@ -34,12 +37,13 @@ class LogParams(Section):
     eval_interval: Count = 100_000
     eval_episodes: Count = 1
     tensorboard: bool = False
+    video: bool = False
 
 
 class Config(Section):
     """An agent's whole config."""
 
-    train_params: TrainParams
+    train_params: TrainParams = TrainParams()
     env_params: EnvParams = EnvParams()
     log: LogParams = LogParams()
 
@@ -59,6 +63,10 @@ class Config(Section):
             section: {key: values[section][key] for key in keys}
             for section, keys in self.checkpoint_keys.items()
         }
+
+    def changed(self: ConfigT, section: str, **values: Any) -> ConfigT:
+        """A copy with other values in one section. They are not checked."""
+        return self.model_copy(update={section: getattr(self, section).model_copy(update=values)})
 
     def to_yaml(self) -> str:
         return yaml.dump(self.model_dump(mode="json"), Dumper=_Dumper, sort_keys=False, width=100)

@@ -136,6 +136,8 @@ def _check(
 ) -> list[Game]:
     if config.env_params.socket_dir:
         raise UserError("env_params.socket_dir is for playing against a referee, not for training.")
+    if config.train_params.frozen:
+        raise UserError("train_params.frozen is for scoring a checkpoint, not for training.")
     if config.log.tensorboard:
         require_tensorboard()
     games = require_roms(level.game for level in [*levels, *eval_levels])

@@ -1,0 +1,41 @@
+import argparse
+from pathlib import Path
+
+from sonic_agents.cli import options, showing
+from sonic_agents.envs.rules import FRAMES_PER_SECOND
+from sonic_agents.errors import UserError
+from sonic_agents.games.movies import read_bk2
+from sonic_agents.reports.filming import check_output, film, write_movie
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    showing.add_arguments(parser, "default: 2 for MP4, 1 for GIF")
+    add = parser.add_argument
+    add("--out", "-o", nargs="+", type=Path, required=True, metavar="FILE", help=".mp4, .gif, .bk2")
+    add("--replay", type=Path, metavar="BK2", help="film this movie, in place of an agent")
+    add("--episodes", type=options.count, default=1, metavar="N", help="keep the best of N")
+    add("--seconds", type=options.count, metavar="S", help="keep only the first S seconds")
+
+
+def run(args: argparse.Namespace) -> None:
+    paths = [path.expanduser() for path in args.out]
+    for path in paths:
+        check_output(path)
+    if args.replay:
+        if args.agent or args.checkpoint or args.game or args.state:
+            raise UserError(
+                "--replay takes no agent, checkpoint or level: the movie holds its own."
+            )
+        if any(path.resolve() == args.replay.expanduser().resolve() for path in paths):
+            raise UserError(f"--out would overwrite {args.replay}. Choose another name.")
+        movie = read_bk2(args.replay.expanduser())
+    elif player := showing.choose_agent(args):
+        movie = film(*player, showing.choose_level(args, player), args.episodes)
+    else:
+        raise UserError("Say what to record: an agent, --checkpoint FILE or --replay BK2.")
+    if args.seconds:
+        movie = movie._replace(pads=movie.pads[: args.seconds * FRAMES_PER_SECOND])
+    for path in paths:
+        score = write_movie(movie, path, args.scale)
+        what = movie.level.game if args.replay else movie.level
+        print(f"{path}: {what}, {len(movie.pads) / FRAMES_PER_SECOND:.1f} s, score {score:,.1f}")

@@ -1,0 +1,53 @@
+"""What `record` and `watch` share: which agent plays, with what config, on which level."""
+
+import argparse
+from pathlib import Path
+
+from sonic_agents import registry
+from sonic_agents.cli import options
+from sonic_agents.errors import UserError
+from sonic_agents.games.catalog import Catalog, Level
+from sonic_agents.games.importing import require_roms
+from sonic_agents.runs.checkpoints import read_description
+from sonic_agents.runs.config import Config
+from sonic_agents.runs.layers import resolve
+
+_PRACTICE = Level("Dasher-Genesis", "MeadowZone.Act1")
+
+
+def add_arguments(parser: argparse.ArgumentParser, scale_help: str) -> None:
+    add = parser.add_argument
+    add("agent", nargs="?", metavar="AGENT", help="default: the checkpoint's")
+    add("--checkpoint", nargs=1, metavar="FILE")
+    add("--game", help="default: the first that the checkpoint trained on, or the practice game")
+    add("--state", help="a level of that game, such as DuneZone.Act2 or DuneZone.Seed7")
+    add("--scale", type=int, choices=range(1, 9), metavar="1-8", help=scale_help)
+    options.add_config_arguments(parser)
+
+
+def choose_agent(args: argparse.Namespace) -> tuple[str, Config] | None:
+    """None if the arguments name neither an agent nor a checkpoint."""
+    if not (args.agent or args.checkpoint):
+        return None
+    agent = args.agent or read_description(Path(args.checkpoint[0]).expanduser()).agent
+    config = resolve(agent, options.config_sources(args))
+    if registry.find_agent(agent).train and not config.train_params.weights_path:
+        raise UserError(f"{agent} has nothing to show without --checkpoint FILE.")
+    return agent, config
+
+
+def choose_level(args: argparse.Namespace, player: tuple[str, Config] | None) -> Level:
+    """By default, the first fitting level that the checkpoint trained on."""
+    catalog, known = Catalog(), [_PRACTICE]
+    if player and registry.find_agent(player[0]).train:
+        path = Path(player[1].train_params.weights_path[0]).expanduser()
+        known = [*read_description(path).levels, _PRACTICE]
+    games = (
+        [catalog.game(args.game)]
+        if args.game
+        else [catalog.game(name) for name in dict.fromkeys(level.game for level in known)]
+    )
+    game = next((game for game in games if args.state and game.match_state(args.state)), games[0])
+    require_roms([game.name])
+    states = [*(level.state for level in known if level.game == game.name), *game.states, ""]
+    return game.level(args.state or states[0])

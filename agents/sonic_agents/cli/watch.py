@@ -1,0 +1,36 @@
+import argparse
+import logging
+import math
+
+from sonic_agents.cli import options, showing
+from sonic_agents.contest.referee import Budget
+from sonic_agents.reports.filming import perform
+from sonic_agents.reports.window import Window, play_by_keyboard
+
+logger = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    showing.add_arguments(parser, "default: 3")
+    parser.add_argument("--episodes", type=options.count, default=math.inf, metavar="N")
+    parser.epilog = "With no agent and no checkpoint, you play."
+
+
+def run(args: argparse.Namespace) -> None:
+    player = showing.choose_agent(args)
+    level = showing.choose_level(args, player)
+
+    def report(score: float) -> None:
+        print(f"score {score:.1f}", flush=True)
+
+    with Window(f"sonic-agents: {level}", args.scale or 3) as window:
+        if player:
+            budget = Budget(episodes=args.episodes)
+            perform(
+                *player, level, budget, lambda _, seen: window.show(seen), lambda e: report(e.score)
+            )
+        else:
+            logger.info(
+                "Arrows move, Space jumps, Down with Space charges a dash, and Escape quits."
+            )
+            play_by_keyboard(window, level, args.episodes, report)

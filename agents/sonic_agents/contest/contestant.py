@@ -1,0 +1,70 @@
+"""What a contestant sees of a level: pixels, reward and done."""
+
+import contextlib
+from pathlib import Path
+from typing import Any, Protocol
+
+import gymnasium as gym
+import numpy as np
+
+from sonic_agents import registry
+from sonic_agents.envs.rules import MAX_EPISODE_STEPS
+from sonic_agents.errors import UserError
+from sonic_agents.runs.config import Config
+
+
+class BudgetSpent(Exception):
+    """The steps or the time have run out. This is how every `play` ends."""
+
+
+class ResetError(UserError):
+    """A reset in the middle of an episode, or a step after its end. It costs no step."""
+
+
+class Link(Protocol):
+    """A referee, in this process or over a socket."""
+
+    observation_space: gym.Space
+    action_space: gym.Space
+
+    def reset(self) -> np.ndarray: ...
+
+    def step(self, action: Any) -> tuple[np.ndarray, float, bool]: ...
+
+    def close(self) -> None: ...
+
+
+class ContestantEnv(gym.Env):
+    """A referee as a Gymnasium environment. A seed or options cannot reach the game.
+
+    The referee says only that an episode is done. On its last allowed step, that counts as truncated.
+    """
+
+    def __init__(self, link: Link, max_episode_steps: int = MAX_EPISODE_STEPS) -> None:
+        self.observation_space, self.action_space = link.observation_space, link.action_space
+        self._link, self._max_episode_steps, self._steps = link, max_episode_steps, 0
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        super().reset(seed=seed)
+        frame = self._link.reset()
+        self._steps = 0
+        return frame, {}
+
+    def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        frame, reward, done = self._link.step(action)
+        self._steps += 1
+        truncated = done and self._steps >= self._max_episode_steps
+        return frame, reward, done and not truncated, truncated, {}
+
+    def close(self) -> None:
+        self._link.close()
+
+
+def run_agent(agent: str, config: Config, env: ContestantEnv) -> None:
+    """Call the agent's `play` until the budget is spent."""
+    play = registry.load(registry.find_agent(agent).play)
+    checkpoints = [Path(name).expanduser() for name in config.train_params.weights_path]
+    with contextlib.suppress(BudgetSpent):
+        play(env, config, checkpoints)

@@ -1,0 +1,69 @@
+"""An episode as the pad of each frame, and as a .bk2 file, which stable-retro also reads."""
+
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import stable_retro
+
+from sonic_agents.errors import UserError
+from sonic_agents.files import replacing
+from sonic_agents.games.catalog import Catalog, Level
+from sonic_agents.games.emulator import Emulator
+
+_MAX_BK2_BYTES = 64 << 20  # Unpacked: over ten hours of play.
+_MEMBERS = {"Header.txt", "Input Log.txt", "Core.bin"}
+
+
+class Movie(NamedTuple):
+    """If it has a `state`, it starts there and not at `level`, and its pads need no filter."""
+
+    level: Level
+    pads: Sequence[int]
+    state: bytes | None = None
+
+    def frames(self) -> Iterator[tuple[np.ndarray, float]]:
+        """Each picture with the score so far, which stands still once the episode has ended."""
+        with closing(Emulator(self.level, filtered=self.state is None)) as emulator:
+            emulator.start(self.level, self.state)
+            score, ended = 0.0, False
+            yield emulator.screen(), score
+            for pad in self.pads:
+                reward, done = emulator.advance([pad])
+                score, ended = score if ended else score + reward, ended or done
+                yield emulator.screen(), score
+
+    def write_bk2(self, path: Path) -> None:
+        with closing(Emulator(self.level, self.state is None)) as emulator, replacing(path) as file:
+            file.touch()  # stable-retro's writer does not report a path that it cannot write.
+            emulator.write_bk2(file, self.pads, self.state)
+            if not zipfile.is_zipfile(file):
+                raise OSError("the movie was not written whole")
+
+
+def read_bk2(path: Path) -> Movie:
+    """Its game is looked up in our catalogue: stable-retro's own player sees only site-packages."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > _MAX_BK2_BYTES:
+                raise ValueError(f"it unpacks to over {_MAX_BK2_BYTES >> 20} MiB")
+            if missing := _MEMBERS - set(archive.namelist()):
+                raise ValueError(f"it has no {min(missing)}")
+            if damaged := archive.testzip():
+                raise ValueError(f"its {damaged} is damaged")
+        movie = stable_retro.Movie(str(path))
+    except (zipfile.BadZipFile, zlib.error, ValueError, RuntimeError) as error:
+        raise UserError(f"{path} is not a whole .bk2 movie: {error}.") from None
+    if movie.players != 1:
+        raise UserError(f"{path} is for {movie.players} players, and only one can be replayed.")
+    game = Catalog().game(movie.get_game())
+    buttons, state, pads = range(len(game.console.buttons)), movie.get_state(), []
+    if not state or not game.states:
+        raise UserError(f"{path} cannot be replayed: it, or {game.name}, has no save state.")
+    while movie.step():
+        pads.append(sum(movie.get_key(button, 0) << button for button in buttons))
+    return Movie(game.level(next(iter(game.states))), pads[1:], state)

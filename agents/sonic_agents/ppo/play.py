@@ -1,0 +1,71 @@
+"""PPO on one unseen level: choose among the checkpoints, and go on learning."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import gymnasium as gym
+from stable_baselines3.common.vec_env import DummyVecEnv
+
+from sonic_agents.envs.exploration import Exploration
+from sonic_agents.envs.wrappers import Step, wrap
+from sonic_agents.ppo.config import PPOConfig
+from sonic_agents.ppo.model import EndRollout, make_learner
+from sonic_agents.runs.checkpoints import load_checkpoint
+
+logger = logging.getLogger(__name__)
+
+
+class _Turns(gym.Wrapper):
+    """Keeps the scores of a turn, and ends the rollout once the turn has had its episodes."""
+
+    def __init__(self, env: gym.Env) -> None:
+        super().__init__(env)
+        self.begin(None)
+
+    def begin(self, episodes: int | None) -> None:
+        self.scores: list[float] = []
+        self._episodes = episodes
+
+    @property
+    def is_over(self) -> bool:
+        return len(self.scores) == self._episodes
+
+    def step(self, action: Any) -> Step:
+        if self.is_over:
+            raise EndRollout
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        if terminated or truncated:
+            self.scores.append(info["score"])
+        return observation, reward, terminated, truncated, info
+
+
+def play(env: gym.Env, config: PPOConfig, checkpoints: Sequence[Path]) -> None:
+    params, bonuses = config.train_params, config.env_params.bonuses
+    # Sums depend on the thread count, which must not differ between `evaluate` and `play`.
+    params = params.model_copy(update={"threads": params.threads or 1})
+    exploration = Exploration(bonuses) if bonuses and not params.frozen else None
+    turns = _Turns(wrap(env, config.env_params, exploration))
+    learner = make_learner(DummyVecEnv([lambda: turns]), params, params.seed)
+
+    def take_turn(episodes: int | None) -> None:
+        turns.begin(episodes)
+        while not turns.is_over:
+            learner.set_progress(learner.num_timesteps / config.env_params.budget)
+            learner.collect()
+            if not params.frozen:
+                learner.train()
+
+    candidates = []
+    for path in checkpoints:
+        learner.set_state(load_checkpoint(path).groups, params.adam_stats)
+        if len(checkpoints) > 1:
+            take_turn(params.weights_choose_eps)
+            candidates.append((fmean(turns.scores), path, learner.get_state()))
+    if candidates:
+        score, path, trained = max(candidates, key=lambda candidate: candidate[0])
+        logger.info("Going on from %s, which scored %.0f.", path, score)
+        learner.set_state(trained, "all")
+    take_turn(None)

@@ -1,0 +1,86 @@
+"""A window that shows a game at its own speed, and reads the keyboard as a pad."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import closing
+
+import numpy as np
+
+from sonic_agents.envs.rules import FRAMES_PER_SECOND
+from sonic_agents.errors import UserError
+from sonic_agents.games.catalog import Catalog, Level
+from sonic_agents.games.emulator import open_emulator
+
+os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # It would greet on stdout.
+import pygame
+
+_KEYS = {
+    "UP": (pygame.K_UP,),
+    "DOWN": (pygame.K_DOWN,),
+    "LEFT": (pygame.K_LEFT,),
+    "RIGHT": (pygame.K_RIGHT,),
+    "A": (pygame.K_z,),
+    "B": (pygame.K_x, pygame.K_SPACE),
+    "C": (pygame.K_c,),
+}
+
+
+class WindowClosed(BaseException):
+    """The person has closed the window. An agent's `except Exception` must not hide that."""
+
+
+class Window:
+    """As a context, it ends quietly when the window is closed or Escape is pressed."""
+
+    def __init__(self, title: str, scale: int = 3) -> None:
+        try:
+            pygame.display.init()
+            visible = pygame.display.get_driver() not in ("offscreen", "dummy")
+        except pygame.error:
+            visible = False
+        if not visible:
+            raise UserError("There is no display for a window. Write a video: sonic-agents record")
+        pygame.display.set_caption(title)
+        self._scale, self._clock = scale, pygame.time.Clock()
+
+    def __enter__(self) -> "Window":
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> bool:
+        pygame.display.quit()
+        return kind is WindowClosed
+
+    def show(self, picture: np.ndarray) -> None:
+        size = (picture.shape[1] * self._scale, picture.shape[0] * self._scale)
+        screen = pygame.display.get_surface() or pygame.display.set_mode(size)
+        image = pygame.image.frombytes(picture.tobytes(), picture.shape[1::-1], "RGB")
+        screen.blit(pygame.transform.scale(image, screen.get_size()))
+        pygame.display.flip()
+        self._clock.tick(FRAMES_PER_SECOND)
+        for event in pygame.event.get():
+            if event.type == pygame.QUIT or (
+                event.type == pygame.KEYDOWN and event.key == pygame.K_ESCAPE
+            ):
+                raise WindowClosed
+
+    def pad(self, buttons: Sequence[str | None]) -> int:
+        held = pygame.key.get_pressed()
+        keys = (_KEYS.get(button or "", ()) for button in buttons)
+        return sum(any(held[key] for key in choices) << bit for bit, choices in enumerate(keys))
+
+
+def play_by_keyboard(
+    window: Window, level: Level, episodes: float, on_score: Callable[[float], None]
+) -> None:
+    """A person acts on every frame, with no sticky buttons."""
+    buttons, played = Catalog().game(level.game).console.buttons, 0
+    with closing(open_emulator(level)) as emulator:
+        while played < episodes:
+            emulator.start(level)
+            score, done = 0.0, False
+            while not done:
+                window.show(emulator.screen())
+                reward, done = emulator.advance([window.pad(buttons)])
+                score += reward
+            on_score(score)
+            played += 1

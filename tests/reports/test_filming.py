@@ -1,0 +1,102 @@
+import re
+import zipfile
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+import stable_retro
+from PIL import Image
+
+from sonic_agents.games.catalog import OUR_INTEGRATIONS
+from sonic_agents.games.movies import read_bk2
+from support.runs import TINY
+
+pytestmark = pytest.mark.usefixtures("one_thread")
+CHECKPOINT = ("--checkpoint", "run/checkpoints/last.safetensors")
+
+
+def video_frames(path):
+    capture, frames = cv2.VideoCapture(str(path)), []
+    while (frame := capture.read()[1]) is not None:
+        frames.append(frame[..., ::-1])
+    return frames
+
+
+@pytest.fixture
+def trained(cli):
+    arguments = ("--games", "practice_small", "--steps", 4, "--set", "log.video=true")
+    code, out, err = cli("train", "ppo", *TINY, *arguments, "--run-dir", "run")
+    assert code == 0, err
+    return out
+
+
+def test_training_leaves_a_video(trained):
+    assert "run/video.mp4" in trained
+    assert len(video_frames("run/video.mp4")) == 1 + 10 * 4
+
+
+def test_one_episode_in_every_format_and_its_replay(cli, trained):
+    level = ("--state", "glacierzone.seed12", "--set", "env_params.max_episode_steps=45")
+    level += ("--seed", 3, "--episodes", 2)
+    code, out, err = cli("record", *CHECKPOINT, *level, "--out", "a b.mp4", "a.gif", "deep/a.bk2")
+    assert (code, "Dasher-Genesis/GlacierZone.Seed12, 3.0 s" in out) == (0, True), err
+    score = re.search("score (.*)", out)[1]
+    code, out, _ = cli("record", "--replay", "deep/a.bk2", "--out", "b.mp4", "b.bk2")
+    assert (code, f"3.0 s, score {score}\n" in out) == (0, True)
+    assert Path("b.mp4").read_bytes() == Path("a b.mp4").read_bytes()
+    assert read_bk2(Path("b.bk2")) == read_bk2(Path("deep/a.bk2"))
+
+    last = [picture for picture, _ in read_bk2(Path("b.bk2")).frames()][-1]
+    frames = video_frames("b.mp4")
+    assert (len(frames), frames[-1].shape) == (181, (448, 640, 3))
+    assert np.abs(frames[-1][::2, ::2].astype(int) - last).mean() < 8
+    with Image.open("a.gif") as gif:
+        gif.seek(gif.n_frames - 1)
+        assert (gif.n_frames, gif.info["duration"]) == (61, 50)
+        assert np.abs(np.array(gif.convert("RGB")).astype(int) - last).mean() < 1
+
+
+def test_movies_pass_to_and_from_stock_stable_retro(cli, monkeypatch):
+    integrations = stable_retro.data.Integrations
+    monkeypatch.setattr(integrations, "CUSTOM_PATHS", [str(OUR_INTEGRATIONS)], raising=False)
+    options = {"inttype": integrations.ALL, "render_mode": None}
+    pads = np.random.default_rng(0).integers(2, size=(90, 12))
+    pads[:, 6:8] = 0, 1
+    with stable_retro.make("Dasher-Genesis-v0", "DuneZone.Act1", record=".", **options) as env:
+        env.reset()
+        steps = [env.step(pad) for pad in pads]
+        env.stop_record()
+    (theirs,) = Path().glob("*.bk2")
+    *_, (picture, score) = read_bk2(theirs).frames()
+    assert (picture == steps[-1][0]).all()
+    assert score == pytest.approx(sum(step[1] for step in steps))
+
+    assert cli("record", "--replay", theirs, "--out", "ours.bk2")[0] == 0
+    movie = stable_retro.Movie("ours.bk2")
+    movie.step()
+    with stable_retro.make(movie.get_game(), **options) as env:
+        env.initial_state = movie.get_state()
+        env.reset()
+        while movie.step():
+            picture = env.step([movie.get_key(button, 0) for button in range(12)])[0]
+    assert (picture == steps[-1][0]).all()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--out a.mp4", "Say what to record"),
+        ("ppo --out a.mp4", "without --checkpoint"),
+        ("ppo --out a.avi", ".mp4, .gif or .bk2"),
+        ("--replay text.bk2 --out a.gif", "not a whole .bk2"),
+        ("--replay empty.bk2 --out a.gif", "has no Core.bin"),
+        ("--replay none.bk2 --out a.gif", "No such file"),
+        ("--replay text.bk2 --out text.bk2", "would overwrite"),
+    ],
+)
+def test_mistakes(cli, arguments, message):
+    Path("text.bk2").write_text("hello")
+    zipfile.ZipFile("empty.bk2", "w").close()
+    code, _, err = cli("record", *arguments.split())
+    assert (code, message in err) == (2, True), err

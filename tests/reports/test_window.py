@@ -1,0 +1,69 @@
+import os
+import shutil
+import subprocess
+import sys
+
+import cv2
+import numpy as np
+import pytest
+
+from sonic_agents import make_env
+from support.runs import TINY, start, wait_for
+
+
+@pytest.fixture
+def screen(monkeypatch, tmp_path):
+    """A virtual display. Calling the fixture's value gives its middle 320x224 pixels."""
+    if not (shutil.which("Xvfb") and shutil.which("xdotool")):
+        pytest.skip("needs Xvfb and xdotool")
+    options = "-displayfd 1 -nolisten tcp -screen 0 320x224x24 -fbdir"
+    with subprocess.Popen(["Xvfb", *options.split(), tmp_path], stdout=subprocess.PIPE) as server:
+        monkeypatch.setenv("DISPLAY", f":{int(server.stdout.readline())}")
+        monkeypatch.setenv("SDL_VIDEODRIVER", "x11")
+
+        def picture():
+            pixels = (tmp_path / "Xvfb_screen0").read_bytes()[-320 * 224 * 4 :]
+            return cv2.cvtColor(
+                np.frombuffer(pixels, np.uint8).reshape(224, 320, 4), cv2.COLOR_BGRA2RGB
+            )
+
+        yield picture
+        server.terminate()
+
+
+def shows_the_start(screen, state):
+    with make_env("Dasher-Genesis", state) as env:
+        first = env.reset()[0]
+    return lambda: (screen() == first).all(axis=2).mean() > 0.95
+
+
+def test_a_person_plays_by_keyboard(screen):
+    with start("watch", "--state", "DuneZone.Act2", "--scale", 1) as watch:
+        try:
+            wait_for(shows_the_start(screen, "DuneZone.Act2"))
+            subprocess.run(["xdotool", "mousemove", "99", "99", "keydown", "Right"], check=True)
+            assert float(watch.stdout.readline().split()[1]) > 200  # Runs into the first hazard.
+            subprocess.run(["xdotool", "keyup", "Right", "key", "Escape"], check=True)
+            assert watch.wait(30) == 0
+        finally:
+            watch.kill()
+
+
+def test_an_agent_plays_in_the_window(screen, cli, one_thread):
+    cli("train", "ppo", *TINY, "--games", "practice_small", "--steps", 2, "--run-dir", "run")
+    arguments = ("--checkpoint", "run/checkpoints/last.safetensors", "--episodes", 8, "--scale", 1)
+    with start("watch", *arguments, "--set", "env_params.max_episode_steps=5") as watch:
+        try:
+            wait_for(shows_the_start(screen, "MeadowZone.Act1"))
+            out, err = watch.communicate(timeout=60)
+        finally:
+            watch.kill()
+    assert (watch.returncode, out.count("score")) == (0, 8), err
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
+def test_with_no_display_it_points_to_record():
+    blind = {k: v for k, v in os.environ.items() if "DISPLAY" not in k and "XDG_RUNTIME" not in k}
+    with start("watch", env=blind) as watch:
+        _, err = watch.communicate(timeout=60)
+    assert (watch.returncode, "sonic-agents record" in err) == (2, True)
