@@ -65,7 +65,7 @@ def build_states(rom: Path) -> dict[str, bytes]:
 
 
 def _without_pointers(state: bytes) -> bytes:
-    """The core saves some of its own addresses. They differ on each run, and loading resets them."""
+    """The core saves some of its own addresses. They vary by run, and loading resets them."""
     maps = Path("/proc/self/maps").read_text().splitlines()
     start = min(int(line.partition("-")[0], 16) for line in maps if "genesis_plus_gx" in line)
     clean = bytearray(state)

@@ -109,7 +109,7 @@ def _survivors(
 
 
 def replay(state: str, actions: Sequence[int]) -> float:
-    """The score in the emulator, under the contest's rules. The last action must end the episode."""
+    """The score in the emulator, under the contest's rules. The last action must end it."""
     with DiscreteActions(make_env(GAME, state)) as env:
         env.reset(seed=SEED)
         steps = [env.step(action)[1:3] for action in actions]
