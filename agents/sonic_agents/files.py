@@ -1,7 +1,10 @@
-"""Reading text as people save it, and writing a file whole or not at all."""
+"""Reading text as people save it, and writing files so that nothing is half written or lost."""
 
 import codecs
+import fcntl
+import itertools
 import os
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -67,3 +70,25 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_whole(path: Path, content: bytes | str) -> None:
     with replacing(path) as partial:
         partial.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def set_aside(path: Path, label: str) -> Path:
+    """Rename a file to `<label>-N-<name>`, with the first N that is free."""
+    names = (path.with_name(f"{label}-{number}-{path.name}") for number in itertools.count(1))
+    return path.rename(next(name for name in names if not name.exists()))
+
+
+class FolderLock:
+    """Makes a folder and holds it until `close`, or until this process ends, however it ends."""
+
+    def __init__(self, path: Path) -> None:
+        path.mkdir(parents=True, exist_ok=True)
+        descriptor = os.open(path, os.O_RDONLY)
+        self.close = weakref.finalize(self, os.close, descriptor)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            self.close()
+            raise UserError(f"Another run is using {path}.") from None
+        except OSError:
+            pass  # Some network file systems have no locks, which is no reason to stop.

@@ -1,11 +1,12 @@
 """An object that lives in a child process: calls travel as JSON lines, pixels in shared memory.
 
 `multiprocessing` would import the user's main module, and with it torch, in every child.
-A child ends when its socket closes, so it cannot outlive a parent that was killed.
+A child watches its parent, so it cannot outlive one that was killed.
 """
 
 import importlib
 import json
+import math
 import mmap
 import os
 import signal
@@ -13,10 +14,13 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
+import time
 import traceback
 import weakref
 from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -43,6 +47,7 @@ class Child:
         arguments: the factory's other arguments, as plain data.
         memory_bytes: the size of `memory`, the byte array that both processes see.
         environment: variables to add to the child's environment.
+        name: what errors call it.
     """
 
     def __init__(
@@ -51,7 +56,9 @@ class Child:
         arguments: Mapping[str, Any],
         memory_bytes: int,
         environment: Mapping[str, str],
+        name: str = "An emulator process",
     ) -> None:
+        self._name = name
         self._socket, theirs = socket.socketpair()
         self._replies = self._socket.makefile("rb")
         with theirs, _nameless_file() as shared:
@@ -59,11 +66,11 @@ class Child:
             self.memory = _map(shared.fileno())
             descriptors = (theirs.fileno(), shared.fileno())
             self.process = subprocess.Popen(
-                [sys.executable, "-c", _BOOT, json.dumps([str(entry) for entry in sys.path])]
-                + [str(descriptor) for descriptor in descriptors],
+                [sys.executable, "-u", "-c", _BOOT, json.dumps([str(entry) for entry in sys.path])]
+                + [str(number) for number in (*descriptors, os.getpid())],
                 pass_fds=descriptors,
                 stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
+                stdout=2,  # Whatever it prints is no result.
                 env={**os.environ, **_ONE_THREAD, **environment},
                 start_new_session=True,  # Ctrl-C goes to the parent, which saves first.
             )
@@ -71,6 +78,10 @@ class Child:
             self, _stop, os.getpid(), self.process, self._socket, self._replies
         )
         self.send(factory, arguments)
+
+    def fileno(self) -> int:
+        """Readable when an answer has come, or the child has died."""
+        return self._socket.fileno()
 
     def send(self, method: str, *arguments: Any) -> None:
         """Start a call. A dead child shows in `receive`."""
@@ -84,22 +95,33 @@ class Child:
             line = self._replies.readline()
         except TimeoutError:
             self.close()
-            raise ChildError(f"An emulator process gave no answer for {timeout:g} s.") from None
+            raise ChildError(f"{self._name} gave no answer for {timeout:g} s.") from None
         except OSError:
             line = b""
         if not line.endswith(b"\n"):
             self.close()
-            raise ChildError(f"An emulator process {_ending(self.process.returncode)}.")
+            raise ChildError(f"{self._name} {_ending(self.process.returncode)}.")
         status, result = json.loads(line)
         if status == "refused":
             raise UserError(result)
         if status == "failed":
-            raise ChildError(f"An emulator process failed:\n{result}")
+            raise ChildError(f"{self._name} failed:\n{result}")
         return result
 
     def call(self, method: str, *arguments: Any) -> Any:
         self.send(method, *arguments)
         return self.receive()
+
+
+def available_cores() -> int:
+    """The CPUs that this process may use, under a CPU mask or a container's quota."""
+    limits = [os.cpu_count() or 1]
+    if hasattr(os, "sched_getaffinity"):
+        limits.append(len(os.sched_getaffinity(0)))
+    with suppress(OSError, ValueError):
+        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
+        limits.append(math.ceil(int(quota) / int(period)))
+    return min(limits)
 
 
 def _nameless_file() -> Any:
@@ -124,7 +146,14 @@ def _ending(code: int) -> str:
     return f"was ended by a signal ({signal.strsignal(-code)})" if code < 0 else f"exited ({code})"
 
 
-def _serve(socket_descriptor: int, memory_descriptor: int) -> None:
+def _end_with(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)
+
+
+def _serve(socket_descriptor: int, memory_descriptor: int, parent: int) -> None:
+    threading.Thread(target=_end_with, args=[parent], daemon=True).start()  # A call may take hours.
     connection = socket.socket(fileno=socket_descriptor)
     target = None
     with suppress(ConnectionError):

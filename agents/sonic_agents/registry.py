@@ -1,34 +1,64 @@
 """The table of agents. Entries are `module:name` strings, so only the agent in use is imported."""
 
 import importlib
+import re
+import sys
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from sonic_agents.errors import UserError, suggestion
 
 
 class Agent(NamedTuple):
-    config: str  # The config class.
     play: str  # play(env, config, checkpoints)
-    train: str  # train(config, run)
-    check: str  # check(config), which refuses what this machine cannot run.
+    config: str = "sonic_agents.runs.config:Config"
+    train: str | None = None  # train(config, run). Scripted agents have none.
+    check: str | None = None  # check(config), which refuses what this machine cannot run.
 
 
 AGENTS = {
     "ppo": Agent(
-        config="sonic_agents.ppo.config:PPOConfig",
         play="sonic_agents.ppo.play:play",
+        config="sonic_agents.ppo.config:PPOConfig",
         train="sonic_agents.ppo.train:train",
-        check="sonic_agents.ppo.train:check",
+        check="sonic_agents.ppo.limits:check",
     ),
+    "jerk": Agent("sonic_agents.scripted.jerk:play", "sonic_agents.scripted.config:JerkConfig"),
+    "simple": Agent("sonic_agents.scripted.buttons:play_simple"),
+    "random": Agent("sonic_agents.scripted.buttons:play_random"),
 }
 
 
 def find_agent(name: str) -> Agent:
+    """One of ours, or a user's own as `module:function`."""
+    if re.fullmatch(r"\w[\w.]*:\w+", name):
+        return Agent(name, "sonic_agents.runs.config:OwnConfig")
     if name not in AGENTS:
-        raise UserError(f"There is no agent called {name}. {suggestion(name, AGENTS)}")
+        hint = f"{suggestion(name, AGENTS)} For your own, write my_module:play."
+        raise UserError(f"There is no agent called {name}. {hint}")
     return AGENTS[name]
 
 
+def check(name: str, config: Any) -> None:
+    """Refuse an agent that cannot be loaded, or a config that it cannot run here."""
+    agent = find_agent(name)
+    load(agent.play)
+    if agent.check:
+        load(agent.check)(config)
+
+
 def load(reference: str) -> Any:
+    """A user's module may also be in the working folder."""
     module, _, name = reference.partition(":")
-    return getattr(importlib.import_module(module), name)
+    if not module.startswith("sonic_agents.") and (here := str(Path.cwd())) not in sys.path:
+        sys.path.insert(0, here)
+    try:
+        found = getattr(importlib.import_module(module), name, None)
+    except ModuleNotFoundError as error:
+        where = "installed, or in the working folder"
+        raise UserError(
+            f"{reference} needs the module {error.name}, which is not {where}."
+        ) from None
+    if not callable(found):
+        raise UserError(f"The module {module} has no function {name}.")
+    return found

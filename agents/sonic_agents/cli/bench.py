@@ -12,7 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--steps", type=options.count, default=6144, metavar="N", help="timed steps in a round")
     add("--envs", type=options.count, default=8, metavar="N", help="emulators (default: 8)")
     add("--rounds", type=options.count, default=3, metavar="N", help="medians of N (default: 3)")
-    add("--seed", type=int, default=0, metavar="N")
+    add("--seed", type=options.seed, default=0, metavar="N")
     add("--device", default="auto", help="auto, cpu, cuda or cuda:N")
     add("--json", action="store_true", help="print one JSON object")
     add("--quiet", action="store_true", help="print only the result")

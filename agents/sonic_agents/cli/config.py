@@ -7,14 +7,15 @@ from sonic_agents.runs.layers import resolve
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_training_arguments(parser)
+    parser.add_argument("--test-time", action="store_true", help="as `evaluate` and `play` have it")
 
 
 def run(args: argparse.Namespace) -> None:
     sources = options.config_sources(args)
-    config = resolve(args.agent, sources, with_checkpoint=False)
+    config = resolve(args.agent, sources, with_checkpoint=False, test_time=args.test_time)
     # A config can be looked at before the weights that it names exist.
     if args.checkpoint or all(
         Path(name).expanduser().exists() for name in config.train_params.weights_path
     ):
-        config = resolve(args.agent, sources)
+        config = resolve(args.agent, sources, test_time=args.test_time)
     print(config.to_yaml(), end="")

@@ -11,9 +11,13 @@ from typing import Any, NoReturn
 
 from sonic_agents import __version__
 from sonic_agents.errors import RunError, UserError, suggestion
+from sonic_agents.runs.stopping import Stopped, stopping_on_sigterm
 
 COMMANDS = {
     "train": "train an agent on a list of levels",
+    "evaluate": "score an agent on a list of levels, under the contest's protocol",
+    "play": "play against a gym-remote referee",
+    "serve": "referee one level over gym-remote",
     "record": "write an agent's episode as MP4, GIF or .bk2, or replay a .bk2",
     "watch": "show an agent live in a window, or play by keyboard",
     "roms": "import and list your ROMs",
@@ -43,7 +47,8 @@ class _Notes(logging.Handler):
 
 def main(argv: Sequence[str] | None = None) -> int:
     try:
-        code = _run(list(sys.argv[1:] if argv is None else argv))
+        with stopping_on_sigterm():
+            code = _run(list(sys.argv[1:] if argv is None else argv))
         sys.stdout.flush()
         return code
     except BrokenPipeError:  # As under `| head`.
@@ -52,10 +57,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (UserError, RunError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2 if isinstance(error, UserError) else 1
+    except ModuleNotFoundError as error:  # An agent's image leaves out what it does not need.
+        print(f"error: this needs {error.name}, which is not installed here.", file=sys.stderr)
+        return 2
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         print(f"error: {place}{error.strerror or error}.", file=sys.stderr)
         return 2 if error.filename and error.errno != errno.ENOSPC else 1
+    except Stopped as stop:
+        print(f"Stopped by {stop}.", file=sys.stderr)
+        return stop.exit_code
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         return 130

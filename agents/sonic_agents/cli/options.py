@@ -1,15 +1,22 @@
 """The flags that several commands share, and their meaning as config layers."""
 
 import argparse
+from pathlib import Path
 
+from sonic_agents.contest.wire import WAIT_SECONDS
 from sonic_agents.envs.params import whole_number
-from sonic_agents.registry import AGENTS
-from sonic_agents.runs.layers import Source, read_file, read_setting
+from sonic_agents.errors import UserError
+from sonic_agents.registry import AGENTS, find_agent
+from sonic_agents.runs.config import Config
+from sonic_agents.runs.layers import Source, read_file, read_setting, resolve
 
 _FLAGS = {
     "games": ("env_params", "game_states"),
     "eval_games": ("log", "eval_games"),
     "steps": ("train_params", "max_steps"),
+    "budget": ("env_params", "budget"),
+    "socket_dir": ("env_params", "socket_dir"),
+    "frozen": ("train_params", "frozen"),
     "seed": ("train_params", "seed"),
     "device": ("train_params", "device"),
     "checkpoint": ("train_params", "weights_path"),
@@ -25,6 +32,23 @@ def count(text: str) -> int:
     if number < 1:
         raise argparse.ArgumentTypeError(f"{text!r} should be at least 1")
     return number
+
+
+def seconds(text: str) -> float:
+    if not 0 < (number := float(text)) < 1e9:
+        raise argparse.ArgumentTypeError(f"{text!r} should be a positive number of seconds")
+    return number
+
+
+def seed(text: str) -> int:
+    if not 0 <= (number := int(text)) < 2**32:
+        raise argparse.ArgumentTypeError(f"{text!r} should be from 0 to 2^32 - 1")
+    return number
+
+
+def add_wait(parser: argparse.ArgumentParser, peer: str) -> None:
+    text = f"how long to wait for the {peer} to start (default: {WAIT_SECONDS:g})"
+    parser.add_argument("--wait", type=seconds, default=WAIT_SECONDS, metavar="S", help=text)
 
 
 def add_config_arguments(parser: argparse.ArgumentParser) -> None:
@@ -54,10 +78,40 @@ def add_training_arguments(parser: argparse.ArgumentParser) -> None:
     add_config_arguments(parser)
 
 
+def add_playing_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("agent", metavar="AGENT", help=f"{', '.join(AGENTS)}, or my_module:play")
+    add(
+        "--checkpoint",
+        nargs="+",
+        action="extend",
+        metavar="FILE",
+        help="of several, the best plays",
+    )
+    add("--steps", dest="budget", metavar="N", help="the budget for a level (default: 1M)")
+    add("--frozen", action="store_true", default=None, help="play without learning")
+    add("--exp_name", "--exp-name", help=argparse.SUPPRESS)  # 2018's images passed it.
+    add_config_arguments(parser)
+
+
+def playing_config(args: argparse.Namespace) -> Config:
+    config = resolve(args.agent, config_sources(args), test_time=True)
+    params = config.train_params
+    if params.frozen and find_agent(args.agent).train and not params.weights_path:
+        raise UserError(f"{args.agent} has nothing to play frozen: give --checkpoint FILE.")
+    for path in (Path(name).expanduser() for name in params.weights_path):
+        if not path.exists():
+            raise UserError(f"There is no checkpoint file {path}.")
+    return config
+
+
 def config_sources(args: argparse.Namespace) -> list[Source]:
     """Files, then `--set`, then the other flags: each wins over those before it."""
     flags = [
-        Source(f"--{flag.replace('_', '-')}", {section: {key: value}})
+        Source(
+            "--steps" if flag == "budget" else f"--{flag.replace('_', '-')}",
+            {section: {key: value}},
+        )
         for flag, (section, key) in _FLAGS.items()
         if (value := getattr(args, flag, None)) is not None
     ]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import CONTEST_GAMES, Catalog
-from sonic_agents.games.importing import import_as, import_dropped, import_roms
+from sonic_agents.games.importing import apply_patches, import_as, import_dropped, import_roms
 from sonic_agents.games.store import check_store, store_dir
 
 
@@ -23,17 +23,15 @@ def run(args: argparse.Namespace) -> None:
     check_store()
     if args.action == "list":
         _list(args.all)
-    elif args.game:
-        print(import_as([path.expanduser() for path in args.paths], args.game))
-    else:
-        imported = False
-        for outcome in import_roms([path.expanduser() for path in args.paths]):
-            print(outcome)
-            imported |= outcome.game is not None
-        if not imported:
-            raise UserError(
-                "No ROM was imported. For the known games: sonic-agents roms list --all"
-            )
+        return
+    paths, imported = [path.expanduser() for path in args.paths], False
+    for outcome in [import_as(paths, args.game)] if args.game else import_roms(paths):
+        print(outcome)
+        imported |= outcome.game is not None
+    if not imported:
+        raise UserError("No ROM was imported. For the known games: sonic-agents roms list --all")
+    for outcome in apply_patches():
+        print(outcome)
 
 
 def _list(everything: bool) -> None:

@@ -1,13 +1,12 @@
 import argparse
 import logging
 import shlex
-from contextlib import nullcontext
 from pathlib import Path
 
 from sonic_agents import registry
 from sonic_agents.cli import options
-from sonic_agents.cli.progress import show_progress
-from sonic_agents.errors import RunError
+from sonic_agents.cli.progress import show_training
+from sonic_agents.errors import RunError, UserError
 from sonic_agents.runs.folder import RunFolder
 from sonic_agents.runs.layers import resolve
 from sonic_agents.runs.opening import log_dir, resume_run, start_run
@@ -24,6 +23,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    trainer = registry.find_agent(args.agent).train
+    if trainer is None:
+        raise UserError(
+            f"{args.agent} has no training. Score it: sonic-agents evaluate {args.agent}"
+        )
     with _open(args) as training:
         folder, code = training.folder, 0
         resume = (
@@ -33,9 +37,9 @@ def run(args: argparse.Namespace) -> int:
         logger.info(
             "Training %s on %d level%s, in %s", args.agent, levels, "s" * (levels > 1), folder.path
         )
-        train = registry.load(registry.find_agent(args.agent).train)
+        train = registry.load(trainer)
         try:
-            with nullcontext() if args.quiet else show_progress(training):
+            with show_training(training, args.quiet):
                 train(training.config, training)
         except Stopped as stop:
             saved_steps = f"{training.saved_steps:,}"
@@ -51,7 +55,6 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _open(args: argparse.Namespace) -> Run:
-    registry.find_agent(args.agent)
     sources = options.config_sources(args)
     path = args.run_dir.expanduser() if args.run_dir else None
     # An empty folder is what a run leaves if it is killed in its first instant.

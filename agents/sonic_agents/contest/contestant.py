@@ -1,6 +1,5 @@
 """What a contestant sees of a level: pixels, reward and done."""
 
-import contextlib
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -15,6 +14,10 @@ from sonic_agents.runs.config import Config
 
 class BudgetSpent(Exception):
     """The steps or the time have run out. This is how every `play` ends."""
+
+    def __init__(self, out_of_time: bool = False) -> None:
+        super().__init__(f"The {'wall-clock' if out_of_time else 'step'} budget is spent.")
+        self.out_of_time = out_of_time
 
 
 class ResetError(UserError):
@@ -37,7 +40,7 @@ class Link(Protocol):
 class ContestantEnv(gym.Env):
     """A referee as a Gymnasium environment. A seed or options cannot reach the game.
 
-    The referee says only that an episode is done. On its last allowed step, that counts as truncated.
+    The referee says only that an episode is done. At the time limit, that counts as truncated.
     """
 
     def __init__(self, link: Link, max_episode_steps: int = MAX_EPISODE_STEPS) -> None:
@@ -62,9 +65,12 @@ class ContestantEnv(gym.Env):
         self._link.close()
 
 
-def run_agent(agent: str, config: Config, env: ContestantEnv) -> None:
-    """Call the agent's `play` until the budget is spent."""
+def run_agent(agent: str, config: Config, env: ContestantEnv) -> str:
+    """Call the agent's `play` until the budget is spent, and say how it ended."""
     play = registry.load(registry.find_agent(agent).play)
     checkpoints = [Path(name).expanduser() for name in config.train_params.weights_path]
-    with contextlib.suppress(BudgetSpent):
+    try:
         play(env, config, checkpoints)
+    except BudgetSpent as end:
+        return str(end)
+    return "The agent returned before the budget was spent."

@@ -48,9 +48,9 @@ class Referee:
 
     def check_budget(self) -> None:
         if self.steps >= self.budget.steps or self.episodes >= self.budget.episodes:
-            raise BudgetSpent("The step budget is spent.")
+            raise BudgetSpent
         if self.seconds >= self.budget.seconds:
-            raise BudgetSpent("The wall-clock budget is spent.")
+            raise BudgetSpent(out_of_time=True)
 
     def reset(self) -> np.ndarray:
         self.check_budget()

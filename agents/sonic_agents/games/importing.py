@@ -12,6 +12,7 @@ from typing import NamedTuple
 from sonic_agents.errors import UserError
 from sonic_agents.games import dumps
 from sonic_agents.games.catalog import Catalog, Game
+from sonic_agents.games.patches import PatchError, base_of, patched_rom
 from sonic_agents.games.store import MARKER, check_store, put_rom, store_dir
 
 logger = logging.getLogger(__name__)
@@ -93,14 +94,16 @@ def require_roms(names: Iterable[str]) -> list[Game]:
     catalog = Catalog()
     outcomes = []
     if any(catalog.game(name).rom is None for name in names):
-        outcomes = import_dropped()
+        outcomes = [*import_dropped(), *apply_patches(names)]
         catalog = Catalog()
     games = [catalog.game(name) for name in names]
     if missing := [game.name for game in games if game.rom is None]:
         notes = [f"  {outcome}" for outcome in outcomes if outcome.detail][:20]
+        bases = {base.name for name in missing if (base := base_of(catalog.game(name), catalog))}
         lines = [
             f"No ROM for {', '.join(missing)}.",
             *notes,
+            *([f"They are made from your ROMs of {', '.join(sorted(bases))}."] if bases else []),
             f"Drop your own copies in {store_dir()}, or run: sonic-agents roms import PATH",
             WITHOUT_ROMS,
         ]
@@ -122,6 +125,23 @@ def import_dropped() -> list[Outcome]:
         if not (path.is_dir() and (game := catalog.match(path.name)) and game.rom)
     ]
     return list(import_roms(dropped, replace=False)) if dropped else []
+
+
+def apply_patches(names: Iterable[str] | None = None) -> list[Outcome]:
+    """Make each patched game, or each of `names`, that has no ROM but whose base has one."""
+    catalog, outcomes = Catalog(), []
+    for game in catalog.games() if names is None else map(catalog.game, names):
+        base = base_of(game, catalog)
+        if game.rom or not base or not base.rom:
+            continue
+        source = f"the patch for {game.name}"
+        try:
+            if base.is_stand_in:
+                raise PatchError(f"{base.name} is a stand-in")
+            outcomes.append(_store(source, game, patched_rom(game, base), ""))
+        except PatchError as error:
+            outcomes.append(Outcome(source, None, str(error)))
+    return outcomes
 
 
 def warn_of_stand_in(game: Game) -> None:

@@ -1,16 +1,15 @@
 """Where and how torch runs: the device, the precision, the threads and the allocator."""
 
 import ctypes
-import math
-import os
 import platform
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import torch
 
 from sonic_agents.errors import UserError
+from sonic_agents.processes import available_cores
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # From glibc's malloc.h.
 
@@ -44,14 +43,8 @@ def use_bfloat16(precision: str, device: torch.device) -> bool:
 
 
 def usable_cores() -> int:
-    """torch's own thread count, less what a CPU mask or a container's quota withholds."""
-    limits = [torch.get_num_threads()]
-    if hasattr(os, "sched_getaffinity"):
-        limits.append(len(os.sched_getaffinity(0)))
-    with suppress(OSError, ValueError):
-        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
-        limits.append(math.ceil(int(quota) / int(period)))
-    return min(limits)
+    """torch's own thread count, less what this process may not use."""
+    return min(torch.get_num_threads(), available_cores())
 
 
 @contextmanager

@@ -4,35 +4,16 @@ import itertools
 import math
 
 import numpy as np
-import psutil
 import torch
 
 from sonic_agents.envs.episodes import play_episodes
 from sonic_agents.envs.pool import EnvPool
-from sonic_agents.errors import UserError
 from sonic_agents.networks import device as hardware
 from sonic_agents.ppo.config import PPOConfig
 from sonic_agents.ppo.model import Learner, make_learner
 from sonic_agents.ppo.policy import Actor
 from sonic_agents.ppo.vec_env import PoolVecEnv
 from sonic_agents.runs.run import Run
-
-_EMULATOR_BYTES = 50 << 20
-
-
-def check(config: PPOConfig) -> None:
-    """Refuse a config that this machine cannot run."""
-    params = config.train_params
-    hardware.use_bfloat16(params.precision, hardware.choose_device(params.device))
-    frames = params.n_steps * (params.n_envs + params.nmixup)
-    needed = (
-        frames * math.prod(config.env_params.observation_shape) + params.n_envs * _EMULATOR_BYTES
-    )
-    if needed > (total := psutil.virtual_memory().total):
-        raise UserError(
-            f"A rollout and its emulators need {needed / 2**30:,.1f} GiB, and this machine has "
-            f"{total / 2**30:,.1f}. Lower train_params.n_steps or n_envs."
-        )
 
 
 def train(config: PPOConfig, run: Run) -> None:

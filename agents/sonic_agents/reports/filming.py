@@ -26,7 +26,8 @@ _VIDEOS = {
     ".mp4": (
         1,
         2,
-        "-vf pad=ceil(iw/2)*2:ceil(ih/2)*2 -c:v libx264 -preset veryfast -pix_fmt yuv420p -movflags +faststart -f mp4",
+        "-vf pad=ceil(iw/2)*2:ceil(ih/2)*2 -c:v libx264 -preset veryfast "
+        "-pix_fmt yuv420p -movflags +faststart -f mp4",
     ),
     # A GIF counts in hundredths of a second, so 20 frames a second is exact where 30 is not.
     ".gif": (3, 1, "-vf split[a][b];[a]palettegen[p];[b][p]paletteuse=dither=none -f gif"),

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, TypeVar
 
 import yaml
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, JsonValue
 
 from sonic_agents.envs.params import Count, EnvParams, Section, Whole, as_list
 from sonic_agents.envs.rules import BUDGET
@@ -70,6 +70,12 @@ class Config(Section):
 
     def to_yaml(self) -> str:
         return yaml.dump(self.model_dump(mode="json"), Dumper=_Dumper, sort_keys=False, width=100)
+
+
+class OwnConfig(Config):
+    """For a user's own agent, whose settings go in `agent_params` under any names."""
+
+    agent_params: dict[str, JsonValue] = Field(default_factory=dict)
 
 
 class _Dumper(yaml.SafeDumper):

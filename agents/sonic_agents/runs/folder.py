@@ -1,9 +1,7 @@
 """A training folder on disk: where its files are, who holds it, and which checkpoints stay."""
 
-import fcntl
 import itertools
 import json
-import os
 import re
 import shutil
 from datetime import datetime
@@ -11,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from sonic_agents.errors import UserError
-from sonic_agents.files import PARTIAL_SUFFIX, replacing, write_whole
+from sonic_agents.files import PARTIAL_SUFFIX, FolderLock, replacing, set_aside, write_whole
 
 FORMAT = 1
 
@@ -26,7 +24,7 @@ class RunFolder:
         self.checkpoints = path / "checkpoints"
         self.last = self.checkpoints / "last.safetensors"
         self.best = self.checkpoints / "best.safetensors"
-        self._lock: int | None = None
+        self._lock: FolderLock | None = None
 
     @classmethod
     def fresh(cls, parent: Path, stem: str) -> "RunFolder":
@@ -67,21 +65,11 @@ class RunFolder:
         return not names or (self.provenance.name in names and names <= begun)
 
     def lock(self) -> None:
-        """Hold the folder until `unlock`, or until this process ends, however it ends."""
-        self.path.mkdir(parents=True, exist_ok=True)
-        self._lock = os.open(self.path, os.O_RDONLY)
-        try:
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            self.unlock()
-            raise UserError(f"Another run is using {self.path}.") from None
-        except OSError:
-            pass  # Some network file systems have no locks, which is no reason not to train.
+        self._lock = FolderLock(self.path)
 
     def unlock(self) -> None:
-        if self._lock is not None:
-            os.close(self._lock)
-            self._lock = None
+        if self._lock:
+            self._lock.close()
 
     def read_provenance(self) -> dict[str, Any]:
         try:
@@ -120,8 +108,7 @@ class RunFolder:
         if not self.last.exists():
             paths += [self.path / f"{name}.csv" for name in ("episodes", "progress", "eval")]
         for path in filter(Path.exists, paths):
-            names = (f"abandoned-{attempt}-{path.name}" for attempt in itertools.count(1))
-            path.rename(next(new for new in map(path.with_name, names) if not new.exists()))
+            set_aside(path, "abandoned")
 
     def remove_partial_files(self) -> None:
         for folder in (self.path, self.checkpoints):

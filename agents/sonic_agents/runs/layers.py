@@ -12,7 +12,7 @@ from sonic_agents import bundled, registry
 from sonic_agents.errors import UserError, nearest, suggestion
 from sonic_agents.files import read_text
 from sonic_agents.runs.checkpoints import read_description
-from sonic_agents.runs.config import Config, Layer
+from sonic_agents.runs.config import Config, Layer, OwnConfig
 
 MAX_CONFIG_BYTES = 64 << 10
 _LIST_KEYS = (("env_params", "game_states"), ("log", "eval_games"))
@@ -48,7 +48,7 @@ def read_file(name: str | Path) -> Source:
         raise UserError(f"{path} should hold the sections {', '.join(Config.model_fields)}.")
     values: Layer = {}
     for section, keys in (document or {}).items():
-        if section in Config.model_fields and not isinstance(keys, dict | None):
+        if section in OwnConfig.model_fields and not isinstance(keys, dict | None):
             raise UserError(f"{path}: {section} should hold indented lines of `key: value`.")
         values[str(section)] = (
             {str(k): v for k, v in keys.items()} if isinstance(keys, dict) else {}
@@ -68,29 +68,35 @@ def read_setting(text: str) -> Source:
     """One `section.key=value`, where the value is YAML."""
     name, equals, value = text.partition("=")
     section, _, key = name.strip().partition(".")
-    if not equals or (section in Config.model_fields and not key):
+    if not equals or (section in OwnConfig.model_fields and not key):
         raise UserError(f"--set {text}: write section.key=value, as in train_params.lr=0.001.")
     return Source("--set", {section: {key: _parse(value, f"--set {name}")} if key else {}})
 
 
-def resolve(agent: str, sources: Sequence[Source], *, with_checkpoint: bool = True) -> Config:
+def resolve(
+    agent: str, sources: Sequence[Source], *, with_checkpoint: bool = True, test_time: bool = False
+) -> Config:
     """Layer `sources` in order over the agent's preset.
 
     With `with_checkpoint`, the first of `weights_path` supplies its network and frame settings,
-    over the preset and under the sources.
+    over the preset and under the sources. With `test_time`, `<agent>_test.yaml` joins the default.
     """
-    kind: type[Config] = registry.load(registry.find_agent(agent).config)
-    preset = f"{agent}.yaml"
+    entry = registry.find_agent(agent)
+    kind: type[Config] = registry.load(entry.config)
+    presets = [f"{agent}.yaml", *[f"{agent}_test.yaml"] * test_time] if entry.train else []
     for source in sources:
         _check_keys(kind, source)
-        preset = kind.preset_for(source.values) or preset
-    base = read_file(bundled.CONFIGS / preset)
-    config = _validate(kind, [base, *sources])
+        if preset := kind.preset_for(source.values):
+            presets = [preset]
+    base = [read_file(bundled.CONFIGS / preset) for preset in presets]
+    config = _validate(kind, [*base, *sources])
     paths = [Path(name).expanduser() for name in config.train_params.weights_path]
-    if not (with_checkpoint and paths):
+    if paths and not entry.train and agent in registry.AGENTS:
+        raise UserError(f"{agent} is scripted, and takes no checkpoint.")
+    if not (with_checkpoint and paths and entry.train):
         return config
     descriptions = [read_description(path, agent) for path in paths]
-    config = _validate(kind, [base, Source(str(paths[0]), descriptions[0].settings), *sources])
+    config = _validate(kind, [*base, Source(str(paths[0]), descriptions[0].settings), *sources])
     for path, description in zip(paths, descriptions, strict=True):
         check_fits(config, description.settings, path)
     return config
@@ -120,7 +126,7 @@ def _parse(text: str, name: str) -> Any:
 
 def _check_keys(kind: type[Config], source: Source) -> None:
     known: dict[str, Any] = {
-        section: getattr(field.annotation, "model_fields", {})
+        section: getattr(field.annotation, "model_fields", ())
         for section, field in kind.model_fields.items()
     }
     full_names = {key: f"{section}.{key}" for section, keys in known.items() for key in keys}
@@ -131,7 +137,7 @@ def _check_keys(kind: type[Config], source: Source) -> None:
                 f"Did you mean {full_names.get(match, match)}?" if match else suggestion("", known)
             )
             raise UserError(f"{source.name}: unknown section {section}. {hint}")
-        for key in (key for key in keys if key not in known[section]):
+        for key in (key for key in keys if known[section] and key not in known[section]):
             match = nearest(key, full_names)
             hint = f"Did you mean {full_names[match]}?" if match else suggestion("", known[section])
             raise UserError(f"{source.name}: unknown key {section}.{key}. {hint}")

@@ -146,7 +146,7 @@ def _check(
             f"One policy holds one pad, but the levels are for {' and '.join(consoles)}."
         )
     action_pads(config.env_params.actions, games[0].console.buttons)
-    registry.load(registry.find_agent(agent).check)(config)
+    registry.check(agent, config)
     for game in games:
         if game.is_stand_in:
             warn_of_stand_in(game)

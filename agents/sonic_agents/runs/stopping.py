@@ -2,14 +2,16 @@
 
 import signal
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import FrameType
 from typing import Any
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
-class Stopped(Exception):
-    """The run was asked to stop."""
+class Stopped(BaseException):
+    """The run was asked to stop. As with Ctrl-C, an agent's `except Exception` must not hide it."""
 
     def __init__(self, signal_number: int) -> None:
         super().__init__(signal.Signals(signal_number).name)
@@ -43,3 +45,20 @@ class StopRequest:
         self._received.append(number)
         if len(self._received) > 2:
             raise KeyboardInterrupt
+
+
+@contextmanager
+def stopping_on_sigterm() -> Iterator[None]:
+    """Raise `Stopped` at once. A container's first process would otherwise ignore the signal."""
+
+    def stop(number: int, _: FrameType | None) -> None:
+        raise Stopped(number)
+
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    previous = signal.signal(signal.SIGTERM, stop)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)

@@ -1,0 +1,92 @@
+import argparse
+import math
+from pathlib import Path
+
+from sonic_agents import registry
+from sonic_agents.cli import options
+from sonic_agents.cli.progress import ProgressDisplay, time_left
+from sonic_agents.contest.evaluation import Evaluation, evaluate
+from sonic_agents.contest.scores import Mean, Score, level_means, mean_of
+from sonic_agents.errors import UserError
+from sonic_agents.games.catalog import Level
+from sonic_agents.games.importing import require_roms
+from sonic_agents.games.level_lists import read_levels
+from sonic_agents.processes import available_cores
+from sonic_agents.runs.checkpoints import read_description
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_playing_arguments(parser)
+    add = parser.add_argument
+    add("--games", required=True, metavar="LIST", help="a CSV file or a bundled name")
+    add(
+        "--run-dir",
+        type=Path,
+        required=True,
+        metavar="DIR",
+        help="finished levels here are skipped",
+    )
+    add("--jobs", type=options.count, metavar="N", help="levels at once (default: one a core)")
+    add("--seeds", type=options.count, default=1, metavar="N", help="repeats, from --seed upward")
+    add(
+        "--seconds",
+        type=options.seconds,
+        default=math.inf,
+        metavar="S",
+        help="limit for each level",
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    config, levels = options.playing_config(args), read_levels(args.games)
+    if config.train_params.seed + args.seeds > 2**32 or args.seeds > 1000:
+        raise UserError("--seeds is at most 1,000, and every seed must be below 2^32.")
+    games = require_roms(level.game for level in levels)
+    registry.check(args.agent, config)
+    trained_on: set[Level] = set()
+    if registry.find_agent(args.agent).train:
+        for name in config.train_params.weights_path:
+            trained_on.update(read_description(Path(name).expanduser()).levels)
+    stand_ins = {game.name for game in games if game.is_stand_in}
+
+    folder = args.run_dir.expanduser()
+    evaluation = Evaluation(args.agent, config, levels, args.seeds, args.seconds)
+    with ProgressDisplay(args.quiet) as display:
+
+        def show(share: float) -> None:
+            left = time_left(display.seconds / share * (1 - share) if share else None)
+            display.update(share, lambda: f"{share:.0%} of {len(evaluation.trials)} trials  {left}")
+
+        scores = evaluate(evaluation, folder, min(args.jobs or available_cores(), 256), show)
+    _print_table(scores, trained_on, stand_ins)
+    print(f"Scores: {folder / 'scores.csv'}")
+
+
+def _figure(mean: Mean) -> str:
+    if mean.value is None:
+        return "no finished episode"
+    error = "" if mean.standard_error is None else f" +- {mean.standard_error:,.1f}"
+    return f"{mean.value:,.1f}{error}"
+
+
+def _print_table(scores: list[Score], trained_on: set[Level], stand_ins: set[str]) -> None:
+    means = level_means(scores)
+    table = [("game", "state", "episodes", "steps", "score", "")]
+    for level, mean in means.items():
+        rows = [row for row in scores if row.key[0] == level]
+        notes = {
+            "trained on": level in trained_on,
+            "stand-in ROM": level.game in stand_ins,
+            f"{mean.samples} of {len(rows)} seeds finished an episode": 0
+            < mean.samples
+            < len(rows),
+        }
+        episodes, steps = sum(row.episodes for row in rows), sum(row.steps for row in rows)
+        flags = ", ".join(note for note, applies in notes.items() if applies)
+        table.append((*level, f"{episodes:,}", f"{steps:,}", _figure(mean), flags))
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    for cells in table:
+        aligned = (f"{c:{side}{w}}" for c, side, w in zip(cells, "<<>>><", widths, strict=True))
+        print("  ".join(aligned).rstrip())
+    overall = mean_of(mean.value for mean in means.values())
+    print(f"Mean: {_figure(overall)} ({overall.samples} of {len(means)} levels; +- standard error)")

@@ -1,0 +1,28 @@
+import argparse
+import logging
+
+from sonic_agents import registry
+from sonic_agents.cli import options
+from sonic_agents.contest.client import connect
+from sonic_agents.contest.contestant import run_agent
+from sonic_agents.errors import UserError
+
+logger = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_playing_arguments(parser)
+    parser.add_argument("--socket-dir", metavar="DIR", help="shared with the referee")
+    options.add_wait(parser, "referee")
+
+
+def run(args: argparse.Namespace) -> None:
+    config = options.playing_config(args)
+    params = config.env_params
+    if not params.socket_dir:
+        raise UserError("Give --socket-dir DIR, the folder that is shared with the referee.")
+    registry.check(args.agent, config)
+    with connect(
+        params.socket_dir, wait=args.wait, max_episode_steps=params.max_episode_steps
+    ) as env:
+        logger.info("%s", run_agent(args.agent, config, env))

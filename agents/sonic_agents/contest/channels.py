@@ -1,0 +1,77 @@
+"""gym-remote's description of the spaces, and its packing of actions.
+
+A shape is Python source, which 2018 passed to `eval`. We write it so, and read it by pattern.
+"""
+
+import math
+import re
+import reprlib
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from sonic_agents.contest.wire import ProtocolError
+
+MAX_FRAME_BYTES = 16 << 20
+_MAX_BUTTONS = 32
+
+
+def describe(observations: gym.Space, actions: gym.Space) -> dict[str, Any]:
+    assert isinstance(actions, gym.spaces.MultiBinary) and isinstance(actions.n, int)
+    shape = str(observations.shape)
+    return {
+        "ac": ["int_fold", f"{[2] * actions.n},", {"n": str(actions.n), "type": "MultiBinary"}],
+        "ob": ["np", f'{shape}, dtype("|u1")', {"type": "Box", "shape": shape}],
+        "reward": ["float", None, {}],
+        "done": ["bool", None, {}],
+        "reset": ["bool", None, {}],
+    }
+
+
+def read_spaces(description: dict[str, Any]) -> tuple[gym.spaces.Box, gym.Space]:
+    """The observation and action spaces that a referee describes."""
+    return _observations(description.get("ob")), _actions(description.get("ac"))
+
+
+def _observations(channel: Any) -> gym.spaces.Box:
+    pattern = r"""\(((?:\d{1,9},){1,2}\d{1,9})\),dtype\(["'](?:\|u1|uint8)["']\)"""
+    match channel:
+        case ["np", str(source), _] if found := re.fullmatch(pattern, source.replace(" ", "")):
+            shape = tuple(int(side) for side in found[1].split(","))
+            if 0 < math.prod(shape) <= MAX_FRAME_BYTES:
+                return gym.spaces.Box(0, 255, shape, np.uint8)
+    raise ProtocolError(
+        f"The referee's frames are not a byte image of at most {MAX_FRAME_BYTES >> 20} MiB: "
+        f"{reprlib.repr(channel)}."
+    )
+
+
+def _actions(channel: Any) -> gym.Space:
+    match channel:
+        case ["int_fold", str(source), _] if re.fullmatch(r"\[(2, ?)*2\],?", source):
+            if source.count("2") <= _MAX_BUTTONS:
+                return gym.spaces.MultiBinary(source.count("2"))
+        case ["int", _, {"n": count}] if re.fullmatch(r"[1-9][0-9]{0,5}", str(count)):
+            return gym.spaces.Discrete(int(count))
+    raise ProtocolError(
+        f"The referee's actions are neither buttons nor a choice: {reprlib.repr(channel)}."
+    )
+
+
+def fold(action: Any, space: gym.Space) -> int:
+    """Buttons as one integer, the first lowest. A `Discrete` action is one already."""
+    if isinstance(space, gym.spaces.Discrete):
+        if not space.contains(int(action)):
+            raise ValueError(f"An action is a number below {space.n}: {action!r}")
+        return int(action)
+    assert space.shape is not None
+    if np.shape(action) != space.shape:
+        raise ValueError(f"An action is {space.shape[0]} buttons, each 0 or 1: {action!r}")
+    return int.from_bytes(
+        np.packbits(np.asarray(action, bool), bitorder="little").tobytes(), "little"
+    )
+
+
+def unfold(pad: int, buttons: int) -> np.ndarray:
+    return pad >> np.arange(buttons) & 1

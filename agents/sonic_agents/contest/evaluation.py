@@ -1,0 +1,156 @@
+"""The contest's protocol on a list of levels, in parallel."""
+
+import hashlib
+import logging
+import math
+import select
+import time
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sonic_agents.contest.monitor import read_scores
+from sonic_agents.contest.scores import Score, ScoreFolder, mean_of
+from sonic_agents.errors import RunError, UserError
+from sonic_agents.files import FolderLock
+from sonic_agents.games.catalog import Level, child_environment
+from sonic_agents.games.importing import require_roms
+from sonic_agents.processes import START_SECONDS, Child, ChildError
+from sonic_agents.runs import provenance
+from sonic_agents.runs.config import Config
+
+logger = logging.getLogger(__name__)
+
+# These say where to look or how fast to go, and do not change what a score means.
+_INCIDENTAL_KEYS = ("seed", "device", "weights_path", "game_states", "socket_dir", "max_steps")
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Each level is played once for each of `seeds` seeds, counted up from the config's."""
+
+    agent: str
+    config: Config
+    levels: Sequence[Level]
+    seeds: int = 1
+    seconds: float = math.inf
+
+    @property
+    def trials(self) -> list[tuple[Level, int]]:
+        first = self.config.train_params.seed
+        seeds = range(first, first + self.seeds)
+        return [(level, seed) for level in dict.fromkeys(self.levels) for seed in seeds]
+
+    def terms(self) -> dict[str, Any]:
+        """All that must be the same for two scores to stand in one table."""
+        sections = self.config.model_dump(mode="json", exclude={"log"})
+        paths = (Path(name).expanduser() for name in self.config.train_params.weights_path)
+        return {
+            "agent": self.agent,
+            "agent_params": sections.pop("agent_params", None),
+            "checkpoints": [_digest(path) for path in paths],
+            "seconds": self.seconds if self.seconds < math.inf else None,
+            **{
+                f"{section}.{key}": value
+                for section, keys in sections.items()
+                for key, value in keys.items()
+                if key not in _INCIDENTAL_KEYS
+            },
+        }
+
+
+def _digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else str(path)
+
+
+class _Job:
+    def __init__(self, evaluation: Evaluation, level: Level, seed: int, folder: Path) -> None:
+        self.level, self.seed, self._folder = level, seed, folder
+        config = evaluation.config.changed("train_params", seed=seed).model_dump(mode="json")
+        self._child = Child(
+            "sonic_agents.contest.trial:Trial",
+            {"agent": evaluation.agent, "config": config},
+            8,
+            child_environment(),
+            name=f"The process for {level} with seed {seed}",
+        )
+        self._child.send("run", level, evaluation.seconds, str(folder))
+        # The referee is in that process, so it cannot stop an agent that no longer steps.
+        self.deadline = time.monotonic() + evaluation.seconds + START_SECONDS
+        self.fileno, self.close = self._child.fileno, self._child.close
+
+    @property
+    def steps(self) -> int:
+        return int(self._child.memory.view(np.int64)[0])
+
+    def finish(self, has_answered: bool) -> Score:
+        with closing(self._child):
+            if has_answered:
+                self._child.receive()
+            else:
+                logger.warning("The agent was stuck on %s when the time ran out.", self.level)
+        scores = read_scores(self._folder) if self.steps else []
+        return Score(*self.level, self.seed, len(scores), self.steps, mean_of(scores).value)
+
+
+def evaluate(
+    evaluation: Evaluation,
+    path: Path,
+    jobs: int = 1,
+    on_progress: Callable[[float], None] = lambda _: None,
+) -> list[Score]:
+    """Run the trials that `path` does not hold yet, and return the scores of all.
+
+    `on_progress` is given the share of those trials that is done.
+    """
+    games = require_roms(level.game for level in evaluation.levels)
+    if path.is_file():
+        raise UserError(f"--run-dir {path} is a file.")
+    folder = ScoreFolder(path)
+    with closing(FolderLock(path)):
+        folder.claim(
+            evaluation.terms(), provenance.describe(evaluation.config.train_params.seed, games)
+        )
+        scores = {row.key: row for row in folder.read()}
+        waiting = [trial for trial in evaluation.trials if trial not in scores]
+        if done := len(evaluation.trials) - len(waiting):
+            logger.info("Skipping %d finished of %d.", done, len(evaluation.trials))
+        total, budget = len(waiting), evaluation.config.env_params.budget
+        running: list[_Job] = []
+        failure = None
+        try:
+            while waiting or running:
+                while waiting and len(running) < jobs:
+                    trial = waiting.pop(0)
+                    running.append(_Job(evaluation, *trial, folder.trial_dir(*trial)))
+                answered = select.select(running, [], [], 0.25)[0]
+                for job in [
+                    job for job in running if job in answered or time.monotonic() > job.deadline
+                ]:
+                    running.remove(job)
+                    try:
+                        scores[job.level, job.seed] = job.finish(job in answered)
+                    except (ChildError, UserError) as error:
+                        # Those that are running may be hours in, so they finish. No more start.
+                        failure, waiting = failure or error, []
+                        if running:
+                            logger.warning(
+                                "%s failed. Finishing the levels that have begun.", job.level
+                            )
+                        continue
+                    order = dict.fromkeys([*evaluation.trials, *scores])
+                    folder.write(scores[trial] for trial in order if trial in scores)
+                unfinished = len(waiting) + sum(1 - job.steps / budget for job in running)
+                on_progress(1 - unfinished / total)
+        finally:
+            for job in running:
+                job.close()
+    if isinstance(failure, ChildError):
+        raise RunError(f"{failure}\nFinished levels are kept: run the same command to go on.")
+    if failure:
+        raise failure
+    return [scores[trial] for trial in evaluation.trials]

@@ -1,0 +1,31 @@
+"""One agent on one level with one seed, in a process of its own."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sonic_agents import registry
+from sonic_agents.contest.contestant import ContestantEnv, run_agent
+from sonic_agents.contest.monitor import monitoring
+from sonic_agents.contest.referee import Budget, Referee
+from sonic_agents.envs.contest import ContestEnv
+from sonic_agents.games.catalog import Level
+
+
+class Trial:
+    """Keeps its step count in `memory`, where the evaluator reads it."""
+
+    def __init__(self, memory: np.ndarray, agent: str, config: dict[str, Any]) -> None:
+        self._steps, self._agent = memory.view(np.int64), agent
+        self._config = registry.load(registry.find_agent(agent).config).model_validate(config)
+
+    def run(self, level: list[str], seconds: float, folder: str) -> None:
+        params = self._config.env_params
+        game = ContestEnv(Level(*level), params.max_episode_steps)
+        referee = Referee(game, Budget(params.budget, seconds), self._config.train_params.seed)
+        with (
+            ContestantEnv(referee, params.max_episode_steps) as env,
+            monitoring(referee, Path(folder), lambda: self._steps.fill(referee.steps)),
+        ):
+            run_agent(self._agent, self._config, env)

@@ -1,0 +1,1 @@
+"""Agents that never look at the screen."""

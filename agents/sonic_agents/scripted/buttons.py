@@ -1,0 +1,44 @@
+"""`random` and `simple`: random buttons, the floor that any agent should beat."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+
+from sonic_agents.envs.rules import BUTTONS
+from sonic_agents.errors import UserError
+from sonic_agents.runs.config import Config
+
+
+def play_random(env: gym.Env, config: Config, checkpoints: Sequence[Path]) -> None:
+    env.action_space.seed(_own_seed(config))
+    _play(env, env.action_space.sample)
+
+
+def play_simple(env: gym.Env, config: Config, checkpoints: Sequence[Path]) -> None:
+    """RIGHT is held, and LEFT released because the two would cancel."""
+    env.action_space.seed(_own_seed(config))
+    left, right = pad_of(env, "LEFT"), pad_of(env, "RIGHT")
+    _play(env, lambda: env.action_space.sample() & ~left | right)
+
+
+def pad_of(env: gym.Env, *names: str) -> np.ndarray:
+    """The action that holds these buttons. Every console's pad begins as the Genesis's does."""
+    space = env.action_space
+    if not isinstance(space, gym.spaces.MultiBinary) or space.shape[0] <= BUTTONS.index("RIGHT"):
+        raise UserError(f"This agent needs a pad of buttons, but the game's actions are {space}.")
+    return np.isin(np.arange(space.shape[0]), [BUTTONS.index(name) for name in names]).astype(
+        np.int8
+    )
+
+
+def _own_seed(config: Config) -> int:
+    return config.train_params.seed + 2**32  # Apart from the stream of the referee's sticky frames.
+
+
+def _play(env: gym.Env, choose: Callable[[], np.ndarray]) -> None:
+    while True:
+        env.reset()
+        while not any(env.step(choose())[2:4]):
+            pass
