@@ -7,13 +7,16 @@ GAMES =
 STEPS =
 CONFIG =
 ARGS =
+CHECKPOINT =
+GAME = Dasher-Genesis
+STATE = MeadowZone.Act3
 BIN := $(VENV)/bin
 READY := $(VENV)/.installed
 
 # Recipes read these from the environment, so that a name with spaces or quotes stays one word.
-export AGENT GAMES STEPS CONFIG
+export AGENT GAMES STEPS CONFIG CHECKPOINT GAME STATE
 
-.PHONY: help setup train test lint bench doctor practice
+.PHONY: help setup train test lint bench doctor practice image contest test-images
 
 help:
 	@echo 'make train    set up, then train (GAMES=, STEPS=, AGENT=, CONFIG=, ARGS=)'
@@ -21,6 +24,9 @@ help:
 	@echo 'make lint     ruff, mypy and the import contract'
 	@echo 'make bench    measure speed beside the stock baseline'
 	@echo 'make doctor   check this set-up and play each imported game'
+	@echo 'make image    build an agent image (AGENT=, CHECKPOINT=)'
+	@echo 'make contest  run that image against the referee (GAME=, STATE=, STEPS=)'
+	@echo 'make test-images  build and play every image'
 	@echo 'make practice rebuild the practice game (needs gcc-m68k-linux-gnu)'
 
 setup: $(READY)
@@ -52,3 +58,17 @@ bench doctor: $(READY)
 
 practice: $(READY)
 	$(BIN)/python -m practice.build $(ARGS)
+
+image:
+	@test -f "docker/$$AGENT.Dockerfile" || { echo "$$AGENT has no Dockerfile in docker/." >&2; exit 2; }
+	docker build -f "docker/$$AGENT.Dockerfile" -t "sonic-agents-$$AGENT" \
+		$${CHECKPOINT:+--build-arg "CHECKPOINT=$$CHECKPOINT"} $(ARGS) .
+
+contest: image
+	docker build -f docker/referee.Dockerfile -t sonic-agents-referee $(ARGS) .
+	@mkdir -p results
+	export STEPS="$${STEPS:-20000}"; compose='docker compose -p sonic-agents -f docker/compose.yaml'; \
+	$$compose up --abort-on-container-failure; status=$$?; $$compose down --volumes; exit $$status
+
+test-images: $(READY)
+	SONIC_AGENTS=$(BIN)/sonic-agents scripts/test_images.sh

@@ -1,0 +1,23 @@
+name: images
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  images:
+    runs-on: ubuntu-latest
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: make setup TORCH="torch==2.13.0 --index-url https://download.pytorch.org/whl/cpu"
+      - run: make test-images
+      - run: make contest AGENT=jerk STEPS=3000
+      - run: test "$(wc -l < results/monitor.csv)" -gt 1

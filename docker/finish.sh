@@ -1,0 +1,21 @@
+#!/bin/sh
+# Install the package itself, and bake in $CHECKPOINT. The build context is mounted at /src.
+set -euf
+python3 -m pip install --no-cache-dir --no-deps /src
+mkdir -p /root/compo/tmp /root/compo/out /root/compo/weights
+cd /root/compo
+
+weights=
+for path in ${CHECKPOINT:-}; do
+    if [ ! -f "/src/$path" ]; then
+        echo "CHECKPOINT=$path: give a .safetensors file inside the checkout, by its relative path." >&2
+        exit 2
+    fi
+    count=$((${count:-0} + 1))
+    cp "/src/$path" "weights/$count.safetensors"
+    weights="$weights${weights:+, }/root/compo/weights/$count.safetensors"
+done
+echo "train_params: {weights_path: [$weights]}" > image.yaml
+
+# A bad checkpoint fails the build, not the contest.
+if [ $# -gt 0 ]; then sonic-agents config "$1" --config image.yaml > /dev/null; fi

@@ -1,0 +1,36 @@
+"""Install named groups of the project's dependencies, at the versions that pyproject.toml allows.
+
+An image takes only the groups that it needs. Usage, beside pyproject.toml: install.py GROUP...
+"""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+GROUPS = {
+    "play": "gymnasium numpy platformdirs pydantic pyyaml safetensors",
+    "torch": "torch stable-baselines3 sb3-contrib opencv-python-headless psutil",
+    "emulator": "stable-retro opencv-python-headless pyxdelta",
+    "train": "imageio-ffmpeg matplotlib pandas pygame-ce rich",
+}
+
+
+def requirements(pyproject: Path, groups: list[str]) -> list[str]:
+    project = pyproject.read_text()
+    listed = project.partition("\ndependencies = [")[2].partition("\n]")[0]
+    versions = dict(re.findall(r'"([\w-]+)([^"]*)"', listed))
+    return [name + versions[name] for group in groups for name in GROUPS[group].split()]
+
+
+def pip_install(*arguments: str) -> None:
+    subprocess.run(
+        [sys.executable, "-m", "pip", "install", "--no-cache-dir", *arguments], check=True
+    )
+
+
+if __name__ == "__main__":
+    if "torch" in sys.argv[1:]:
+        pip_install(*os.environ["TORCH"].split())  # First, or PyPI would supply its CUDA build.
+    pip_install(*requirements(Path(__file__).with_name("pyproject.toml"), sys.argv[1:]))

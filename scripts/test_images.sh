@@ -1,0 +1,63 @@
+#!/usr/bin/env bash
+# Build every image, and play each agent's against the referee's, with no network.
+# With a Docker engine it uses that. Otherwise it needs root, buildah and mmdebstrap.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+cli=${SONIC_AGENTS:-sonic-agents}
+work=$(mktemp -d)
+mkdir -p runs
+weights=$(mktemp -d runs/image-test-XXXXXX)
+trap 'rm -rf "$weights"; rm -rf --one-file-system "$work" 2>/dev/null || true' EXIT
+
+if docker info >/dev/null 2>&1; then
+  build() { docker build "$@" .; }
+  # IMAGE [COMMAND...], in place of this shell, so that a signal reaches the command.
+  enter() { exec docker run --rm --network none "${mounts[@]}" "$@"; }
+else
+  source scripts/buildah_engine.sh
+fi
+
+mounts=(-v "$work/tmp:/root/compo/tmp" -v "$work/results:/root/compo/results")
+mounts+=(-v "$work/out:/root/compo/out" -v "$work/roms:/roms")
+mkdir "$work"/{tmp,results,out,roms}
+run() (enter "$@")
+lacks() { run "$1" python3 -c "import importlib.util as u, sys; sys.exit(bool(u.find_spec('$2')))"; }
+fail() { echo "FAILED: $*" >&2; exit 1; }
+
+"$cli" train ppo --steps 64 --quiet --set log.video=false --run-dir "$weights" >/dev/null 2>&1
+torch=(${TORCH_SOURCE:+--build-arg "TORCH=$TORCH_SOURCE"})
+ppo=(-f docker/ppo.Dockerfile "${torch[@]}" --build-arg "CHECKPOINT=$weights/checkpoints/last.safetensors")
+for name in referee jerk simple; do build -f "docker/$name.Dockerfile" -t "test-$name"; done
+build "${ppo[@]}" -t test-ppo
+build "${ppo[@]}" -t test-train --target train
+
+referee=(test-referee sonic-agents serve Dasher-Genesis FoundryZone.Act5 --socket-dir tmp/sock --wait 120)
+for agent in ppo jerk simple; do
+  lacks "test-$agent" stable_retro || fail "the $agent image holds the emulator"
+  [ "$agent" = ppo ] || lacks "test-$agent" torch || fail "the $agent image holds torch"
+  enter "test-$agent" & player=$!
+  run "${referee[@]}" --steps 1500
+  wait "$player" || fail "the $agent image did not exit 0"
+  [ "$(wc -l < "$work/results/monitor.csv")" -gt 1 ] || fail "$agent finished no episode"
+done
+run test-ppo test -s weights/1.safetensors || fail "the checkpoint is not in the image"
+
+enter test-jerk & player=$!
+enter "${referee[@]}" --results-dir results/stopped & judge=$!
+for _ in $(seq 600); do
+  [ "$(cat "$work/results/stopped/monitor.csv" 2>/dev/null | wc -l)" -gt 1 ] && break
+  sleep 0.1
+done
+kill -TERM "$player"
+status=0; wait "$player" || status=$?
+[ "$status" = 143 ] || fail "SIGTERM ended the agent with status $status"
+wait "$judge" || fail "the agent did not say goodbye on SIGTERM"
+
+"$(dirname "$(command -v "$cli")")/python" -c "import sys; sys.path[0] = 'tests'
+from support.cartridges import treadmill
+sys.stdout.buffer.write(treadmill('SonicTheHedgehog-Genesis'))" > "$work/stand-in.md"
+SONIC_AGENTS_ROMS=$work/roms "$cli" roms import "$work/stand-in.md" --as SonicTheHedgehog-Genesis
+run test-train sonic-agents train ppo --games train_debug.csv --steps 256 --run-dir out/run \
+  --set env_params.max_episode_steps=20
+[ -s "$work/out/run/checkpoints/last.safetensors" ] || fail "the train target left no checkpoint"
+echo "All the images work."
