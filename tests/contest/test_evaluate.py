@@ -9,7 +9,7 @@ from support.runs import TINY, is_gone, rows, start, wait_for
 
 pytestmark = pytest.mark.usefixtures("one_thread")
 
-GAME, STATE = "Dasher-Genesis", "FoundryZone.Act5"
+GAME, STATE = "Dasher-Genesis", "MeadowZone.Act1"
 OWN_AGENT = """
 import pathlib, time
 

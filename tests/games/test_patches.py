@@ -71,4 +71,6 @@ def test_the_contests_test_levels_run_on_a_stand_in_for_their_base(name):
         with make_env(*level) as env:
             env.reset()
             steps = [env.step(np.eye(12)[7]) for _ in range(10)]
-        assert sum(step[1] for step in steps) > 50, level
+        # The stand-in does not move in these water zones, in the original games' states either.
+        is_flooded = level.state.startswith(("AquaticRuin", "Labyrinth"))
+        assert (sum(step[1] for step in steps) > 50) != is_flooded, level
