@@ -28,8 +28,10 @@ import numpy as np
 from sonic_agents.errors import RunError, UserError
 
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
+# In a process group of its own, so that Ctrl-C goes to the parent, which saves first. Not in a
+# session of its own, where Linux's automatic scheduling groups would undo `nice`.
 _BOOT = (
-    "import json, sys; sys.path[:] = json.loads(sys.argv[1]);"
+    "import os; os.setpgid(0, 0); import json, sys; sys.path[:] = json.loads(sys.argv[1]);"
     "from sonic_agents.processes import _serve; _serve(*map(int, sys.argv[2:]))"
 )
 START_SECONDS = 120.0
@@ -72,7 +74,6 @@ class Child:
                 stdin=subprocess.DEVNULL,
                 stdout=2,  # Whatever it prints is no result.
                 env={**os.environ, **_ONE_THREAD, **environment},
-                start_new_session=True,  # Ctrl-C goes to the parent, which saves first.
             )
         self.close = weakref.finalize(
             self, _stop, os.getpid(), self.process, self._socket, self._replies

@@ -80,5 +80,8 @@ def test_bench_measures_every_part_beside_the_baseline(cli, one_thread):
     assert code == 0, err
     result = json.loads(out)
     speeds = result["steps_per_second"]
-    assert set(speeds) == {"environment", "bonuses", "inference", "training", "stock_training"}
+    assert set(speeds) == {
+        *("environment", "bonuses", "inference", "training", "stock_training"),
+        *("random_in_process", "random_over_socket"),
+    }
     assert result["speedup"] == pytest.approx(speeds["training"] / speeds["stock_training"])

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
+from sonic_agents.bench.remote import in_process_speed, socket_speed
 from sonic_agents.envs.exploration import Exploration
 from sonic_agents.envs.pool import EnvPool
 from sonic_agents.errors import RunError
@@ -61,7 +62,12 @@ def benchmark(work: Work, rounds: int) -> dict[str, Any]:
     require_roms([work.level.game])
     results = []
     for index in range(rounds):
-        result = {**_ours(work, config), "stock_training": _stock(work, config)}
+        result = {
+            **_ours(work, config),
+            "stock_training": _stock(work, config),
+            "random_in_process": in_process_speed(work.level, work.steps // 4 + 1),
+            "random_over_socket": socket_speed(work.level, work.steps // 4 + 1),
+        }
         logger.info(
             "Round %d: %.0f steps/s, stock %.0f",
             index + 1,
@@ -79,6 +85,7 @@ def benchmark(work: Work, rounds: int) -> dict[str, Any]:
         "steps_per_second": {name: median(r[name] for r in results) for name in results[0]},
         "speedup": median(r["training"] / r["stock_training"] for r in results),
         "bonus_share": median(r["environment"] / r["bonuses"] for r in results),
+        "socket_share": median(r["random_over_socket"] / r["random_in_process"] for r in results),
         "rounds": results,
     }
 

@@ -30,3 +30,4 @@ def run(args: argparse.Namespace) -> None:
         print(f"  {name.replace('_', ' '):<28}{speed:>10,.0f} steps/s")
     print(f"Training runs at {result['speedup']:.2f}x the stock baseline.")
     print(f"Both bonuses take {result['bonus_share']:.1%} of an environment step.")
+    print(f"Over a socket, random keeps {result['socket_share']:.0%} of its speed.")

@@ -1,0 +1,35 @@
+"""What gym-remote costs: the `random` agent in this process, and over a socket."""
+
+import subprocess
+import sys
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from sonic_agents.contest.contestant import ContestantEnv, run_agent
+from sonic_agents.contest.referee import Budget, Referee
+from sonic_agents.contest.server import listen, serve
+from sonic_agents.envs.contest import ContestEnv
+from sonic_agents.games.catalog import Level
+from sonic_agents.runs.layers import resolve
+
+_WAIT_SECONDS = 60
+
+
+def in_process_speed(level: Level, steps: int) -> float:
+    with closing(Referee(ContestEnv(level), Budget(steps), seed=0)) as referee:
+        run_agent("random", resolve("random", []), ContestantEnv(referee))
+        return referee.steps / referee.seconds
+
+
+def socket_speed(level: Level, steps: int) -> float:
+    """The same episodes, with the agent in another process."""
+    play = [sys.executable, "-m", "sonic_agents", "play", "random", "--quiet", "--socket-dir"]
+    with (
+        closing(Referee(ContestEnv(level), Budget(steps), seed=0)) as referee,
+        tempfile.TemporaryDirectory() as folder,
+        listen(Path(folder)) as listener,
+        subprocess.Popen([*play, folder]),
+    ):
+        serve(referee, listener, Path(folder), _WAIT_SECONDS)
+        return referee.steps / referee.seconds
