@@ -62,12 +62,17 @@ practice: $(READY)
 image:
 	@test -f "docker/$$AGENT.Dockerfile" || { echo "$$AGENT has no Dockerfile in docker/." >&2; exit 2; }
 	docker build -f "docker/$$AGENT.Dockerfile" -t "sonic-agents-$$AGENT" \
-		$${CHECKPOINT:+--build-arg "CHECKPOINT=$$CHECKPOINT"} $(ARGS) .
+		$${CHECKPOINT:+--build-arg "CHECKPOINT=$$CHECKPOINT"} \
+		$(if $(filter command line,$(origin TORCH)),--build-arg "TORCH=$(TORCH)") $(ARGS) .
 
-contest: image
+# Without CHECKPOINT, an image that exists is played as it is, with the weights that it holds.
+contest:
+	@if [ -n "$$CHECKPOINT" ] || ! docker image inspect "sonic-agents-$$AGENT" >/dev/null 2>&1; \
+	then $(MAKE) image; else echo "Playing the existing image. To rebuild it: make image"; fi
 	docker build -f docker/referee.Dockerfile -t sonic-agents-referee $(ARGS) .
 	@mkdir -p results
-	export STEPS="$${STEPS:-20000}"; compose='docker compose -p sonic-agents -f docker/compose.yaml'; \
+	export STEPS="$${STEPS:-20000}" ROMS="$$(cd "$${SONIC_AGENTS_ROMS:-roms}" && pwd)"; \
+	compose='docker compose -p sonic-agents -f docker/compose.yaml'; \
 	$$compose up --abort-on-container-failure; status=$$?; $$compose down --volumes; exit $$status
 
 test-images: $(READY)

@@ -8,7 +8,7 @@ services:
     volumes:
       - compo:/root/compo/tmp
       - ../results:/root/compo/results
-      - ${SONIC_AGENTS_ROMS:-../roms}:/roms
+      - ${ROMS:?}:/roms
   agent:
     image: sonic-agents-${AGENT:?}
     network_mode: none

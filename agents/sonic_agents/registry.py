@@ -32,7 +32,7 @@ AGENTS = {
 def find_agent(name: str) -> Agent:
     """One of ours, or a user's own as `module:function`."""
     if re.fullmatch(r"\w[\w.]*:\w+", name):
-        return Agent(name, "sonic_agents.runs.config:OwnConfig")
+        return Agent(name.replace(".py:", ":"), "sonic_agents.runs.config:OwnConfig")
     if name not in AGENTS:
         hint = f"{suggestion(name, AGENTS)} For your own, write my_module:play."
         raise UserError(f"There is no agent called {name}. {hint}")

@@ -36,7 +36,8 @@ def referee():
             for count, reply in enumerate(replies, 1):
                 heard.append(peer.receive())
                 np.memmap("ob", np.uint8, "r+")[:] = count
-                peer.stream.sendall(reply)
+                if reply:
+                    peer.stream.sendall(reply)
         return heard
 
     with ThreadPoolExecutor() as threads:
@@ -141,3 +142,10 @@ def test_no_referee_a_busy_one_and_a_stale_socket(monkeypatch):
             client.connect(".")
     with pytest.raises(UserError, match="stale"):
         client.connect(".")
+
+
+def test_an_agents_crash_is_told_to_the_referee(referee):
+    heard = referee([b""])
+    with pytest.raises(KeyError), client.connect("."):
+        raise KeyError
+    assert heard.result() == [("close", {"reason": "KeyError()", "exception": 0})]

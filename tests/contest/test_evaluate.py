@@ -1,4 +1,5 @@
 import signal
+import sys
 from pathlib import Path
 
 import psutil
@@ -33,10 +34,11 @@ def play(env, config, checkpoints):
 
 @pytest.fixture
 def evaluate(cli, monkeypatch):
-    monkeypatch.syspath_prepend(".")
+    monkeypatch.setattr(sys, "path", sys.path.copy())
     Path("mine.py").write_text(OWN_AGENT)
     Path("one.csv").write_text(f"{GAME},{STATE}")
-    return lambda *arguments: cli("evaluate", "--games", "one.csv", "--run-dir", "out", *arguments)
+    yield lambda *arguments: cli("evaluate", "--games", "one.csv", "--run-dir", "out", *arguments)
+    sys.modules.pop("mine", None)
 
 
 def episodes(folder):
@@ -156,7 +158,7 @@ def test_faults_are_named_and_score_nothing(evaluate, arguments, status, message
     ), err
 
 
-def test_sigterm_ends_play_cleanly_and_serve_keeps_earlier_results():
+def test_sigterm_ends_play_cleanly_and_serve_keeps_earlier_results(cli):
     monitor = Path("results/monitor.csv")
     monitor.parent.mkdir()
     monitor.write_text("r,l,t\n")
@@ -165,8 +167,21 @@ def test_sigterm_ends_play_cleanly_and_serve_keeps_earlier_results():
         start("play", "simple", "--socket-dir", "s", "--wait", 90) as player,
     ):
         wait_for(lambda: Path("results/log.csv").exists() and rows(monitor))
+        assert "Another run is using results" in cli("serve", GAME, STATE, "--socket-dir", "t")[2]
         player.terminate()
         assert (player.wait(20), referee.wait(20)) == (143, 0)
         assert "score" in referee.stdout.read()
     assert Path("results/earlier-1-monitor.csv").exists()
     assert not Path("s/sock").exists()
+
+
+def test_a_careless_agent_ends_is_warned_of_and_is_not_confused_with_its_next_version(evaluate):
+    swallows = "def play(env, *_):\n while True:\n  try: env.reset()\n  except Exception: pass\n"
+    Path("careless.py").write_text(swallows)
+    assert evaluate("careless.py:play", "--steps", 1)[0] == 0
+    Path("careless.py").write_text("def play(env, *_):\n env.reset()\n")
+    assert "source was" in evaluate("careless.py:play", "--steps", 1)[2]
+    _, _, err = evaluate(
+        "careless:play", "--run-dir", "b", "--set", "env_params.max_episode_steps=9"
+    )
+    assert "returned before the budget" in err and "not the contest's 4500" in err

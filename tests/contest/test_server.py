@@ -115,6 +115,7 @@ def test_a_second_client_or_referee_is_turned_away_and_the_first_plays_on(match)
         pytest.param(b"[" * 30000 + b"\f", "not a gym-remote message", id="nested"),
         pytest.param(b" " * 150000, "over 64 KiB", id="endless"),
         (b'{"type": "upd', "no whole message"),
+        (encode("close", {"reason": "KeyError", "exception": 0}), "agent failed: 'KeyError'"),
         (encode("hello", {}), "in place of an update"),
         (encode("update", {"ac": 4096}), "impossible action"),
         (encode("update", {"ac": "128"}), "impossible action"),

@@ -11,7 +11,7 @@ from sonic_agents.contest.scores import mean_of
 from sonic_agents.contest.server import listen, serve
 from sonic_agents.envs.contest import make_env
 from sonic_agents.envs.rules import BUDGET, MAX_EPISODE_STEPS
-from sonic_agents.files import set_aside
+from sonic_agents.files import FolderLock, set_aside
 from sonic_agents.games.catalog import Catalog
 from sonic_agents.games.importing import warn_of_stand_in
 
@@ -40,13 +40,14 @@ def run(args: argparse.Namespace) -> None:
     with (
         closing(Referee(game, Budget(args.steps, args.seconds), args.seed)) as referee,
         listen(folder) as listener,
+        closing(FolderLock(results)),
     ):
         for path in filter(Path.exists, (results / "monitor.csv", results / "log.csv")):
             logger.info("The earlier %s is kept as %s.", path.name, set_aside(path, "earlier"))
         logger.info("Refereeing %s in %s.", game.level, folder)
         with monitoring(referee, results):
             logger.info("%s", serve(referee, listener, folder, args.wait))
-    score = mean_of(read_scores(results)).value
+        score = mean_of(read_scores(results)).value
     verdict = "no finished episode" if score is None else f"score {score:,.1f}"
     print(f"{game.level}: {verdict} ({referee.episodes} episodes, {referee.steps:,} steps)")
     print(f"Monitor: {results / 'monitor.csv'}")

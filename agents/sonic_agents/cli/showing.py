@@ -6,7 +6,7 @@ from pathlib import Path
 from sonic_agents import registry
 from sonic_agents.cli import options
 from sonic_agents.errors import UserError
-from sonic_agents.games.catalog import Catalog, Level
+from sonic_agents.games.catalog import CONTEST_GAMES, Catalog, Level
 from sonic_agents.games.importing import require_roms
 from sonic_agents.runs.checkpoints import read_description
 from sonic_agents.runs.config import Config
@@ -48,6 +48,10 @@ def choose_level(args: argparse.Namespace, player: tuple[str, Config] | None) ->
         else [catalog.game(name) for name in dict.fromkeys(level.game for level in known)]
     )
     game = next((game for game in games if args.state and game.match_state(args.state)), games[0])
+    if args.state and not args.game and not game.match_state(args.state):
+        for other in (catalog.game(name) for name in CONTEST_GAMES):
+            if other.match_state(args.state):
+                raise UserError(f"{game.name} has no such level. Add: --game {other.name}")
     require_roms([game.name])
     states = [*(level.state for level in known if level.game == game.name), *game.states, ""]
     return game.level(args.state or states[0])

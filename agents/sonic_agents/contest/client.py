@@ -82,7 +82,7 @@ def _dial(folder: Path, wait: float) -> socket.socket:
 class _RemoteReferee:
     def __init__(self, connection: Connection, folder: Path) -> None:
         self._connection = connection
-        self._ended: Exception | None = None
+        self._ended: BaseException | None = None
         self._channels: dict[str, Any] = {"reward": 0.0, "done": False}
         self._unsaid: dict[str, Any] = {}
         try:
@@ -108,9 +108,9 @@ class _RemoteReferee:
     def step(self, action: Any) -> tuple[np.ndarray, float, bool]:
         return self._exchange({"ac": fold(action, self.action_space)})
 
-    def close(self) -> None:
+    def close(self, fault: str | None = None) -> None:
         self._ended = self._ended or ProtocolError("This environment is closed.")
-        self._connection.close(Ending.CLIENT_LEFT)
+        self._connection.close(Ending.ERROR if fault else Ending.CLIENT_LEFT, fault)
 
     def _exchange(self, content: dict[str, Any]) -> tuple[np.ndarray, float, bool]:
         if self._ended:

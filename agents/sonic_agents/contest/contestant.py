@@ -1,7 +1,7 @@
 """What a contestant sees of a level: pixels, reward and done."""
 
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 import gymnasium as gym
 import numpy as np
@@ -11,9 +11,11 @@ from sonic_agents.envs.rules import MAX_EPISODE_STEPS
 from sonic_agents.errors import UserError
 from sonic_agents.runs.config import Config
 
+RETURNED_EARLY = "The agent returned before the budget was spent."
 
-class BudgetSpent(Exception):
-    """The steps or the time have run out. This is how every `play` ends."""
+
+class BudgetSpent(BaseException):
+    """The steps or the time have run out. It ends every `play`, past any `except Exception`."""
 
     def __init__(self, out_of_time: bool = False) -> None:
         super().__init__(f"The {'wall-clock' if out_of_time else 'step'} budget is spent.")
@@ -34,7 +36,7 @@ class Link(Protocol):
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool]: ...
 
-    def close(self) -> None: ...
+    def close(self, fault: str | None = None) -> None: ...
 
 
 class ContestantEnv(gym.Env):
@@ -64,6 +66,11 @@ class ContestantEnv(gym.Env):
     def close(self) -> None:
         self._link.close()
 
+    def __exit__(self, *exception: Any) -> Literal[False]:
+        error = exception[1]
+        self._link.close(repr(error)[:300] if isinstance(error, Exception) else None)
+        return False
+
 
 def run_agent(agent: str, config: Config, env: ContestantEnv) -> str:
     """Call the agent's `play` until the budget is spent, and say how it ended."""
@@ -73,4 +80,4 @@ def run_agent(agent: str, config: Config, env: ContestantEnv) -> str:
         play(env, config, checkpoints)
     except BudgetSpent as end:
         return str(end)
-    return "The agent returned before the budget was spent."
+    return RETURNED_EARLY

@@ -1,6 +1,7 @@
 """The contest's protocol on a list of levels, in parallel."""
 
 import hashlib
+import inspect
 import logging
 import math
 import select
@@ -13,8 +14,11 @@ from typing import Any
 
 import numpy as np
 
+from sonic_agents import registry
+from sonic_agents.contest.contestant import RETURNED_EARLY
 from sonic_agents.contest.monitor import read_scores
 from sonic_agents.contest.scores import Score, ScoreFolder, mean_of
+from sonic_agents.envs.rules import MAX_EPISODE_STEPS
 from sonic_agents.errors import RunError, UserError
 from sonic_agents.files import FolderLock
 from sonic_agents.games.catalog import Level, child_environment
@@ -51,6 +55,7 @@ class Evaluation:
         paths = (Path(name).expanduser() for name in self.config.train_params.weights_path)
         return {
             "agent": self.agent,
+            "source": _own_source(self.agent),
             "agent_params": sections.pop("agent_params", None),
             "checkpoints": [_digest(path) for path in paths],
             "seconds": self.seconds if self.seconds < math.inf else None,
@@ -61,6 +66,17 @@ class Evaluation:
                 if key not in _INCIDENTAL_KEYS
             },
         }
+
+
+def _own_source(agent: str) -> str | None:
+    """The digest of a user's module, so that scores from before an edit never pass as new."""
+    module = (
+        None
+        if agent in registry.AGENTS
+        else inspect.getmodule(registry.load(registry.find_agent(agent).play))
+    )
+    path = getattr(module, "__file__", None)
+    return _digest(Path(path)) if path else None
 
 
 def _digest(path: Path) -> str:
@@ -89,10 +105,10 @@ class _Job:
 
     def finish(self, has_answered: bool) -> Score:
         with closing(self._child):
-            if has_answered:
-                self._child.receive()
-            else:
+            if not has_answered:
                 logger.warning("The agent was stuck on %s when the time ran out.", self.level)
+            elif self._child.receive() == RETURNED_EARLY:
+                logger.warning("%s: %s", self.level, RETURNED_EARLY)
         scores = read_scores(self._folder) if self.steps else []
         return Score(*self.level, self.seed, len(scores), self.steps, mean_of(scores).value)
 
@@ -108,6 +124,10 @@ def evaluate(
     `on_progress` is given the share of those trials that is done.
     """
     games = require_roms(level.game for level in evaluation.levels)
+    if (limit := evaluation.config.env_params.max_episode_steps) != MAX_EPISODE_STEPS:
+        logger.warning(
+            "Episodes end after %d steps, not the contest's %d.", limit, MAX_EPISODE_STEPS
+        )
     if path.is_file():
         raise UserError(f"--run-dir {path} is a file.")
     folder = ScoreFolder(path)

@@ -77,7 +77,7 @@ class Referee:
         self._count_step()
         return frame, float(reward), not self._playing
 
-    def close(self) -> None:
+    def close(self, fault: str | None = None) -> None:
         self._game.close()
 
     def _count_step(self) -> None:

@@ -94,6 +94,8 @@ class _Match:
             if not self._wait_for_message():
                 raise BudgetSpent(out_of_time=True)
             kind, content = connection.receive(MESSAGE_SECONDS)
+            if kind == "close" and content.get("exception") == Ending.ERROR:
+                raise ProtocolError(f"The agent failed: {content.get('reason')!r:.300}")
             if kind == "close":
                 return "The agent left before the budget was spent."
             if kind != "update":

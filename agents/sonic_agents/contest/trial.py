@@ -20,7 +20,7 @@ class Trial:
         self._steps, self._agent = memory.view(np.int64), agent
         self._config = registry.load(registry.find_agent(agent).config).model_validate(config)
 
-    def run(self, level: list[str], seconds: float, folder: str) -> None:
+    def run(self, level: list[str], seconds: float, folder: str) -> str:
         params = self._config.env_params
         game = ContestEnv(Level(*level), params.max_episode_steps)
         referee = Referee(game, Budget(params.budget, seconds), self._config.train_params.seed)
@@ -28,4 +28,4 @@ class Trial:
             ContestantEnv(referee, params.max_episode_steps) as env,
             monitoring(referee, Path(folder), lambda: self._steps.fill(referee.steps)),
         ):
-            run_agent(self._agent, self._config, env)
+            return run_agent(self._agent, self._config, env)

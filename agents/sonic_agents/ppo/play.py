@@ -58,6 +58,8 @@ def play(env: gym.Env, config: PPOConfig, checkpoints: Sequence[Path]) -> None:
             if not params.frozen:
                 learner.train()
 
+    if not checkpoints:
+        logger.info("No checkpoint: learning from scratch.")
     candidates = []
     for path in checkpoints:
         learner.set_state(load_checkpoint(path).groups, params.adam_stats)
