@@ -1,4 +1,4 @@
-# `build` and `enter` for test_images.sh, where there is no container engine and no registry.
+# `build`, `enter` and `terminate` for test_images.sh, where there is no container engine and no registry.
 # The base is a Debian with Python that mmdebstrap makes. Nothing is kept outside $work.
 for tool in buildah mmdebstrap; do
   command -v $tool >/dev/null || { echo "With no Docker engine: apt install $tool" >&2; exit 2; }
@@ -34,4 +34,11 @@ enter() {
     set -- "${command[@]}"
   fi
   exec unshare --net buildah "${store[@]}" run "${mounts[@]}" "$container" -- "$@"
+}
+
+# buildah answers a signal by killing its container, so go down to the container's own process.
+terminate() {
+  local pid=$1 child
+  while child=$(pgrep -n -P "$pid"); do pid=$child; done
+  kill -TERM "$pid"
 }

@@ -13,6 +13,7 @@ if docker info >/dev/null 2>&1; then
   build() { docker build "$@" .; }
   # IMAGE [COMMAND...], in place of this shell, so that a signal reaches the command.
   enter() { exec docker run --rm --network none "${mounts[@]}" "$@"; }
+  terminate() { kill -TERM "$1"; }
 else
   source scripts/buildah_engine.sh
 fi
@@ -42,15 +43,15 @@ for agent in ppo jerk simple; do
 done
 run test-ppo test -s weights/1.safetensors || fail "the checkpoint is not in the image"
 
-enter test-jerk & player=$!
+enter test-jerk 2> "$work/stopped.log" & player=$!
 enter "${referee[@]}" --results-dir results/stopped & judge=$!
 for _ in $(seq 600); do
   [ "$(cat "$work/results/stopped/monitor.csv" 2>/dev/null | wc -l)" -gt 1 ] && break
   sleep 0.1
 done
-kill -TERM "$player"
-status=0; wait "$player" || status=$?
-[ "$status" = 143 ] || fail "SIGTERM ended the agent with status $status"
+terminate "$player"
+wait "$player" || true
+grep -q "Stopped by SIGTERM" "$work/stopped.log" || fail "the agent did not stop cleanly"
 wait "$judge" || fail "the agent did not say goodbye on SIGTERM"
 
 "$(dirname "$(command -v "$cli")")/python" -c "import sys; sys.path[0] = 'tests'
