@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from sonic_agents.bench.remote import in_process_speed, socket_speed
+from sonic_agents.bench.remote import random_speeds
 from sonic_agents.envs.exploration import Exploration
 from sonic_agents.envs.pool import EnvPool
 from sonic_agents.errors import RunError
@@ -65,8 +65,7 @@ def benchmark(work: Work, rounds: int) -> dict[str, Any]:
         result = {
             **_ours(work, config),
             "stock_training": _stock(work, config),
-            "random_in_process": in_process_speed(work.level, work.steps // 4 + 1),
-            "random_over_socket": socket_speed(work.level, work.steps // 4 + 1),
+            **random_speeds(work.level, work.steps // 2),
         }
         logger.info(
             "Round %d: %.0f steps/s, stock %.0f",

@@ -5,6 +5,7 @@ import sys
 import tempfile
 from contextlib import closing
 from pathlib import Path
+from statistics import harmonic_mean
 
 from sonic_agents.contest.contestant import ContestantEnv, run_agent
 from sonic_agents.contest.referee import Budget, Referee
@@ -14,6 +15,15 @@ from sonic_agents.games.catalog import Level
 from sonic_agents.runs.layers import resolve
 
 _WAIT_SECONDS = 60
+_TURNS = 4
+
+
+def random_speeds(level: Level, steps: int) -> dict[str, float]:
+    """In short turns: the difference is smaller than a shared machine's drift."""
+    turn = steps // _TURNS + 2
+    pairs = [(in_process_speed(level, turn), socket_speed(level, turn)) for _ in range(_TURNS)]
+    local, remote = (harmonic_mean(speeds) for speeds in zip(*pairs, strict=True))
+    return {"random_in_process": local, "random_over_socket": remote}
 
 
 def in_process_speed(level: Level, steps: int) -> float:

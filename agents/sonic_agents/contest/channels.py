@@ -3,9 +3,11 @@
 A shape is Python source, which 2018 passed to `eval`. We write it so, and read it by pattern.
 """
 
+import itertools
 import math
 import re
 import reprlib
+from functools import cache
 from typing import Any
 
 import gymnasium as gym
@@ -15,6 +17,7 @@ from sonic_agents.contest.wire import ProtocolError
 
 MAX_FRAME_BYTES = 16 << 20
 _MAX_BUTTONS = 32
+_BITS = [1 << button for button in range(_MAX_BUTTONS)]
 
 
 def describe(observations: gym.Space, actions: gym.Space) -> dict[str, Any]:
@@ -68,10 +71,14 @@ def fold(action: Any, space: gym.Space) -> int:
     assert space.shape is not None
     if np.shape(action) != space.shape:
         raise ValueError(f"An action is {space.shape[0]} buttons, each 0 or 1: {action!r}")
-    return int.from_bytes(
-        np.packbits(np.asarray(action, bool), bitorder="little").tobytes(), "little"
-    )
+    return sum(itertools.compress(_BITS, np.asarray(action, bool).tolist()))
 
 
+@cache
 def unfold(pad: int, buttons: int) -> np.ndarray:
     return pad >> np.arange(buttons) & 1
+
+
+def update_message(channels: str) -> str:
+    """`channels` is JSON already, less the braces: the encoder is too slow for every step."""
+    return f'{{"type": "update", "content": {{{channels}}}}}'

@@ -8,9 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from sonic_agents.contest.channels import fold, read_spaces
+from sonic_agents.contest.channels import fold, read_spaces, update_message
 from sonic_agents.contest.contestant import BudgetSpent, ContestantEnv, ResetError
-from sonic_agents.contest.wire import WAIT_SECONDS, Connection, Ending, ProtocolError, address_in
+from sonic_agents.contest.wire import (
+    WAIT_SECONDS,
+    Connection,
+    Ending,
+    ProtocolError,
+    SilenceError,
+    address_in,
+)
 from sonic_agents.envs.rules import MAX_EPISODE_STEPS
 from sonic_agents.errors import UserError
 
@@ -83,13 +90,11 @@ class _RemoteReferee:
     def __init__(self, connection: Connection, folder: Path) -> None:
         self._connection = connection
         self._ended: BaseException | None = None
-        self._channels: dict[str, Any] = {"reward": 0.0, "done": False}
-        self._unsaid: dict[str, Any] = {}
+        self._reward, self._done = 0.0, False
+        self._refused = False
         try:
             description = self._receive("description")
-        except ProtocolError as error:
-            if "no whole message" not in str(error):
-                raise
+        except SilenceError as error:
             raise ProtocolError(f"{error} It may already have a client.") from None
         self.observation_space: Any
         self.observation_space, self.action_space = read_spaces(description)
@@ -103,29 +108,30 @@ class _RemoteReferee:
             ) from None
 
     def reset(self) -> np.ndarray:
-        return self._exchange({"reset": True})[0]
+        return self._exchange('"reset": true')[0]
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool]:
-        return self._exchange({"ac": fold(action, self.action_space)})
+        pad = fold(action, self.action_space)
+        return self._exchange(f'"reset": false, "ac": {pad}' if self._refused else f'"ac": {pad}')
 
     def close(self, fault: str | None = None) -> None:
         self._ended = self._ended or ProtocolError("This environment is closed.")
         self._connection.close(Ending.ERROR if fault else Ending.CLIENT_LEFT, fault)
 
-    def _exchange(self, content: dict[str, Any]) -> tuple[np.ndarray, float, bool]:
+    def _exchange(self, channels: str) -> tuple[np.ndarray, float, bool]:
         if self._ended:
             raise self._ended
-        self._connection.send("update", {**self._unsaid, **content})
-        self._unsaid = {}
+        self._connection.write(update_message(channels))
+        self._refused = False
         try:
             update = self._receive("update")
-            reward, done = (update.get(name, self._channels[name]) for name in ("reward", "done"))
+            reward, done = update.get("reward", self._reward), update.get("done", self._done)
             if type(reward) not in (int, float) or not abs(reward) < 1e300 or done not in (0, 1):
                 raise self._connection.refusal("an impossible update", update)
         except (BudgetSpent, ProtocolError) as ending:
             self._ended = ending
             raise
-        self._channels = {"reward": reward, "done": done}
+        self._reward, self._done = reward, done
         return self._frame.copy(), float(reward), bool(done)
 
     def _receive(self, expected: str) -> dict[str, Any]:
@@ -137,7 +143,7 @@ class _RemoteReferee:
         ending = content.get("exception")
         if kind == "exception" and ending == Ending.RESET:
             self._connection.receive(REPLY_SECONDS)  # An update follows it.
-            self._unsaid = {"reset": False}  # A channel keeps its value until it is set again.
+            self._refused = True  # The referee's reset channel stays true until it is set again.
             raise ResetError("The referee refused a reset in mid-episode, or a step after the end.")
         if ending in (Ending.STEPS_SPENT, Ending.TIME_SPENT):
             raise BudgetSpent(out_of_time=ending == Ending.TIME_SPENT)

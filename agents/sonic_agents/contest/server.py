@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from sonic_agents.contest.channels import describe, unfold
+from sonic_agents.contest.channels import describe, unfold, update_message
 from sonic_agents.contest.contestant import BudgetSpent, ResetError
 from sonic_agents.contest.referee import Referee
 from sonic_agents.contest.wire import MESSAGE_SECONDS, Connection, Ending, ProtocolError, address_in
@@ -20,6 +20,7 @@ from sonic_agents.errors import UserError
 
 logger = logging.getLogger(__name__)
 
+_AWAKE_SECONDS = 0.0005  # A quick agent answers sooner than a sleeping core would wake.
 _GRACE = (
     60.0  # Seconds for an agent to load, on top of the wall-clock budget, before its first reset.
 )
@@ -79,7 +80,8 @@ class _Match:
     ) -> None:
         self._referee, self._connection, self._listener = referee, connection, listener
         self._frame_path = frame_path
-        self._channels: dict[str, Any] = {"ac": None, "reset": False}
+        self._pad: Any = None
+        self._reset: Any = False
         self._buttons = math.prod(referee.action_space.shape or ())
         self._connected = time.monotonic()
         frame_path.unlink(missing_ok=True)  # Never write through a link that was left there.
@@ -104,40 +106,45 @@ class _Match:
                 reply = self._act(content)
             except ResetError:
                 connection.send("exception", {"reason": None, "exception": int(Ending.RESET)})
-                reply = {}
-            connection.send("update", reply)
+                reply = ""
+            connection.write(update_message(reply))
+            if select.select([self._listener], [], [], 0)[0]:  # While the agent thinks.
+                self._turn_away()
 
-    def _act(self, content: dict[str, Any]) -> dict[str, Any]:
-        channels = self._channels
-        channels.update({name: content[name] for name in channels.keys() & content.keys()})
-        if channels["reset"] not in (0, 1):
-            raise self._connection.refusal("an impossible reset", channels["reset"])
-        if channels["reset"]:
+    def _act(self, content: dict[str, Any]) -> str:
+        """The channels of the reply."""
+        self._pad, self._reset = content.get("ac", self._pad), content.get("reset", self._reset)
+        if self._reset not in (0, 1):
+            raise self._connection.refusal("an impossible reset", self._reset)
+        if self._reset:
             frame = self._referee.reset()
             # The 2018 client truncates the file on connecting, and writing past the end is fatal.
             if not self._frame_path.exists() or self._frame_path.stat().st_size < frame.nbytes:
                 raise ProtocolError(f"The agent has removed or shortened {self._frame_path}.")
-            self._frame[:], channels["reset"] = frame, False
-            return {"ob": True, "reward": 0.0, "done": False, "reset": False}
-        pad = channels["ac"]
+            self._frame[:], self._reset = frame, False
+            return '"ob": true, "reward": 0.0, "done": false, "reset": false'
+        pad = self._pad
         if type(pad) is not int or not 0 <= pad < 1 << self._buttons:
             raise self._connection.refusal("an impossible action", pad)
         self._frame[:], reward, done = self._referee.step(unfold(pad, self._buttons))
-        return {"ob": True, "reward": reward, "done": done}
+        return f'"ob": true, "reward": {reward!r}, "done": {"true" if done else "false"}'
 
     def _wait_for_message(self) -> bool:
         """False if the wall clock runs out first. An agent may think for as long as that allows."""
         referee, stream = self._referee, self._connection.stream
-        while not self._connection.has_data:
+        while not self._connection.has_data(_AWAKE_SECONDS):
             spent = (
                 referee.seconds if referee.steps else time.monotonic() - self._connected - _GRACE
             )
             if (left := referee.budget.seconds - spent) <= 0:
                 return False
-            ready = select.select([stream, self._listener], [], [], min(left, 3600))[0]
-            if self._listener in ready:
-                late = Connection(self._listener.accept()[0], "second agent")
-                late.close(Ending.ERROR, "this referee already has a client")
-            if stream in ready:
-                break
+            if (
+                self._listener
+                in select.select([stream, self._listener], [], [], min(left, 3600))[0]
+            ):
+                self._turn_away()
         return True
+
+    def _turn_away(self) -> None:
+        late = Connection(self._listener.accept()[0], "second agent")
+        late.close(Ending.ERROR, "this referee already has a client")

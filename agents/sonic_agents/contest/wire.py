@@ -3,6 +3,7 @@
 import json
 import os
 import reprlib
+import select
 import socket
 import time
 from collections.abc import Iterator
@@ -34,54 +35,58 @@ class ProtocolError(RunError):
     """The peer died, fell silent or broke the protocol."""
 
 
+class SilenceError(ProtocolError):
+    """No whole message came in time."""
+
+
 class Connection:
-    """One end of the socket. `peer` names the other in errors."""
+    """One end of the socket. `peer` names the other in errors.
+
+    A step runs through here with caches that the emulator has just emptied, where every call costs
+    tens of microseconds. So the socket does not block, and is waited on only when it must be.
+    """
 
     def __init__(self, stream: socket.socket, peer: str) -> None:
         self.stream, self.peer = stream, peer
         self._buffer = b""
-        self._timeout: float | None = None
-
-    @property
-    def has_data(self) -> bool:
-        return bool(self._buffer)
+        stream.setblocking(False)
 
     def send(self, kind: str, content: dict[str, Any]) -> None:
+        self.write(json.dumps({"type": kind, "content": content}))
+
+    def write(self, message: str) -> None:
         """A peer that has gone shows in `receive`, which first reads whatever it left."""
-        try:
-            self._set_timeout(MESSAGE_SECONDS)
-            self.stream.sendall(json.dumps({"type": kind, "content": content}).encode() + b"\f")
-        except TimeoutError:
-            raise ProtocolError(f"The {self.peer} has stopped reading.") from None
-        except OSError:
-            pass
+        data = f"{message}\f".encode()
+        while data:
+            try:
+                data = data[self.stream.send(data) :]
+            except BlockingIOError:
+                if not select.select([], [self.stream], [], MESSAGE_SECONDS)[1]:
+                    raise ProtocolError(f"The {self.peer} has stopped reading.") from None
+            except OSError:
+                return
+
+    def has_data(self, within: float = 0.0) -> bool:
+        """Whether anything has come, or comes `within` some seconds, which are spent awake."""
+        deadline = time.monotonic() + within
+        while not (self._buffer or self._read()):
+            if time.monotonic() >= deadline:
+                return False
+            os.sched_yield()  # The peer may be waiting for this core.
+        return True
 
     def receive(self, timeout: float = MESSAGE_SECONDS) -> tuple[str, dict[str, Any]]:
         """The next message's type and content."""
-        deadline, left = time.monotonic() + timeout, timeout
+        deadline = time.monotonic() + timeout
         while b"\f" not in self._buffer:
             if len(self._buffer) > MAX_MESSAGE_BYTES:
                 raise ProtocolError(f"The {self.peer} sent a message of over 64 KiB.")
-            try:
-                if left <= 0:
-                    raise TimeoutError
-                self._set_timeout(left)
-                data = self.stream.recv(MAX_MESSAGE_BYTES)
-            except TimeoutError:
-                raise ProtocolError(
-                    f"The {self.peer} sent no whole message in {timeout:g} s."
-                ) from None
-            except OSError:
-                data = b""
-            if not data:
-                raise ProtocolError(
-                    f"The {self.peer} went away without closing: it may have crashed."
-                )
-            self._buffer += data
-            left = deadline - time.monotonic()
+            if not select.select([self.stream], [], [], max(0, deadline - time.monotonic()))[0]:
+                raise SilenceError(f"The {self.peer} sent no whole message in {timeout:g} s.")
+            self._read()
         text, _, self._buffer = self._buffer.partition(b"\f")
         try:
-            message = json.loads(text)
+            message = json.loads(text.decode())
             if isinstance(message["type"], str) and isinstance(message["content"], dict):
                 return message["type"], message["content"]
         except (ValueError, KeyError, TypeError, RecursionError):
@@ -96,14 +101,20 @@ class Connection:
         if self.stream.fileno() >= 0:
             message = {"type": "close", "content": {"reason": reason, "exception": int(ending)}}
             with suppress(OSError):
-                self.stream.setblocking(False)
                 self.stream.send(json.dumps(message).encode() + b"\f")
             self.stream.close()
 
-    def _set_timeout(self, seconds: float) -> None:
-        if seconds != self._timeout:  # It is a system call, and this runs on every step.
-            self.stream.settimeout(seconds)
-            self._timeout = seconds
+    def _read(self) -> bool:
+        try:
+            data = self.stream.recv(4096)
+        except BlockingIOError:
+            return False
+        except OSError:
+            data = b""
+        if not data:
+            raise ProtocolError(f"The {self.peer} went away without closing: it may have crashed.")
+        self._buffer += data
+        return True
 
 
 @contextmanager
