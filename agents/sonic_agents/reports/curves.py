@@ -22,8 +22,8 @@ def plot_curve(run_dir: Path) -> Path:
         dots = episodes.iloc[:: len(episodes) // _MAX_DOTS + 1]
         axes.scatter(dots.steps, dots.score, s=8, alpha=0.25, linewidths=0, label="episode")
         window = min(100, max(1, len(episodes) // 8))
-        mean = episodes.score.rolling(window).mean()
-        axes.plot(episodes.steps, mean, color="navy", label=f"mean of the last {window}")
+        mean = episodes.score.rolling(window, min_periods=min(window, 5)).mean()
+        axes.plot(episodes.steps, mean, color="navy", label=f"mean of up to {window}")
         games = episodes.game.unique()
         title = ", ".join(games) if len(games) < 3 else f"{len(games)} games"
         axes.set_title(title, parse_math=False)
