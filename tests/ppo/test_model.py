@@ -180,3 +180,14 @@ def test_a_restored_adam_takes_the_same_step_as_the_original():
         sum(parameter.square().sum() for parameter in policy.parameters()).backward()
         policy.optimizer.step()
     assert (flat_weights(copy) == flat_weights(original)).all()
+
+
+@pytest.mark.parametrize(("threads", "while_collecting"), [(2, 1), (6, 2)])
+def test_collection_leaves_a_core_for_each_emulator(threads, while_collecting):
+    learner, seen = learner_for(threads=threads, n_steps=2, n_opt_epochs=1), []
+    learner.policy.features_extractor.register_forward_hook(
+        lambda *_: seen.append(torch.get_num_threads())
+    )
+    learner.collect()
+    learner.train()
+    assert (seen[0], seen[-1], torch.get_num_threads()) == (while_collecting, threads, 1)

@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -63,7 +64,7 @@ def test_an_agent_plays_in_the_window(screen, cli, one_thread):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
 def test_with_no_display_it_points_to_record():
-    blind = {k: v for k, v in os.environ.items() if "DISPLAY" not in k and "XDG_RUNTIME" not in k}
+    blind = {k: v for k, v in os.environ.items() if not re.search("DISPLAY|XDG_RUN|SDL", k)}
     with start("watch", env=blind) as watch:
         _, err = watch.communicate(timeout=60)
     assert (watch.returncode, "sonic-agents record" in err) == (2, True)

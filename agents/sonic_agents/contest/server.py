@@ -133,15 +133,11 @@ class _Match:
         """False if the wall clock runs out first. An agent may think for as long as that allows."""
         referee, stream = self._referee, self._connection.stream
         while not self._connection.has_data(_AWAKE_SECONDS):
-            spent = (
-                referee.seconds if referee.steps else time.monotonic() - self._connected - _GRACE
-            )
-            if (left := referee.budget.seconds - spent) <= 0:
+            idle = time.monotonic() - self._connected - _GRACE
+            if (left := referee.budget.seconds - (referee.seconds if referee.steps else idle)) <= 0:
                 return False
-            if (
-                self._listener
-                in select.select([stream, self._listener], [], [], min(left, 3600))[0]
-            ):
+            ready, _, _ = select.select([stream, self._listener], [], [], min(left, 3600))
+            if self._listener in ready:
                 self._turn_away()
         return True
 

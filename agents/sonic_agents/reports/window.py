@@ -35,7 +35,9 @@ class Window:
     def __init__(self, title: str, scale: int = 3) -> None:
         try:
             pygame.display.init()
-            visible = pygame.display.get_driver() not in ("offscreen", "dummy")
+            # With no display, SDL falls back on a driver that shows nothing.
+            driver = pygame.display.get_driver()
+            visible = driver not in ("offscreen", "dummy") or "SDL_VIDEODRIVER" in os.environ
         except pygame.error:
             visible = False
         if not visible:
