@@ -142,7 +142,7 @@ def test_a_checkpoint_needs_no_config_and_remembers_its_levels(cli, train, stand
     )
     child = train("child", 2, *start, "--games", "train_debug.csv")
     assert child.description.levels == read_levels("airstriker") + read_levels("train_debug")
-    code, _, err = cli("train", "ppo", *start, "--set", "env_params.stack=3")
+    code, _, err = cli("train", "ppo", *start, "--set", "env_params.stack=3", "--steps", 2)
     assert (code, "was trained with env_params.stack" in err) == (2, True)
 
 

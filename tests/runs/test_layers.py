@@ -101,7 +101,7 @@ def test_a_list_beside_the_config_is_found(config):
     ],
 )
 def test_a_bad_config_is_refused_before_anything_starts(cli, text, message):
-    code, out, err = cli("train", "ppo", "--config", write("a.yaml", text))
+    code, out, err = cli("train", "ppo", "--config", write("a.yaml", text), "--steps", 2)
     assert (code, out, Path("runs").exists()) == (2, "", False)
     assert re.search(message, err), err
 

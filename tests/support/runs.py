@@ -10,6 +10,7 @@ import psutil
 TINY = [
     *("--games", "airstriker.csv", "--device", "cpu", "--set", "log.video=false"),
     *("--set", "train_params.n_envs=2", "--set", "train_params.n_steps=16"),
+    *("--set", "train_params.log_interval=1", "--set", "env_params.stack=4"),
     *("--set", "train_params.batch_size=16", "--set", "train_params.n_opt_epochs=1"),
     *("--set", "train_params.save_interval=1", "--set", "env_params.max_episode_steps=10"),
     *("--set", "env_params.frame_size=[36,36]", "--set", "env_params.actions=[LEFT,RIGHT,B]"),
