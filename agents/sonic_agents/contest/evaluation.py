@@ -70,11 +70,9 @@ class Evaluation:
 
 def _own_source(agent: str) -> str | None:
     """The digest of a user's module, so that scores from before an edit never pass as new."""
-    module = (
-        None
-        if agent in registry.AGENTS
-        else inspect.getmodule(registry.load(registry.find_agent(agent).play))
-    )
+    if agent in registry.AGENTS:
+        return None
+    module = inspect.getmodule(registry.load(registry.find_agent(agent).play))
     path = getattr(module, "__file__", None)
     return _digest(Path(path)) if path else None
 
@@ -130,15 +128,15 @@ def evaluate(
         )
     if path.is_file():
         raise UserError(f"--run-dir {path} is a file.")
-    folder = ScoreFolder(path)
+    folder, trials = ScoreFolder(path), evaluation.trials
     with closing(FolderLock(path)):
         folder.claim(
             evaluation.terms(), provenance.describe(evaluation.config.train_params.seed, games)
         )
         scores = {row.key: row for row in folder.read()}
-        waiting = [trial for trial in evaluation.trials if trial not in scores]
-        if done := len(evaluation.trials) - len(waiting):
-            logger.info("Skipping %d finished of %d.", done, len(evaluation.trials))
+        waiting = [trial for trial in trials if trial not in scores]
+        if done := len(trials) - len(waiting):
+            logger.info("Skipping %d finished of %d.", done, len(trials))
         total, budget = len(waiting), evaluation.config.env_params.budget
         running: list[_Job] = []
         failure = None
@@ -162,7 +160,7 @@ def evaluate(
                                 "%s failed. Finishing the levels that have begun.", job.level
                             )
                         continue
-                    order = dict.fromkeys([*evaluation.trials, *scores])
+                    order = dict.fromkeys([*trials, *scores])
                     folder.write(scores[trial] for trial in order if trial in scores)
                 unfinished = len(waiting) + sum(1 - job.steps / budget for job in running)
                 on_progress(1 - unfinished / total)
@@ -173,4 +171,4 @@ def evaluate(
         raise RunError(f"{failure}\nFinished levels are kept: run the same command to go on.")
     if failure:
         raise failure
-    return [scores[trial] for trial in evaluation.trials]
+    return [scores[trial] for trial in trials]
