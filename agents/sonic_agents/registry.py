@@ -13,7 +13,7 @@ class Agent(NamedTuple):
     play: str  # play(env, config, checkpoints)
     config: str = "sonic_agents.runs.config:Config"
     train: str | None = None  # train(config, run). Scripted agents have none.
-    check: str | None = None  # check(config), which refuses what this machine cannot run.
+    check: str | None = None  # check(config, copies), which refuses what this machine cannot run.
 
 
 AGENTS = {
@@ -22,6 +22,18 @@ AGENTS = {
         config="sonic_agents.ppo.config:PPOConfig",
         train="sonic_agents.ppo.train:train",
         check="sonic_agents.ppo.limits:check",
+    ),
+    "rainbow": Agent(
+        play="sonic_agents.rainbow.play:play",
+        config="sonic_agents.rainbow.config:RainbowConfig",
+        train="sonic_agents.rainbow.train:train",
+        check="sonic_agents.rainbow.limits:check",
+    ),
+    "actor-critic": Agent(
+        play="sonic_agents.actor_critic.agent:play",
+        config="sonic_agents.actor_critic.config:ActorCriticConfig",
+        train="sonic_agents.actor_critic.train:train",
+        check="sonic_agents.networks.limits:check",
     ),
     "jerk": Agent("sonic_agents.scripted.jerk:play", "sonic_agents.scripted.config:JerkConfig"),
     "simple": Agent("sonic_agents.scripted.buttons:play_simple"),
@@ -39,12 +51,12 @@ def find_agent(name: str) -> Agent:
     return AGENTS[name]
 
 
-def check(name: str, config: Any) -> None:
-    """Refuse an agent that cannot be loaded, or a config that it cannot run here."""
+def check(name: str, config: Any, copies: int = 1) -> None:
+    """Refuse an agent that cannot be loaded, or a config whose `copies` cannot all run here."""
     agent = find_agent(name)
     load(agent.play)
     if agent.check:
-        load(agent.check)(config)
+        load(agent.check)(config, copies)
 
 
 def load(reference: str) -> Any:

@@ -85,3 +85,7 @@ def test_bench_measures_every_part_beside_the_baseline(cli, one_thread):
         *("random_in_process", "random_over_socket"),
     }
     assert result["speedup"] == pytest.approx(speeds["training"] / speeds["stock_training"])
+    dqn = result["dqn"]["steps_per_second"]
+    assert result["dqn"]["speedup"] == pytest.approx(dqn["dqn"] / dqn["stock_dqn"])
+    assert result["dqn"]["rainbow_cost"] == pytest.approx(dqn["dqn"] / dqn["rainbow"])
+    assert 0 < result["dqn"]["full_buffer"]["rainbow_2018"]["share"] < 1

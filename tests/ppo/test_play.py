@@ -1,35 +1,17 @@
 from pathlib import Path
 from statistics import fmean
 
-import gymnasium as gym
 import numpy as np
 import pytest
 
-from sonic_agents.contest.contestant import ContestantEnv, run_agent
-from sonic_agents.contest.referee import Budget, Referee
 from sonic_agents.ppo.model import Learner
 from sonic_agents.ppo.samples import Samples
 from sonic_agents.runs.checkpoints import Checkpoint, load_checkpoint, save_checkpoint
-from sonic_agents.runs.layers import Source, resolve
 from support.configs import BASE, TEST, TRAIN, write
-from support.runs import TINY
+from support.runs import TINY, play_scores
+from support.toys import Corridor
 
 pytestmark = pytest.mark.usefixtures("one_thread")
-
-
-class Corridor(gym.Env):
-    """Four steps, each of which pays 100 for RIGHT."""
-
-    action_space = gym.spaces.MultiBinary(12)
-    observation_space = gym.spaces.Box(0, 255, (36, 36, 3), np.uint8)
-
-    def reset(self, *, seed=None, options=None):
-        self.n = 0
-        return np.full((36, 36, 3), 99, np.uint8), {}
-
-    def step(self, action):
-        self.n += 1
-        return np.full((36, 36, 3), 99, np.uint8), 100.0 * action[7], self.n == 4, False, {}
 
 
 def scores_of(episodes, env_params=(), **train_params):
@@ -41,12 +23,7 @@ def scores_of(episodes, env_params=(), **train_params):
             **dict(env_params),
         },
     }
-    referee, scores = Referee(Corridor(), Budget(episodes=episodes)), []
-    referee.on_episode = lambda episode: scores.append(episode.score)
-    run_agent(
-        "ppo", resolve("ppo", [Source("test", values)], test_time=True), ContestantEnv(referee)
-    )
-    return scores
+    return play_scores("ppo", Corridor(), episodes, values)
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import yaml
 from sonic_agents.games.level_lists import read_levels
 from sonic_agents.ppo.model import Learner
 from sonic_agents.runs.checkpoints import load_checkpoint
-from support.runs import TINY, rows
+from support.runs import TINY, rows, same
 
 pytestmark = pytest.mark.usefixtures("one_thread")
 
@@ -21,10 +21,6 @@ def train(cli):
         return load_checkpoint(Path(name, "checkpoints", "last.safetensors"))
 
     return run
-
-
-def same(first, second):
-    return first.keys() == second.keys() and all((first[k] == second[k]).all() for k in first)
 
 
 def test_a_run_folder(cli):

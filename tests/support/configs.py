@@ -4,6 +4,8 @@ from pathlib import Path
 
 import yaml
 
+from sonic_agents.runs.layers import Source, resolve
+
 # The 2018 entry's three files, as values.
 BASE = {
     "train_params": {
@@ -46,3 +48,9 @@ def write(name, content):
     text = content if isinstance(content, str | bytes) else yaml.safe_dump(content)
     Path(name).write_bytes(text.encode() if isinstance(text, str) else text)
     return name
+
+
+def configured(agent, env=(), **params):
+    """The agent's preset with these `env_params` and `train_params`, on the CPU."""
+    values = {"train_params": {"device": "cpu", **params}, "env_params": dict(env)}
+    return resolve(agent, [Source("test", values)])

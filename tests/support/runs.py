@@ -7,6 +7,10 @@ import time
 
 import psutil
 
+from sonic_agents.contest.contestant import ContestantEnv, run_agent
+from sonic_agents.contest.referee import Budget, Referee
+from sonic_agents.runs.layers import Source, resolve
+
 TINY = [
     *("--games", "airstriker.csv", "--device", "cpu", "--set", "log.video=false"),
     *("--set", "train_params.n_envs=2", "--set", "train_params.n_steps=16"),
@@ -46,3 +50,22 @@ def start(*arguments, **options):
         text=True,
         **options,
     )
+
+
+def settings(section="train_params", **values):
+    """Values as `--set` arguments."""
+    return [word for key, value in values.items() for word in ("--set", f"{section}.{key}={value}")]
+
+
+def same(first, second):
+    return first.keys() == second.keys() and all((first[k] == second[k]).all() for k in first)
+
+
+def play_scores(agent, env, episodes, values):
+    """The score of each episode that the agent's `play` has on a toy."""
+    referee, scores = Referee(env, Budget(episodes=episodes), seed=0), []
+    referee.on_episode = lambda episode: scores.append(episode.score)
+    run_agent(
+        agent, resolve(agent, [Source("test", values)], test_time=True), ContestantEnv(referee)
+    )
+    return scores

@@ -48,3 +48,41 @@ class Cue(gym.Env):
         self.age += 1
         blank = np.zeros(self.observation_space.shape, np.uint8)
         return blank, float(done and action == self.cue), done, False, {}
+
+
+class Corridor(gym.Env):
+    """Four steps, each of which pays 100 for RIGHT."""
+
+    action_space = gym.spaces.MultiBinary(12)
+    observation_space = gym.spaces.Box(0, 255, (36, 36, 3), np.uint8)
+
+    def reset(self, *, seed=None, options=None):
+        self.n = 0
+        return np.full((36, 36, 3), 99, np.uint8), {}
+
+    def step(self, action):
+        self.n += 1
+        return np.full((36, 36, 3), 99, np.uint8), 100.0 * action[7], self.n == 4, False, {}
+
+
+class Signs(gym.Env):
+    """Six steps. Each pays 100 for LEFT if the top is bright, and for RIGHT if the bottom is."""
+
+    action_space = gym.spaces.MultiBinary(12)
+    observation_space = gym.spaces.Box(0, 255, (24, 24, 3), np.uint8)
+
+    def show(self):
+        self.side = int(self.np_random.integers(2))
+        frame = np.zeros((24, 24, 3), np.uint8)
+        frame[12 * self.side : 12 * self.side + 12] = 255
+        return frame
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.n = 0
+        return self.show(), {}
+
+    def step(self, action):
+        self.n += 1
+        reward = 100.0 * action[6 + self.side]
+        return self.show(), reward, self.n == 6, False, {}

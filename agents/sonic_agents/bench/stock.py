@@ -51,16 +51,16 @@ def stock_env(job: dict[str, Any]) -> gym.Env:
 
 
 def stock_speed(job: dict[str, Any]) -> float:
-    """Training steps a second, after one untimed update."""
-    from stable_baselines3 import PPO
+    """Training steps a second, after some untimed ones."""
+    import stable_baselines3
     from stable_baselines3.common.logger import Logger
     from stable_baselines3.common.vec_env import SubprocVecEnv, VecFrameStack
 
     envs = VecFrameStack(SubprocVecEnv([partial(stock_env, job)] * job["envs"]), job["stack"])
     try:
-        model = PPO("CnnPolicy", envs, **job["ppo"])
+        model = getattr(stable_baselines3, job["algorithm"])("CnnPolicy", envs, **job["arguments"])
         model.set_logger(Logger(None, []))
-        model.learn(1)
+        model.learn(job["untimed_steps"])
         warm, start = model.num_timesteps, time.perf_counter()
         model.learn(job["steps"], reset_num_timesteps=False)
         return (model.num_timesteps - warm) / (time.perf_counter() - start)

@@ -1,13 +1,16 @@
 import argparse
 import json
+from typing import Any
 
-from sonic_agents.bench.measure import Work, benchmark
+from sonic_agents.bench import dqn, measure
+from sonic_agents.bench.work import Work
 from sonic_agents.cli import options
 from sonic_agents.games.level_lists import read_levels
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
+    add("--only", nargs="+", choices=_PARTS, default=list(_PARTS), help="default: every part")
     add("--games", default="airstriker.csv", metavar="LIST", help="its first level is played")
     add("--steps", type=options.count, default=6144, metavar="N", help="timed steps in a round")
     add("--envs", type=options.count, default=8, metavar="N", help="emulators (default: 8)")
@@ -20,14 +23,45 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     work = Work(read_levels(args.games)[0], args.steps, args.envs, args.seed, args.device)
-    result = benchmark(work, args.rounds)
+    result = measure.describe(work)
+    if not args.json:
+        print(f"{work.level}, {work.envs} environments, median of {args.rounds} rounds")
+        print(
+            f"{result['cpu']}, {result['cores']} cores, {result['device']}, {result['precision']}"
+        )
+    for name in dict.fromkeys(args.only):
+        benchmark, show = _PARTS[name]
+        figures = benchmark(work, args.rounds)
+        result |= figures if name == "ppo" else {name: figures}
+        if not args.json:
+            show(figures)
     if args.json:
         print(json.dumps(result))
-        return
-    print(f"{work.level}, {work.envs} environments, median of {args.rounds} rounds")
-    print(f"{result['cpu']}, {result['cores']} cores, {result['device']}, {result['precision']}")
-    for name, speed in result["steps_per_second"].items():
+
+
+def _show_speeds(figures: dict[str, Any]) -> None:
+    for name, speed in figures["steps_per_second"].items():
         print(f"  {name.replace('_', ' '):<28}{speed:>10,.0f} steps/s")
-    print(f"Training runs at {result['speedup']:.2f}x the stock baseline.")
-    print(f"Both bonuses take {result['bonus_share']:.1%} of an environment step.")
-    print(f"Over a socket, random keeps {result['socket_share']:.0%} of its speed.")
+
+
+def _show_ppo(figures: dict[str, Any]) -> None:
+    _show_speeds(figures)
+    print(f"Training runs at {figures['speedup']:.2f}x the stock baseline.")
+    print(f"Both bonuses take {figures['bonus_share']:.1%} of an environment step.")
+    print(f"Over a socket, random keeps {figures['socket_share']:.0%} of its speed.")
+
+
+def _show_dqn(figures: dict[str, Any]) -> None:
+    _show_speeds(figures)
+    print(f"Plain DQN runs at {figures['speedup']:.2f}x stable-baselines3's.")
+    print(
+        f"A step of the full Rainbow takes {figures['rainbow_cost']:.2f}x as long as plain DQN's."
+    )
+    for preset, replay in figures["full_buffer"].items():
+        print(
+            f"With {preset}'s buffer of {replay['size']:,} full, sampling and priorities take "
+            f"{replay['share']:.1%} of an update."
+        )
+
+
+_PARTS = {"ppo": (measure.benchmark, _show_ppo), "dqn": (dqn.benchmark, _show_dqn)}

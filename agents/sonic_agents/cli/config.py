@@ -1,5 +1,4 @@
 import argparse
-from pathlib import Path
 
 from sonic_agents.cli import options
 from sonic_agents.runs.layers import resolve
@@ -14,8 +13,6 @@ def run(args: argparse.Namespace) -> None:
     sources = options.config_sources(args)
     config = resolve(args.agent, sources, with_checkpoint=False, test_time=args.test_time)
     # A config can be looked at before the weights that it names exist.
-    if args.checkpoint or all(
-        Path(name).expanduser().exists() for name in config.train_params.weights_path
-    ):
+    if args.checkpoint or all(path.exists() for path in config.train_params.checkpoints):
         config = resolve(args.agent, sources, test_time=args.test_time)
     print(config.to_yaml(), end="")

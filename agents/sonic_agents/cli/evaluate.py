@@ -42,11 +42,12 @@ def run(args: argparse.Namespace) -> None:
     if config.train_params.seed + args.seeds > 2**32 or args.seeds > 1000:
         raise UserError("--seeds is at most 1,000, and every seed must be below 2^32.")
     games = require_roms(level.game for level in levels)
-    registry.check(args.agent, config)
+    jobs = min(args.jobs or available_cores(), 256)
+    registry.check(args.agent, config, min(jobs, len(levels) * args.seeds))
     trained_on: set[Level] = set()
     if registry.find_agent(args.agent).train:
-        for name in config.train_params.weights_path:
-            trained_on.update(read_description(Path(name).expanduser()).levels)
+        for path in config.train_params.checkpoints:
+            trained_on.update(read_description(path).levels)
     stand_ins = {game.name for game in games if game.is_stand_in}
 
     folder = args.run_dir.expanduser()
@@ -57,7 +58,7 @@ def run(args: argparse.Namespace) -> None:
             left = time_left(display.seconds / share * (1 - share) if share else None)
             display.update(share, lambda: f"{share:.0%} of {len(evaluation.trials)} trials  {left}")
 
-        scores = evaluate(evaluation, folder, min(args.jobs or available_cores(), 256), show)
+        scores = evaluate(evaluation, folder, jobs, show)
     _print_table(scores, trained_on, stand_ins)
     print(f"Scores: {folder / 'scores.csv'}")
 

@@ -1,7 +1,6 @@
 """The flags that several commands share, and their meaning as config layers."""
 
 import argparse
-from pathlib import Path
 
 from sonic_agents.contest.wire import WAIT_SECONDS
 from sonic_agents.envs.params import whole_number
@@ -99,7 +98,7 @@ def playing_config(args: argparse.Namespace) -> Config:
     params = config.train_params
     if params.frozen and find_agent(args.agent).train and not params.weights_path:
         raise UserError(f"{args.agent} has nothing to play frozen: give --checkpoint FILE.")
-    for path in (Path(name).expanduser() for name in params.weights_path):
+    for path in params.checkpoints:
         if not path.exists():
             raise UserError(f"There is no checkpoint file {path}.")
     return config

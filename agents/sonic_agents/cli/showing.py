@@ -40,7 +40,7 @@ def choose_level(args: argparse.Namespace, player: tuple[str, Config] | None) ->
     """By default, the first fitting level that the checkpoint trained on."""
     catalog, known = Catalog(), [_PRACTICE]
     if player and registry.find_agent(player[0]).train:
-        path = Path(player[1].train_params.weights_path[0]).expanduser()
+        path = player[1].train_params.checkpoints[0]
         known = [*read_description(path).levels, _PRACTICE]
     games = (
         [catalog.game(args.game)]

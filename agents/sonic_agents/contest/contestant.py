@@ -1,6 +1,5 @@
 """What a contestant sees of a level: pixels, reward and done."""
 
-from pathlib import Path
 from typing import Any, Literal, Protocol
 
 import gymnasium as gym
@@ -75,9 +74,8 @@ class ContestantEnv(gym.Env):
 def run_agent(agent: str, config: Config, env: ContestantEnv) -> str:
     """Call the agent's `play` until the budget is spent, and say how it ended."""
     play = registry.load(registry.find_agent(agent).play)
-    checkpoints = [Path(name).expanduser() for name in config.train_params.weights_path]
     try:
-        play(env, config, checkpoints)
+        play(env, config, config.train_params.checkpoints)
     except BudgetSpent as end:
         return str(end)
     return RETURNED_EARLY

@@ -1,6 +1,6 @@
 """Mixup (Zhang et al. 2018) for transitions: extra samples, each a blend of two real ones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -21,6 +21,13 @@ class Mixup:
         weight = rng.beta(5, 1, size=count)
         # The two rows are drawn alike, so the larger weight can always go to the first.
         return cls(heavy, light, np.maximum(weight, 1 - weight))
+
+    @classmethod
+    def draw_alike(cls, kinds: np.ndarray, count: int, rng: np.random.Generator) -> "Mixup":
+        """As `draw`, but the two rows of a pair have the same entry in `kinds`."""
+        mixup = cls.draw(len(kinds), count, rng)
+        alike = kinds[mixup.heavy, None] == kinds
+        return replace(mixup, light=(alike + rng.random(alike.shape)).argmax(1))
 
     def blend(self, values: np.ndarray) -> np.ndarray:
         """Blend along the first axis. Bytes stay bytes, rounded to the nearest."""

@@ -56,6 +56,7 @@ def _bonus_types(value: Any) -> Any:
 
 Whole = Annotated[int, BeforeValidator(whole_number), Field(ge=0)]
 Count = Annotated[int, BeforeValidator(whole_number), Field(ge=1)]
+Number = Annotated[float, BeforeValidator(_number)]
 NonNegative = Annotated[float, BeforeValidator(_number), Field(ge=0)]
 Positive = Annotated[float, BeforeValidator(_number), Field(gt=0)]
 Share = Annotated[float, BeforeValidator(_number), Field(ge=0, le=1)]

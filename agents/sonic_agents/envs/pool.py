@@ -74,8 +74,15 @@ class EnvPool:
         return self._observations.copy()
 
     def step(self, actions: Sequence[int] | np.ndarray) -> PoolStep:
+        self.send(actions)
+        return self.receive()
+
+    def send(self, actions: Sequence[int] | np.ndarray) -> None:
+        """The first half of `step`. The caller may work while the emulators do."""
         for child, action in zip(self._children, actions, strict=True):
             child.send("step", int(action))
+
+    def receive(self) -> PoolStep:
         step = PoolStep(
             np.empty_like(self._observations),
             np.zeros(self.size, np.float32),

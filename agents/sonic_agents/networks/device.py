@@ -42,6 +42,11 @@ def use_bfloat16(precision: str, device: torch.device) -> bool:
     return precision != "float32" and has_bfloat16(device)
 
 
+def place(network: torch.nn.Module, device: torch.device) -> None:
+    """Move a network to the device, with its kernels channels-last, as the frames are."""
+    network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+
 def usable_cores() -> int:
     """torch's own thread count, less what this process may not use."""
     return min(torch.get_num_threads(), available_cores())

@@ -13,12 +13,19 @@ class Encoder(nn.Module):
     That order of axes is torch's channels-last layout, so no step transposes an image.
 
     Args:
-        name: `nature`, `openai1` or `openai2`.
+        name: one of `ARCHITECTURES`.
         shape: (height, width, channels) of one observation.
         bfloat16: compute in bfloat16. The weights and the features stay float32.
+        linear: the kind of the last layer.
     """
 
-    def __init__(self, name: EncoderName, shape: tuple[int, ...], bfloat16: bool = False) -> None:
+    def __init__(
+        self,
+        name: EncoderName,
+        shape: tuple[int, ...],
+        bfloat16: bool = False,
+        linear: type[nn.Linear] = nn.Linear,
+    ) -> None:
         super().__init__()
         self.architecture = plan = ARCHITECTURES[name]
         self._half = bfloat16
@@ -28,7 +35,7 @@ class Encoder(nn.Module):
             self.convs.append(nn.Conv2d(channels, conv.channels, conv.kernel, conv.stride))
             channels = conv.channels
         inputs = plan.output_side(height) * plan.output_side(width) * channels
-        self.linear = nn.Linear(inputs, plan.features)
+        self.linear = linear(inputs, plan.features)
         self._activate = functional.relu_ if plan.activation == "relu" else functional.elu_
 
     def forward(self, frames: Tensor) -> Tensor:

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-EncoderName = Literal["nature", "openai1", "openai2"]
+EncoderName = Literal["nature", "openai1", "openai2", "small"]
 
 
 class Conv(NamedTuple):
@@ -28,4 +28,5 @@ ARCHITECTURES: dict[EncoderName, Architecture] = {
     "nature": Architecture((Conv(32, 8, 4), Conv(64, 4, 2), Conv(64, 3, 1)), False, 512, "relu"),
     "openai1": Architecture((Conv(32, 3, 2),) * 4, True, 256, "elu"),
     "openai2": Architecture((Conv(32, 6, 2),) * 4, True, 256, "elu"),
+    "small": Architecture((Conv(16, 8, 4), Conv(32, 4, 2)), False, 256, "relu"),
 }

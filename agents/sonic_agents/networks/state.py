@@ -1,16 +1,25 @@
 """A network's weights and Adam's state as named NumPy arrays, which is what a checkpoint holds."""
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import Protocol
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from sonic_agents.errors import UserError
+from sonic_agents.networks.config import AdamStats
+from sonic_agents.runs.checkpoints import Groups
 
-AdamStats = Literal["all", "weight_stats", "none"]
 _MOMENTS = ("exp_avg", "exp_avg_sq")
+
+
+class Stateful(Protocol):
+    """An agent that a checkpoint can hold. `get_state` returns copies."""
+
+    def get_state(self) -> Groups: ...
+
+    def set_state(self, groups: Groups, adam_stats: AdamStats) -> None: ...
 
 
 def get_weights(network: nn.Module) -> dict[str, np.ndarray]:

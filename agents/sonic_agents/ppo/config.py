@@ -6,8 +6,8 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import Field, model_validator
 
 from sonic_agents.envs.params import Count, NonNegative, Positive, Share, Whole
-from sonic_agents.networks.shapes import ARCHITECTURES, EncoderName
-from sonic_agents.runs.config import Config, Layer, TrainParams
+from sonic_agents.networks.config import GradientParams, NetworkConfig
+from sonic_agents.runs.config import Config, Layer
 
 
 def _keys(names: str) -> frozenset[str]:
@@ -29,14 +29,11 @@ _OVERLAYS_2018 = (
 )
 
 
-class PPOParams(TrainParams):
+class PPOParams(GradientParams):
     policy: Literal["cnn", "lstm"]
-    cnn: EncoderName
-    lr: NonNegative
     vf_coef: NonNegative
     ent_coef: NonNegative
     cliprange: Positive
-    gamma: Share
     lam: Share
     n_steps: Count
     n_opt_epochs: Count
@@ -44,17 +41,11 @@ class PPOParams(TrainParams):
     max_grad_norm: Positive
     n_envs: Annotated[Count, Field(le=256)]
     nmixup: Whole
-    log_interval: Count
-    save_interval: Whole
-    adam_stats: Literal["all", "weight_stats", "none"]
-    weights_choose_eps: Count
     lr_schedule: Literal["constant", "linear"] = "constant"
     clip_value: bool = True
     lstm_size: Annotated[Count, Field(le=4096)] = 256
     lstm_sequence: Count = 32
     chunk_size: Count = 256
-    threads: Annotated[Whole, Field(le=1024)] = 0
-    precision: Literal["auto", "float32", "bfloat16"] = "auto"
 
     @model_validator(mode="after")
     def _check_mixup(self) -> "PPOParams":
@@ -63,7 +54,7 @@ class PPOParams(TrainParams):
         return self
 
 
-class PPOConfig(Config):
+class PPOConfig(NetworkConfig):
     train_params: PPOParams
 
     checkpoint_keys: ClassVar[Mapping[str, tuple[str, ...]]] = {
@@ -75,13 +66,3 @@ class PPOConfig(Config):
     def preset_for(cls, layer: Layer) -> str | None:
         keys = {key for section in layer.values() for key in section}
         return "ppo_2018.yaml" if keys >= _COMPLETE_2018 or keys in _OVERLAYS_2018 else None
-
-    @model_validator(mode="after")
-    def _check_frames(self) -> "PPOConfig":
-        height, width, _ = self.env_params.frame_shape
-        if ARCHITECTURES[self.train_params.cnn].output_side(min(height, width)) < 1:
-            raise ValueError(
-                f"Frames of {height}x{width} are too small for the {self.train_params.cnn} "
-                "network: raise env_params.frame_size, or turn small_size off"
-            )
-        return self

@@ -5,19 +5,18 @@ import math
 import psutil
 
 from sonic_agents.errors import UserError
-from sonic_agents.networks import device as hardware
+from sonic_agents.networks import limits
 from sonic_agents.ppo.config import PPOConfig
 
-_EMULATOR_BYTES = 50 << 20
 
-
-def check(config: PPOConfig) -> None:
+def check(config: PPOConfig, copies: int = 1) -> None:
     """Refuse a config that this machine cannot run."""
     params = config.train_params
-    hardware.use_bfloat16(params.precision, hardware.choose_device(params.device))
+    limits.check(config)
     frames = params.n_steps * (params.n_envs + params.nmixup)
     needed = (
-        frames * math.prod(config.env_params.observation_shape) + params.n_envs * _EMULATOR_BYTES
+        frames * math.prod(config.env_params.observation_shape)
+        + params.n_envs * limits.EMULATOR_BYTES
     )
     if needed > (total := psutil.virtual_memory().total):
         raise UserError(

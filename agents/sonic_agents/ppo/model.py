@@ -14,9 +14,9 @@ from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor
 
 from sonic_agents.envs.mixup import Mixup
-from sonic_agents.errors import RunError
 from sonic_agents.networks import device as hardware
 from sonic_agents.networks import state
+from sonic_agents.networks.gradients import clip_gradient
 from sonic_agents.ppo.config import PPOParams
 from sonic_agents.ppo.loss import Loss, Prediction, Targets, normalize, ppo_loss
 from sonic_agents.ppo.policy import FeedForwardPolicy, LstmPolicy, policy_arguments
@@ -134,9 +134,7 @@ class Learner(OnPolicyAlgorithm):
             (loss.loss * share).backward()
             totals += torch.stack(loss).detach() * share
             start += chunk.size
-        norm = torch.nn.utils.clip_grad_norm_(self.policy.parameters(), params.max_grad_norm)
-        if not norm.isfinite():
-            raise RunError("Training diverged: the gradient is not finite. Lower train_params.lr.")
+        clip_gradient(self.policy, params.max_grad_norm)
         self.policy.optimizer.step()
         return totals
 

@@ -1,6 +1,5 @@
 """PPO on one unseen level: choose among the checkpoints, and go on learning."""
 
-import logging
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
@@ -11,11 +10,9 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 
 from sonic_agents.envs.exploration import Exploration
 from sonic_agents.envs.wrappers import Step, wrap
+from sonic_agents.networks.choice import start_from_best
 from sonic_agents.ppo.config import PPOConfig
 from sonic_agents.ppo.model import EndRollout, make_learner
-from sonic_agents.runs.checkpoints import load_checkpoint
-
-logger = logging.getLogger(__name__)
 
 
 class _Turns(gym.Wrapper):
@@ -50,24 +47,16 @@ def play(env: gym.Env, config: PPOConfig, checkpoints: Sequence[Path]) -> None:
     turns = _Turns(wrap(env, config.env_params, exploration))
     learner = make_learner(DummyVecEnv([lambda: turns]), params, params.seed)
 
-    def take_turn(episodes: int | None) -> None:
+    def take_turn(episodes: int | None) -> float:
         turns.begin(episodes)
         while not turns.is_over:
             learner.set_progress(learner.num_timesteps / config.env_params.budget)
             learner.collect()
             if not params.frozen:
                 learner.train()
+        return fmean(turns.scores)
 
-    if not checkpoints:
-        logger.info("No checkpoint: learning from scratch.")
-    candidates = []
-    for path in checkpoints:
-        learner.set_state(load_checkpoint(path).groups, params.adam_stats)
-        if len(checkpoints) > 1:
-            take_turn(params.weights_choose_eps)
-            candidates.append((fmean(turns.scores), path, learner.get_state()))
-    if candidates:
-        score, path, trained = max(candidates, key=lambda candidate: candidate[0])
-        logger.info("Going on from %s, which scored %.0f.", path, score)
-        learner.set_state(trained, "all")
+    start_from_best(
+        learner, checkpoints, params.adam_stats, lambda: take_turn(params.weights_choose_eps)
+    )
     take_turn(None)

@@ -20,6 +20,7 @@ FORMAT = 1
 _KEY = "sonic_agents"
 
 Arrays = Mapping[str, np.ndarray]
+Groups = Mapping[str, Arrays]  # Named arrays under `weights`, `adam`, `counts` and so on.
 
 
 class Description(BaseModel):
@@ -36,7 +37,7 @@ class Description(BaseModel):
 @dataclass(frozen=True)
 class Checkpoint:
     description: Description
-    groups: Mapping[str, Arrays]  # Named arrays under `weights`, `adam`, `counts` and so on.
+    groups: Groups
 
     def group(self, name: str) -> Arrays:
         return self.groups.get(name, {})

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, TypeVar
 
 import yaml
@@ -28,6 +29,10 @@ class TrainParams(Section):
     device: Annotated[str, AfterValidator(_device)] = "auto"
     weights_path: Annotated[tuple[str, ...], BeforeValidator(as_list)] = ()
     frozen: bool = False
+
+    @property
+    def checkpoints(self) -> list[Path]:
+        return [Path(name).expanduser() for name in self.weights_path]
 
 
 class LogParams(Section):

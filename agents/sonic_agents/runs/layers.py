@@ -79,18 +79,20 @@ def resolve(
     """Layer `sources` in order over the agent's preset.
 
     With `with_checkpoint`, the first of `weights_path` supplies its network and frame settings,
-    over the preset and under the sources. With `test_time`, `<agent>_test.yaml` joins the default.
+    over the preset and under the sources. With `test_time`, any `<agent>_test.yaml` joins it.
     """
     entry = registry.find_agent(agent)
     kind: type[Config] = registry.load(entry.config)
-    presets = [f"{agent}.yaml", *[f"{agent}_test.yaml"] * test_time] if entry.train else []
+    presets = [f"{agent}.yaml"] if entry.train else []
+    if presets and test_time and (bundled.CONFIGS / f"{agent}_test.yaml").is_file():
+        presets.append(f"{agent}_test.yaml")
     for source in sources:
         _check_keys(kind, source)
         if preset := kind.preset_for(source.values):
             presets = [preset]
     base = [read_file(bundled.CONFIGS / preset) for preset in presets]
     config = _validate(kind, [*base, *sources])
-    paths = [Path(name).expanduser() for name in config.train_params.weights_path]
+    paths = config.train_params.checkpoints
     if paths and not entry.train and agent in registry.AGENTS:
         raise UserError(f"{agent} is scripted, and takes no checkpoint.")
     if not (with_checkpoint and paths and entry.train):

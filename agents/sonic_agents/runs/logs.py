@@ -60,9 +60,13 @@ class Logs:
         self._wants_board = tensorboard
 
     @property
+    def recent_scores(self) -> list[float]:
+        return [episode.score for episode in self._recent]
+
+    @property
     def score_mean(self) -> float | None:
         """Of the last 100 episodes."""
-        return fmean(episode.score for episode in self._recent) if self._recent else None
+        return fmean(self.recent_scores) if self._recent else None
 
     def episode(self, steps: int, episode: Episode) -> None:
         self._episodes.append(_episode_row(steps, episode))

@@ -158,10 +158,10 @@ def _check(
 
 
 def _initial_checkpoint(agent: str, config: Config) -> Checkpoint | None:
-    paths = config.train_params.weights_path
+    paths = config.train_params.checkpoints
     if len(paths) > 1:
         raise UserError(f"Training starts from one checkpoint, but weights_path has {len(paths)}.")
-    return load_checkpoint(Path(paths[0]).expanduser(), agent) if paths else None
+    return load_checkpoint(paths[0], agent) if paths else None
 
 
 def _write_inputs(

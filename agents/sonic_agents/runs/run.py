@@ -5,9 +5,11 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
 
+import numpy as np
+
 from sonic_agents.envs.pool import Episode
 from sonic_agents.games.catalog import Level
-from sonic_agents.runs.checkpoints import Arrays, Checkpoint, Description, save_checkpoint
+from sonic_agents.runs.checkpoints import Checkpoint, Description, Groups, save_checkpoint
 from sonic_agents.runs.config import Config
 from sonic_agents.runs.folder import RunFolder
 from sonic_agents.runs.logs import Logs
@@ -23,6 +25,7 @@ class Run:
         resumed: the checkpoint to go on from, with everything in it.
         initial: for a run that has no checkpoint yet, the one that `weights_path` names.
         steps: environment steps so far.
+        seed: the config's, mixed with the steps, so that a resume does not replay its first luck.
         on_step: called after each `advance`, for a progress bar.
     """
 
@@ -44,6 +47,8 @@ class Run:
 
         state = resumed.description.run if resumed else {}
         self.steps = resumed.description.steps if resumed else 0
+        mixed = np.random.SeedSequence([config.train_params.seed, self.steps])
+        self.seed = int(mixed.generate_state(1)[0])
         self.best: tuple[int, float] | None = tuple(state["best"]) if state.get("best") else None
         self._evaluated_at: int = state.get("evaluated_at", 0)
         self._earlier_seconds: float = state.get("seconds", 0.0)
@@ -86,6 +91,10 @@ class Run:
             return False
         return not self.steps_left or self.steps // interval > self._evaluated_at // interval
 
+    @property
+    def is_at_best(self) -> bool:
+        return self.best is not None and self.best[0] == self.steps
+
     def start_clock(self) -> None:
         self._started = time.perf_counter()
 
@@ -108,11 +117,15 @@ class Run:
         self.logs.evaluation(self.steps, episodes)
         score = fmean(episode.score for episode in episodes)
         self._evaluated_at = self.steps
-        if self.best is None or score > self.best[1]:
-            self.best = (self.steps, score)
+        self.offer_best(score)
         logger.info("Step %s: %.1f on %s.", f"{self.steps:,}", score, self.config.log.eval_games)
 
-    def commit(self, groups: Mapping[str, Arrays]) -> None:
+    def offer_best(self, score: float) -> None:
+        """If no earlier score was higher, the next commit is the run's best checkpoint."""
+        if self.best is None or score > self.best[1]:
+            self.best = (self.steps, score)
+
+    def commit(self, groups: Groups) -> None:
         """Mark a point that a resume can go on from. `groups` must be copies, as they are kept.
 
         Whenever the run then stops, steps that were taken but not yet learnt from do not count.

@@ -1,0 +1,79 @@
+"""What every part of the benchmark is given, and how it is timed."""
+
+import json
+import math
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from statistics import median
+from typing import Any, NamedTuple
+
+from sonic_agents.errors import RunError
+from sonic_agents.games.catalog import Level
+from sonic_agents.games.importing import require_roms
+from sonic_agents.ppo.config import PPOConfig
+from sonic_agents.runs.layers import Source, read_file, resolve
+
+STACK = 4
+
+
+class Work(NamedTuple):
+    """With 84x84 frames, 4 stacked, the Nature CNN, batch 256, 3 epochs, no bonus and no mixup."""
+
+    level: Level
+    steps: int = 6144
+    envs: int = 8
+    seed: int = 0
+    device: str = "auto"
+
+    def config(self) -> PPOConfig:
+        values = {
+            "train_params": {
+                "n_envs": self.envs,
+                "n_steps": max(2, min(256, self.steps // self.envs)),
+                "batch_size": 256,
+                "nmixup": 0,
+                "seed": self.seed,
+                "device": self.device,
+            },
+            "env_params": {"stack": STACK, "exp_type": []},
+        }
+        config = resolve("ppo", [read_file("ppo_2018.yaml"), Source("bench", values)])
+        assert isinstance(config, PPOConfig)
+        return config
+
+
+def speed(action: Callable[[], object], steps_each: int, steps: int) -> float:
+    """Steps a second, after one untimed call."""
+    action()
+    repeats, start = math.ceil(steps / steps_each), time.perf_counter()
+    for _ in range(repeats):
+        action()
+    return repeats * steps_each / (time.perf_counter() - start)
+
+
+def medians(rounds: list[dict[str, float]]) -> dict[str, float]:
+    return {name: median(result[name] for result in rounds) for name in rounds[0]}
+
+
+def stock_training(work: Work, algorithm: str, untimed_steps: int, **arguments: Any) -> float:
+    """The steps a second of one of stable-baselines3's algorithms, with these arguments."""
+    (game,) = require_roms([work.level.game])
+    job = {
+        "game": game.folders[-1].name,
+        "state": work.level.state,
+        "scenario": str(game.scenario),
+        "integrations": [str(folder.parent) for folder in game.folders],
+        "envs": work.envs,
+        "stack": STACK,
+        "steps": work.steps,
+        "untimed_steps": untimed_steps,
+        "algorithm": algorithm,
+        "arguments": {**arguments, "seed": work.seed, "device": work.device},
+    }
+    command = [sys.executable, "-m", "sonic_agents.bench.stock", json.dumps(job)]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    if result.returncode:
+        raise RunError(f"The stock baseline failed:\n{result.stderr[-2000:]}")
+    return float(result.stdout.split()[-1])

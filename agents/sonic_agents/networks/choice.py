@@ -1,0 +1,51 @@
+"""At test time, the choice of which checkpoint to go on from."""
+
+import logging
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from statistics import fmean
+
+from sonic_agents.networks import device as hardware
+from sonic_agents.networks.config import AdamStats, NetworkParams
+from sonic_agents.networks.state import Stateful
+from sonic_agents.runs.checkpoints import load_checkpoint
+
+logger = logging.getLogger(__name__)
+
+
+def start_from_best(
+    agent: Stateful,
+    checkpoints: Sequence[Path],
+    adam_stats: AdamStats,
+    take_turn: Callable[[], float],
+) -> None:
+    """Load the checkpoint. Of several, each takes a turn, and the best keeps what it has learnt."""
+    if not checkpoints:
+        logger.info("No checkpoint: starting from scratch.")
+    candidates = []
+    for path in checkpoints:
+        agent.set_state(load_checkpoint(path).groups, adam_stats)
+        if len(checkpoints) > 1:
+            candidates.append((take_turn(), path, agent.get_state()))
+    if candidates:
+        score, path, trained = max(candidates, key=lambda candidate: candidate[0])
+        logger.info("Going on from %s, which scored %.0f.", path, score)
+        agent.set_state(trained, "all")
+
+
+def play_from_best(
+    agent: Stateful,
+    checkpoints: Sequence[Path],
+    params: NetworkParams,
+    play_episode: Callable[[], float],
+) -> None:
+    """All of `play` for an agent that goes an episode at a time. The budget's end stops it."""
+
+    def take_turn() -> float:
+        return fmean(play_episode() for _ in range(params.weights_choose_eps))
+
+    # Sums depend on the thread count, which must not differ between `evaluate` and `play`.
+    with hardware.threads(params.threads or 1):
+        start_from_best(agent, checkpoints, params.adam_stats, take_turn)
+        while True:
+            play_episode()

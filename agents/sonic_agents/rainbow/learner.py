@@ -1,0 +1,142 @@
+"""The Q-learner. It acts, and learns from a replay buffer that others fill."""
+
+import copy
+from collections import deque
+from statistics import fmean
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from sonic_agents.envs.mixup import Mixup
+from sonic_agents.envs.params import EnvParams
+from sonic_agents.networks import device as hardware
+from sonic_agents.networks import state
+from sonic_agents.networks.config import AdamStats
+from sonic_agents.networks.gradients import clip_gradient
+from sonic_agents.rainbow import loss
+from sonic_agents.rainbow.config import QParams
+from sonic_agents.rainbow.network import QNetwork
+from sonic_agents.rainbow.replay import Batch, Replay
+from sonic_agents.runs.checkpoints import Groups
+
+
+class Learner:
+    """Call `advance` as steps are taken, and it updates as often as the config says.
+
+    Attributes:
+        steps: the environment steps so far, earlier sittings' too.
+    """
+
+    def __init__(self, params: QParams, env: EnvParams, seed: int, steps: int = 0) -> None:
+        self.params, self.steps = params, steps
+        self.device = hardware.choose_device(params.device)
+        bfloat16 = hardware.use_bfloat16(params.precision, self.device)
+        hardware.reuse_freed_memory()
+        torch.manual_seed(seed)
+        self._actions = len(env.actions)
+        self.online = QNetwork(params, env.observation_shape, self._actions, bfloat16)
+        hardware.place(self.online, self.device)
+        self.target = copy.deepcopy(self.online).requires_grad_(False)
+        self.adam = torch.optim.Adam(
+            self.online.parameters(), params.lr, eps=params.adam_epsilon, fused=True
+        )
+        self._rng = np.random.default_rng(seed)
+        self._learns_from = steps + params.learning_starts  # A resumed run's buffer is empty too.
+        self._recent: deque[tuple[float, float]] = deque(maxlen=100)
+
+    @property
+    def epsilon(self) -> float:
+        """The chance of a random action. Noisy layers need none, and trained weights the least."""
+        params = self.params
+        if params.noisy:
+            return 0.0
+        done = 1.0 if params.weights_path else min(1.0, self.steps / params.epsilon_steps)
+        return params.epsilon_start + done * (params.epsilon_end - params.epsilon_start)
+
+    @property
+    def statistics(self) -> dict[str, float]:
+        """Means over the last 100 updates."""
+        columns = zip(("loss", "q_mean"), zip(*self._recent, strict=True), strict=False)
+        return {"epsilon": self.epsilon, **{name: fmean(column) for name, column in columns}}
+
+    def choose(self, observations: np.ndarray) -> np.ndarray:
+        return choose_actions(self.online, self._tensor(observations), self.epsilon)
+
+    def advance(self, steps: int, replay: Replay) -> None:
+        """Count steps, and make the updates and the copy to the target that fall due."""
+        params, before = self.params, self.steps
+        self.steps += steps
+        if self.steps > self._learns_from and not replay.is_empty:
+            every = params.steps_per_update
+            for _ in range(self.steps // every - max(before, self._learns_from) // every):
+                slots, weights = replay.draw(params.batch_size)
+                replay.set_errors(slots, self.learn(replay.read(slots, params.gamma), weights))
+        if self.steps // params.target_interval > before // params.target_interval:
+            self.target.load_state_dict(self.online.state_dict())
+
+    def learn(self, batch: Batch, weights: np.ndarray) -> np.ndarray:
+        """One Adam step on the weighted losses. Returns each transition's error."""
+        frames, actions, targets = batch.observations, batch.actions, self.targets(batch)
+        if count := round(self.params.mixup_share * len(actions)):
+            mixup = Mixup.draw_alike(actions, count, self._rng)
+            actions = np.concatenate([actions, mixup.choose(actions)])
+            frames, weights = (np.concatenate([x, mixup.blend(x)]) for x in (frames, weights))
+            targets = torch.cat([targets, self._tensor(mixup.blend(targets.cpu().numpy()))])
+        outputs = self.online(self._tensor(frames))
+        taken = outputs[torch.arange(len(actions)), self._tensor(actions)]
+        measure = loss.distribution_loss if self.params.distributional else loss.value_loss
+        losses, errors = measure(taken, targets)
+        total = (losses * self._tensor(weights)).mean()
+        self.adam.zero_grad()
+        total.backward()
+        clip_gradient(self.online, self.params.max_grad_norm or np.inf)
+        self.adam.step()
+        q_mean = self.online.q_values(taken.detach()[:, None]).mean()
+        self._recent.append((total.item(), q_mean.item()))
+        return errors[: len(batch.actions)].cpu().numpy()
+
+    @torch.no_grad()
+    def targets(self, batch: Batch) -> Tensor:
+        """(batch, atoms). The target network values the next action; `double` says who picks it."""
+        frames, returns, discounts = map(
+            self._tensor, (batch.next_observations, batch.returns, batch.discounts)
+        )
+        outputs = self.target(frames)
+        best = self.online.q_values(self.online(frames) if self.params.double else outputs).argmax(
+            1
+        )
+        later = outputs[torch.arange(len(best)), best]
+        if self.params.distributional:
+            return loss.project(later.softmax(1), returns, discounts, self.target.support)
+        return loss.value_targets(later, returns, discounts)
+
+    def get_state(self) -> Groups:
+        return {
+            "weights": state.get_weights(self.online),
+            "target": state.get_weights(self.target),
+            "adam": state.get_adam(self.online, self.adam),
+        }
+
+    def set_state(self, groups: Groups, adam_stats: AdamStats) -> None:
+        weights = groups.get("weights", {})
+        state.set_weights(self.online, weights)
+        state.set_weights(self.target, groups.get("target", weights))
+        state.set_adam(self.online, self.adam, groups.get("adam", {}), adam_stats)
+
+    def reset(self) -> None:
+        """As an `Actor`, it has no memory to clear."""
+
+    def act(self, observation: np.ndarray) -> int:
+        return int(self.choose(observation[None])[0])
+
+    def _tensor(self, array: np.ndarray) -> Tensor:
+        return torch.as_tensor(array, device=self.device)
+
+
+@torch.no_grad()
+def choose_actions(network: QNetwork, frames: Tensor, epsilon: float) -> np.ndarray:
+    """For each observation the action of the highest value, or with chance `epsilon` any."""
+    values = network.q_values(network(frames)).cpu()
+    anything = torch.randint(values.shape[1], (len(values),))
+    return anything.where(torch.rand(len(values)) < epsilon, values.argmax(1)).numpy()

@@ -1,0 +1,36 @@
+"""Rainbow on one unseen level, from a checkpoint or from scratch."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import gymnasium as gym
+
+from sonic_agents.envs.exploration import Exploration
+from sonic_agents.envs.wrappers import wrap
+from sonic_agents.networks.choice import play_from_best
+from sonic_agents.rainbow.config import RainbowConfig
+from sonic_agents.rainbow.learner import Learner
+from sonic_agents.rainbow.replay import Replay
+
+
+def play(env: gym.Env, config: RainbowConfig, checkpoints: Sequence[Path]) -> None:
+    params, settings = config.train_params, config.env_params
+    env = wrap(env, settings, Exploration(settings.bonuses))
+    learner = Learner(params, settings, params.seed)
+    replay = None if params.frozen else Replay(params, settings, 1, params.seed)
+    play_from_best(learner, checkpoints, params, lambda: play_episode(env, learner, replay))
+
+
+def play_episode(env: gym.Env, learner: Learner, replay: Replay | None) -> float:
+    """Play to the end, learning if there is a buffer, and return the score."""
+    observation, info = env.reset()
+    if replay:
+        replay.begin(0, observation)
+    terminated = truncated = False
+    while not (terminated or truncated):
+        action = learner.act(observation)
+        observation, reward, terminated, truncated, info = env.step(action)
+        if replay:
+            replay.add(0, action, float(reward), observation, terminated)
+            learner.advance(1, replay)
+    return float(info["score"])
