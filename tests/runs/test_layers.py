@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 from sonic_agents import bundled
+from sonic_agents import registry
 from sonic_agents.ppo.config import PPOConfig
 from sonic_agents.scripted.config import JerkConfig
 from support.configs import BASE, TEST, TRAIN, write
@@ -108,6 +109,7 @@ def test_a_bad_config_is_refused_before_anything_starts(cli, text, message):
 
 def test_the_manual_explains_every_key():
     manual = (Path(__file__).parents[2] / "docs" / "configs.md").read_text()
-    sections = [*PPOConfig.model_fields.values(), *JerkConfig.model_fields.values()]
+    configs = [registry.load(agent.config) for agent in registry.AGENTS.values()]
+    sections = [section for config in configs for section in config.model_fields.values()]
     keys = [key for section in sections for key in section.annotation.model_fields]
     assert [key for key in keys if f"`{key}`" not in manual] == []
