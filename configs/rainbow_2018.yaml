@@ -40,6 +40,7 @@ env_params:
   stack: 4
   backtracking: true
   scale_rew: false
+  reward_scale: 0.01
   exp_type: []
   exp_const: []
 

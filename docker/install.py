@@ -13,7 +13,7 @@ GROUPS = {
     "play": "gymnasium numpy platformdirs pydantic pyyaml safetensors",
     "torch": "torch stable-baselines3 sb3-contrib opencv-python-headless psutil",
     "emulator": "stable-retro opencv-python-headless pyxdelta",
-    "train": "imageio-ffmpeg matplotlib pandas pygame-ce rich",
+    "train": "imageio-ffmpeg matplotlib pandas pygame-ce pyro5 rich",
 }
 
 

@@ -14,7 +14,8 @@ settings.load_profile("quick")
 def store(tmp_path, monkeypatch):
     """Each test has an empty ROM store and a working folder of its own."""
     monkeypatch.setenv("SONIC_AGENTS_ROMS", str(tmp_path / "store"))
-    monkeypatch.delenv("SONIC_AGENTS_INTEGRATIONS", raising=False)
+    for name in ("INTEGRATIONS", "SECRET", "SECRET_FILE", "TLS_CERT", "TLS_KEY"):
+        monkeypatch.delenv(f"SONIC_AGENTS_{name}", raising=False)
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     monkeypatch.chdir(tmp_path)
     yield tmp_path / "store"
@@ -49,3 +50,14 @@ def cli(capsys):
         return (code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def fleet():
+    """Pyro5 processes, with a name server already up as `fleet.names`."""
+    from support.fleet import Fleet
+
+    fleet = Fleet()
+    fleet.names = fleet.name_server()
+    yield fleet
+    fleet.close()

@@ -25,7 +25,10 @@ def test_the_groups_cover_the_projects_dependencies():
     ("agent", "absent"),
     [
         ("jerk", "stable_retro torch cv2 rich pandas psutil"),
-        *((agent, "stable_retro rich pyxdelta") for agent in ("ppo", "rainbow", "actor-critic")),
+        *(
+            (agent, "stable_retro rich pyxdelta")
+            for agent in ("ppo", "rainbow", "actor-critic", "maml")
+        ),
     ],
 )
 def test_play_gets_as_far_as_the_socket_without_what_its_image_lacks(agent, absent):

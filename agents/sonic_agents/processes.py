@@ -147,14 +147,19 @@ def _ending(code: int) -> str:
     return f"was ended by a signal ({signal.strsignal(-code)})" if code < 0 else f"exited ({code})"
 
 
-def _end_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.5)
-    os._exit(1)
+def end_with(parent: int) -> None:
+    """Have this process exit when its parent does, whatever it is doing then."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _serve(socket_descriptor: int, memory_descriptor: int, parent: int) -> None:
-    threading.Thread(target=_end_with, args=[parent], daemon=True).start()  # A call may take hours.
+    end_with(parent)
     connection = socket.socket(fileno=socket_descriptor)
     target = None
     with suppress(ConnectionError):

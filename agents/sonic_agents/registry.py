@@ -14,6 +14,17 @@ class Agent(NamedTuple):
     config: str = "sonic_agents.runs.config:Config"
     train: str | None = None  # train(config, run). Scripted agents have none.
     check: str | None = None  # check(config, copies), which refuses what this machine cannot run.
+    builds_on: str | None = None  # Whose presets lie under its own, and whose checkpoints it reads.
+
+
+def _meta(config: str) -> Agent:
+    return Agent(
+        play="sonic_agents.ppo.play:play",
+        config=f"sonic_agents.meta.config:{config}",
+        train="sonic_agents.meta.train:train",
+        check="sonic_agents.meta.limits:check",
+        builds_on="ppo",
+    )
 
 
 AGENTS = {
@@ -35,6 +46,8 @@ AGENTS = {
         train="sonic_agents.actor_critic.train:train",
         check="sonic_agents.networks.limits:check",
     ),
+    "maml": _meta("MamlConfig"),
+    "reptile": _meta("ReptileConfig"),
     "jerk": Agent("sonic_agents.scripted.jerk:play", "sonic_agents.scripted.config:JerkConfig"),
     "simple": Agent("sonic_agents.scripted.buttons:play_simple"),
     "random": Agent("sonic_agents.scripted.buttons:play_random"),
@@ -49,6 +62,11 @@ def find_agent(name: str) -> Agent:
         hint = f"{suggestion(name, AGENTS)} For your own, write my_module:play."
         raise UserError(f"There is no agent called {name}. {hint}")
     return AGENTS[name]
+
+
+def family_of(name: str) -> str:
+    """Agents of one family share a network, and so their checkpoints."""
+    return (AGENTS[name].builds_on if name in AGENTS else None) or name
 
 
 def check(name: str, config: Any, copies: int = 1) -> None:

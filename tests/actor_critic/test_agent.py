@@ -67,3 +67,7 @@ def test_it_keeps_the_checkpoint_with_the_best_running_mean(cli):
     assert (code, len(scores), "best.safetensors" in out) == (0, 30, True)
     assert best.steps == max(means, key=means.get) < 240
     assert read_description(Path("run/checkpoints/last.safetensors")).steps == 243
+
+    Path("flat.csv").write_text("Airstriker-Genesis,Level1")  # Where it scores 0.
+    cli("train", "actor-critic", "--resume", "--run-dir", "run", "--eval-games", "flat.csv")
+    assert read_description(Path("run/checkpoints/best.safetensors")).steps == 243

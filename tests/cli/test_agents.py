@@ -3,11 +3,13 @@
 import signal
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from sonic_agents.registry import AGENTS
-from sonic_agents.runs.checkpoints import load_checkpoint
-from support.runs import rows, same, settings, start, wait_for
+from sonic_agents.runs.checkpoints import Checkpoint, load_checkpoint, save_checkpoint
+from support.runs import play_scores, rows, same, settings, start, wait_for
+from support.toys import Corridor
 
 pytestmark = pytest.mark.usefixtures("one_thread")
 
@@ -20,8 +22,13 @@ SHORT = [
 LEARNS_SOON = {
     "rainbow": settings(learning_starts=10, steps_per_update=4, batch_size=4, buffer_size=200),
     "actor-critic": [],
+    **dict.fromkeys(("maml", "reptile"), settings(n_steps=8, batch_size=8)),
 }
-TRAINING = {"rainbow": settings(n_envs=2, round_steps=16), "actor-critic": []}
+TRAINING = {
+    "rainbow": settings(n_envs=2, round_steps=16),
+    "actor-critic": [],
+    **dict.fromkeys(("maml", "reptile"), settings(n_tasks=1, n_traj1=1, n_traj2=1)),
+}
 
 
 def last(name):
@@ -49,11 +56,13 @@ def test_train_resume_evaluate_and_record(cli, agent):
     assert not same(first.group("weights"), last("c").group("weights"))
     assert len(rows(Path("b/eval.csv"))) == 1 and Path("b/checkpoints/best.safetensors").exists()
 
-    assert cli("train", agent, "--resume", "--run-dir", "b", "--steps", 49, *settings(lr=0))[0] == 0
+    still = settings(**{"lr_meta" if agent in ("maml", "reptile") else "lr": 0})
+    assert cli("train", agent, "--resume", "--run-dir", "b", "--steps", 49, *still)[0] == 0
     assert same(first.group("weights"), last("b").group("weights"))
     assert cli("train", agent, "--resume", "--run-dir", "a", "--steps", 96)[0] == 0
     assert not same(first.group("weights"), last("a").group("weights"))
-    assert sum(table.sum() for table in last("a").group("counts").values()) == 96
+    if agent in ("rainbow", "actor-critic"):  # A task's counts end with it.
+        assert sum(table.sum() for table in last("a").group("counts").values()) == 96
     assert rows(Path("a/progress.csv"))[-1]["steps"] == "96"
 
     paths = [f"{name}/checkpoints/last.safetensors" for name in "ac"]
@@ -79,3 +88,36 @@ def test_a_signal_saves_and_the_run_goes_on(cli, agent):
     assert cli("train", agent, "--resume", "--run-dir", "run", "--steps", steps + 16)[0] == 0
     logged = [int(row["steps"]) for row in rows(Path("run/progress.csv"))]
     assert logged == sorted(set(logged)) and logged[-1] >= steps + 16
+
+
+@pytest.mark.parametrize(
+    ("agent", "bias", "params"),
+    [
+        ("actor-critic", "actor.bias", {"gamma": 0, "lr": 0.003}),
+        ("rainbow", "advantage.bias", {"learning_starts": 0, "steps_per_update": 1, "gamma": 0}),
+    ],
+)
+def test_at_test_time_it_takes_the_best_checkpoint_and_learns_unless_frozen(
+    cli, agent, bias, params
+):
+    small = settings("env_params", actions="[LEFT,RIGHT,B]")
+    plain = ["--config", "dqn.yaml"] * (agent == "rainbow")
+    assert cli(*command(agent, "run", 8, *small, *plain))[0] == 0
+    saved = last("run")
+
+    def leaning(name, logits):
+        weights = {**saved.group("weights"), bias: np.float32(logits)}
+        save_checkpoint(Path(name), Checkpoint(saved.description, {"weights": weights}))
+        return name
+
+    def scores(episodes, paths, **more):
+        quiet = {"epsilon_end": 0, "batch_size": 8} if agent == "rainbow" else {}
+        values = {"weights_path": paths, "weights_choose_eps": 2, **params, **quiet, **more}
+        return play_scores(agent, Corridor(), episodes, {"train_params": values})
+
+    sure = [leaning(name, logits) for name, logits in zip("abc", 99 * np.eye(3), strict=True)]
+    assert scores(8, sure) == [0, 0, 400, 400, 0, 0, 400, 400]
+    unsure = leaning("d", [0.5, 0, 0.5])
+    more = {"epsilon_end": 0.1} if agent == "rainbow" else {}
+    assert np.mean(scores(60, unsure, **more)[-20:]) > 300
+    assert np.mean(scores(60, unsure, frozen=True, **more)[-20:]) < 160

@@ -89,3 +89,5 @@ def test_bench_measures_every_part_beside_the_baseline(cli, one_thread):
     assert result["dqn"]["speedup"] == pytest.approx(dqn["dqn"] / dqn["stock_dqn"])
     assert result["dqn"]["rainbow_cost"] == pytest.approx(dqn["dqn"] / dqn["rainbow"])
     assert 0 < result["dqn"]["full_buffer"]["rainbow_2018"]["share"] < 1
+    assert set(result["workers"]["pools"]) == {"Local", "Pyro5"}
+    assert all(0 < pool["overhead"] < 1 for pool in result["workers"]["pools"].values())

@@ -7,7 +7,7 @@ import torch
 from sonic_agents.errors import RunError
 from sonic_agents.rainbow import loss
 from sonic_agents.rainbow.learner import Learner
-from sonic_agents.rainbow.network import NoisyLinear
+from sonic_agents.rainbow.network import NoisyLinear, QActor
 from sonic_agents.rainbow.replay import Batch, Replay
 from support.configs import configured
 from support.runs import play_scores, same
@@ -84,7 +84,7 @@ def test_a_noisy_layer_by_hand(monkeypatch):
 
 def test_noise_or_else_epsilon_explores():
     def actions(learner):
-        return {learner.act(FRAMES[0]) for _ in range(60)}
+        return {learner.choose(FRAMES[:1])[0] for _ in range(60)}
 
     assert len(actions(make(noise_sigma=2))) == len(actions(make(PLAIN))) == 3
     assert len(actions(make(noise_sigma=0))) == len(actions(make(PLAIN, 200, epsilon_end=0))) == 1
@@ -163,3 +163,9 @@ def test_divergence_stops_before_it_reaches_the_weights():
 def test_it_learns_to_read_signs_from_scratch(params):
     values = {"train_params": {**params, "device": "cpu"}, "env_params": ENV}
     assert fmean(play_scores("rainbow", Signs(), 90, values)[-15:]) > 500  # Blind, at best 300.
+
+
+def test_the_frozen_policy_explores_no_more_than_at_the_end():
+    learner = make(PLAIN, epsilon_end=0)
+    actor = QActor(learner.online, learner.params)
+    assert (learner.epsilon, len({actor.act(FRAMES[0]) for _ in range(30)})) == (1, 1)

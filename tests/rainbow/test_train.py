@@ -62,7 +62,12 @@ def test_the_2018_preset_trains_and_its_checkpoint_keeps_its_units(cli, stand_in
         ("target_interval", 8192),
     }
     small = settings(buffer_size=99, n_envs=2, learning_starts=10)
-    assert cli("train", "rainbow", "--config", "rainbow_2018", *small, "--steps", 12)[0] == 0
+    for steps in (10, 12):
+        code, _, err = cli("train", "rainbow", "--config", "rainbow_2018", *small, "--steps", steps)
+        assert (code, "Nothing will be learnt" in err) == (0, steps == 10)
     start = ("--checkpoint", next(Path("runs").glob("*/checkpoints/last.*")))
     config = yaml.safe_load(cli("config", "rainbow", "--test-time", *start)[1])
     assert (config["train_params"]["v_max"], config["env_params"]["scale_rew"]) == (200, False)
+    assert (config["train_params"]["gamma"], config["train_params"]["n_step"]) == (0.99, 3)
+    assert "gamma: 0.5" in cli("config", "rainbow", *start, *settings(gamma=0.5))[1]
+    assert cli("config", "rainbow", *start, *settings(v_max=5))[0] == 2

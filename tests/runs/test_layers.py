@@ -5,10 +5,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from sonic_agents import bundled
-from sonic_agents import registry
-from sonic_agents.ppo.config import PPOConfig
-from sonic_agents.scripted.config import JerkConfig
+from sonic_agents import bundled, registry
 from support.configs import BASE, TEST, TRAIN, write
 
 

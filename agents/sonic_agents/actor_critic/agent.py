@@ -103,11 +103,10 @@ class ActorCritic(nn.Module):
         """It remembers nothing between steps, so a new episode needs no preparing."""
 
     def get_state(self) -> Groups:
-        return {"weights": state.get_weights(self), "adam": state.get_adam(self, self.adam)}
+        return state.get_groups(self, self.adam)
 
     def set_state(self, groups: Groups, adam_stats: AdamStats) -> None:
-        state.set_weights(self, groups.get("weights", {}))
-        state.set_adam(self, self.adam, groups.get("adam", {}), adam_stats)
+        state.set_groups(self, self.adam, groups, adam_stats)
 
 
 def play(env: gym.Env, config: ActorCriticConfig, checkpoints: Sequence[Path]) -> None:

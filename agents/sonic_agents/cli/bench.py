@@ -2,7 +2,7 @@ import argparse
 import json
 from typing import Any
 
-from sonic_agents.bench import dqn, measure
+from sonic_agents.bench import dqn, measure, pool
 from sonic_agents.bench.work import Work
 from sonic_agents.cli import options
 from sonic_agents.games.level_lists import read_levels
@@ -64,4 +64,21 @@ def _show_dqn(figures: dict[str, Any]) -> None:
         )
 
 
-_PARTS = {"ppo": (measure.benchmark, _show_ppo), "dqn": (dqn.benchmark, _show_dqn)}
+def _show_workers(figures: dict[str, Any]) -> None:
+    for name, pool_figures in figures["pools"].items():
+        print(
+            f"{name} workers: the pool takes {pool_figures['overhead']:.1%} of a default MAML "
+            f"update, and two run at {pool_figures['two_workers']:.2f}x one."
+        )
+    print(
+        f"A task takes {figures['task_seconds']:.2f} s, {figures['bytes_each_way'] / 1e6:.1f} MB "
+        f"each way, and {figures['learner_seconds'] * 1000:.0f} ms of the learner's time: "
+        f"it can feed about {figures['workers_fed']} Pyro5 workers."
+    )
+
+
+_PARTS = {
+    "ppo": (measure.benchmark, _show_ppo),
+    "dqn": (dqn.benchmark, _show_dqn),
+    "workers": (pool.benchmark, _show_workers),
+}

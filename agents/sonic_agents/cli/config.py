@@ -13,6 +13,7 @@ def run(args: argparse.Namespace) -> None:
     sources = options.config_sources(args)
     config = resolve(args.agent, sources, with_checkpoint=False, test_time=args.test_time)
     # A config can be looked at before the weights that it names exist.
-    if args.checkpoint or all(path.exists() for path in config.train_params.checkpoints):
+    paths = config.train_params.checkpoints
+    if args.checkpoint or (paths and all(path.exists() for path in paths)):
         config = resolve(args.agent, sources, test_time=args.test_time)
     print(config.to_yaml(), end="")

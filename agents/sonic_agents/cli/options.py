@@ -1,6 +1,7 @@
 """The flags that several commands share, and their meaning as config layers."""
 
 import argparse
+import re
 
 from sonic_agents.contest.wire import WAIT_SECONDS
 from sonic_agents.envs.params import whole_number
@@ -16,6 +17,7 @@ _FLAGS = {
     "budget": ("env_params", "budget"),
     "socket_dir": ("env_params", "socket_dir"),
     "frozen": ("train_params", "frozen"),
+    "workers": ("train_params", "workers"),
     "seed": ("train_params", "seed"),
     "device": ("train_params", "device"),
     "checkpoint": ("train_params", "weights_path"),
@@ -43,6 +45,26 @@ def seed(text: str) -> int:
     if not 0 <= (number := int(text)) < 2**32:
         raise argparse.ArgumentTypeError(f"{text!r} should be from 0 to 2^32 - 1")
     return number
+
+
+def port(text: str) -> int:
+    if not (text.isdecimal() and int(text) < 65536):
+        raise argparse.ArgumentTypeError(f"{text!r} should be a port, from 0 to 65535")
+    return int(text)
+
+
+def host(text: str) -> str:
+    name = text.removeprefix("[").removesuffix("]")
+    if not re.fullmatch(r"[\w.-]+|[\da-fA-F.]*(:[\da-fA-F.]*){2,}", name, re.ASCII):
+        raise argparse.ArgumentTypeError(f"{text!r} should be a host alone, with no port")
+    return name
+
+
+def add_listening_arguments(parser: argparse.ArgumentParser, default_port: int) -> None:
+    add = parser.add_argument
+    add("--host", type=host, default="127.0.0.1", metavar="H", help="any other needs a secret")
+    add("--port", type=port, default=default_port, metavar="P", help="0 is any (%(default)s)")
+    add("--quiet", action="store_true", help="print only the address and warnings")
 
 
 def add_wait(parser: argparse.ArgumentParser, peer: str) -> None:
@@ -73,6 +95,7 @@ def add_training_arguments(parser: argparse.ArgumentParser) -> None:
     add("--eval-games", metavar="LIST", help="held-out levels to score on at intervals")
     add("--steps", metavar="N", help="environment steps in all, such as 50000, 1e6 or 500k")
     add("--checkpoint", nargs="+", metavar="FILE", help="weights to start from")
+    add("--workers", metavar="N|URL", help="local processes, pyro://HOST:PORT or ray://HOST:PORT")
     add("--exp_name", "--exp-name", metavar="NAME", help="the start of the run folder's name")
     add_config_arguments(parser)
 

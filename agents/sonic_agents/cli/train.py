@@ -1,5 +1,6 @@
 import argparse
 import logging
+import os
 import shlex
 from pathlib import Path
 
@@ -28,6 +29,13 @@ def run(args: argparse.Namespace) -> int:
         raise UserError(
             f"{args.agent} has no training. Score it: sonic-agents evaluate {args.agent}"
         )
+    if (rank := _torchrun_rank()) is not None:
+        if args.agent != "ppo":
+            raise UserError(f"Only ppo trains under torchrun. Start {args.agent} without it.")
+        trainer = "sonic_agents.ppo.ranks:lead"
+        if rank:
+            registry.load("sonic_agents.ppo.ranks:follow")()
+            return 0
     with _open(args) as training:
         folder, code = training.folder, 0
         resume = (
@@ -54,6 +62,13 @@ def run(args: argparse.Namespace) -> int:
     return code
 
 
+def _torchrun_rank() -> int | None:
+    """None unless this process is one of several that torchrun started."""
+    if "TORCHELASTIC_RUN_ID" not in os.environ or os.environ.get("WORLD_SIZE", "1") == "1":
+        return None
+    return int(os.environ["RANK"])
+
+
 def _open(args: argparse.Namespace) -> Run:
     sources = options.config_sources(args)
     path = args.run_dir.expanduser() if args.run_dir else None
@@ -73,7 +88,8 @@ def _report(training: Run) -> None:
         counts = (len(unplayed), len(set(training.levels)))
         logger.warning("%d of %d levels have no finished episode: give more --steps.", *counts)
     if training.logs.score_mean is not None:
-        print(f"Score:          {training.logs.score_mean:,.1f} (mean of up to 100 last episodes)")
+        count = len(training.logs.recent_scores)
+        print(f"Score:          {training.logs.score_mean:,.1f} (mean of {count:,} last episodes)")
     print(f"Checkpoint:     {training.folder.last}")
     if training.best:
         steps, score = training.best

@@ -38,11 +38,15 @@ def play_from_best(
     checkpoints: Sequence[Path],
     params: NetworkParams,
     play_episode: Callable[[], float],
+    play_in_turn: Callable[[], float] | None = None,
 ) -> None:
-    """All of `play` for an agent that goes an episode at a time. The budget's end stops it."""
+    """All of `play` for an agent that goes an episode at a time. The budget's end stops it.
+
+    Each function plays an episode and gives its score; the second, if any, before the choice.
+    """
 
     def take_turn() -> float:
-        return fmean(play_episode() for _ in range(params.weights_choose_eps))
+        return fmean((play_in_turn or play_episode)() for _ in range(params.weights_choose_eps))
 
     # Sums depend on the thread count, which must not differ between `evaluate` and `play`.
     with hardware.threads(params.threads or 1):

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from sonic_agents.errors import UserError
 from sonic_agents.networks.config import AdamStats
-from sonic_agents.runs.checkpoints import Groups
+from sonic_agents.runs.checkpoints import Arrays, Groups
 
 _MOMENTS = ("exp_avg", "exp_avg_sq")
 
@@ -20,6 +20,22 @@ class Stateful(Protocol):
     def get_state(self) -> Groups: ...
 
     def set_state(self, groups: Groups, adam_stats: AdamStats) -> None: ...
+
+
+def get_groups(network: nn.Module, adam: torch.optim.Optimizer) -> dict[str, Arrays]:
+    """Copies of the weights and of Adam's state, as a checkpoint's groups."""
+    return {"weights": get_weights(network), "adam": get_adam(network, adam)}
+
+
+def set_groups(
+    network: nn.Module, adam: torch.optim.Optimizer, groups: Groups, stats: AdamStats
+) -> None:
+    set_weights(network, groups.get("weights", {}))
+    set_adam(network, adam, groups.get("adam", {}), stats)
+
+
+def get_gradient(network: nn.Module) -> dict[str, np.ndarray]:
+    return {name: _array(p.grad) for name, p in network.named_parameters() if p.grad is not None}
 
 
 def get_weights(network: nn.Module) -> dict[str, np.ndarray]:

@@ -7,22 +7,17 @@ from pydantic import Field, model_validator
 
 from sonic_agents.envs.params import Count, NonNegative, Positive, Share, Whole
 from sonic_agents.networks.config import GradientParams, NetworkConfig
-from sonic_agents.runs.config import Config, Layer
-
-
-def _keys(names: str) -> frozenset[str]:
-    return frozenset(names.split())
-
+from sonic_agents.runs.config import Config, Layer, key_set, keys_of
 
 # The keys of 2018's config.yaml, less those that a trimmed copy might drop.
-_COMPLETE_2018 = _keys(
+_COMPLETE_2018 = key_set(
     "policy cnn lr vf_coef ent_coef cliprange gamma lam n_steps n_opt_epochs batch_size "
     "max_grad_norm n_envs nmixup exp_type exp_const color stack scale_rew"
 )
 # The keys of its config_train.yaml and config_test.yaml, which it layered over config.yaml.
 _OVERLAYS_2018 = (
-    _keys("cnn game_states max_episode_steps small_size stack"),
-    _keys(
+    key_set("cnn game_states max_episode_steps small_size stack"),
+    key_set(
         "cnn weights_path n_envs nmixup save_interval log_interval weights_choose_eps stack "
         "exp_type exp_const socket_dir"
     ),
@@ -47,6 +42,10 @@ class PPOParams(GradientParams):
     lstm_sequence: Count = 32
     chunk_size: Count = 256
 
+    def lr_scale(self, progress: float) -> float:
+        """What the schedule leaves of a rate when `progress` of the steps have been taken."""
+        return max(0.0, 1 - progress) if self.lr_schedule == "linear" else 1.0
+
     @model_validator(mode="after")
     def _check_mixup(self) -> "PPOParams":
         if self.policy == "lstm" and self.nmixup:
@@ -64,5 +63,5 @@ class PPOConfig(NetworkConfig):
 
     @classmethod
     def preset_for(cls, layer: Layer) -> str | None:
-        keys = {key for section in layer.values() for key in section}
+        keys = keys_of(layer)
         return "ppo_2018.yaml" if keys >= _COMPLETE_2018 or keys in _OVERLAYS_2018 else None

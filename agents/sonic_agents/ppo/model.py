@@ -33,12 +33,15 @@ class Learner(OnPolicyAlgorithm):
 
     Attributes:
         between_chunks: called all through an update, and may raise to end it.
+        before_step: called when a minibatch's gradient is whole, and may change it.
         statistics: the last update's losses.
     """
 
     policy_type: Any
 
-    def __init__(self, env: VecEnv, params: PPOParams, seed: int) -> None:
+    def __init__(
+        self, env: VecEnv, params: PPOParams, seed: int, weights: Arrays | None = None
+    ) -> None:
         device = hardware.choose_device(params.device)
         bfloat16 = hardware.use_bfloat16(params.precision, device)
         hardware.reuse_freed_memory()
@@ -49,15 +52,18 @@ class Learner(OnPolicyAlgorithm):
             "normalize_advantage": False,
             "gamma": params.gamma,
             "gae_lambda": params.lam,
-            "policy_kwargs": policy_arguments(params, bfloat16),
+            "policy_kwargs": {**policy_arguments(params, bfloat16), "ortho_init": weights is None},
             "seed": seed,
             "device": device,
         }
         with hardware.threads(1):  # The starting weights must not depend on the thread count.
             super().__init__(self.policy_type, env, **arguments)
+        if weights is not None:
+            state.set_weights(self.policy, weights)
         self.set_logger(Logger(None, []))
         self.params = params
         self.between_chunks: Callable[[], None] = lambda: None
+        self.before_step: Callable[[], None] = lambda: None
         self.statistics: dict[str, float] = {}
         self._rng = np.random.default_rng(seed)
         self._cores = params.threads or hardware.usable_cores()
@@ -86,19 +92,15 @@ class Learner(OnPolicyAlgorithm):
             buffer.compute_returns_and_advantage(torch.zeros(self.n_envs), np.ones(self.n_envs))
 
     def get_state(self) -> dict[str, Arrays]:
-        """Copies of the weights and of Adam's state, as a checkpoint's groups."""
-        adam = state.get_adam(self.policy, self.policy.optimizer)
-        return {"weights": state.get_weights(self.policy), "adam": adam}
+        return state.get_groups(self.policy, self.policy.optimizer)
 
     def set_state(self, groups: Mapping[str, Arrays], adam_stats: state.AdamStats) -> None:
-        state.set_weights(self.policy, groups.get("weights", {}))
-        state.set_adam(self.policy, self.policy.optimizer, groups.get("adam", {}), adam_stats)
+        state.set_groups(self.policy, self.policy.optimizer, groups, adam_stats)
 
     def set_progress(self, share: float) -> None:
         """Set the learning rate for the point at which `share` of the steps have been taken."""
-        scale = max(0.0, 1 - share) if self.params.lr_schedule == "linear" else 1.0
         for group in self.policy.optimizer.param_groups:
-            group["lr"] = self.params.lr * scale
+            group["lr"] = self.params.lr * self.params.lr_scale(share)
 
     def train(self) -> None:
         """Update the policy on the last rollout."""
@@ -112,8 +114,22 @@ class Learner(OnPolicyAlgorithm):
             ]
         self.statistics = dict(zip(Loss._fields, torch.stack(losses).mean(0).tolist(), strict=True))
 
+    def gradient(self) -> Arrays:
+        """The loss's gradient on the whole of the last rollout. The weights stay as they are."""
+        self.policy.set_training_mode(True)
+        with hardware.threads(self._cores):
+            self._backward(*self._samples())
+        return state.get_gradient(self.policy)
+
     def _step(self, samples: Samples, rows: np.ndarray) -> Tensor:
-        """One Adam step on a minibatch, whose gradient is summed in chunks to bound the memory."""
+        losses = self._backward(samples, rows)
+        self.before_step()
+        clip_gradient(self.policy, self.params.max_grad_norm)
+        self.policy.optimizer.step()
+        return losses
+
+    def _backward(self, samples: Samples, rows: np.ndarray) -> Tensor:
+        """A minibatch's losses. Its gradient is summed in chunks, to bound the memory."""
         params, flat = self.params, rows.ravel()
         columns = (samples.values, samples.log_probs, samples.returns)
         values, log_probs, returns = (self._tensor(column[flat]) for column in columns)
@@ -134,8 +150,6 @@ class Learner(OnPolicyAlgorithm):
             (loss.loss * share).backward()
             totals += torch.stack(loss).detach() * share
             start += chunk.size
-        clip_gradient(self.policy, params.max_grad_norm)
-        self.policy.optimizer.step()
         return totals
 
     def _predict(self, samples: Samples, rows: np.ndarray) -> Prediction:
@@ -209,5 +223,7 @@ class LstmLearner(Learner, RecurrentPPO):
 LEARNERS: dict[str, type[Learner]] = {"cnn": FeedForwardLearner, "lstm": LstmLearner}
 
 
-def make_learner(env: VecEnv, params: PPOParams, seed: int) -> Learner:
-    return LEARNERS[params.policy](env, params, seed)
+def make_learner(
+    env: VecEnv, params: PPOParams, seed: int, weights: Arrays | None = None
+) -> Learner:
+    return LEARNERS[params.policy](env, params, seed, weights)

@@ -10,6 +10,8 @@ from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor
 
+from sonic_agents.envs.params import EnvParams
+from sonic_agents.networks import device as hardware
 from sonic_agents.networks.encoders import Encoder
 from sonic_agents.networks.shapes import ARCHITECTURES, EncoderName
 from sonic_agents.ppo.config import PPOParams
@@ -54,6 +56,16 @@ def policy_arguments(params: PPOParams, bfloat16: bool) -> dict[str, Any]:
         "optimizer_kwargs": {"eps": 1e-5, "fused": True},
         **({"lstm_hidden_size": params.lstm_size} if params.policy == "lstm" else {}),
     }
+
+
+def make_policy(params: PPOParams, env: EnvParams, seed: int) -> ActorCriticPolicy:
+    """A new policy on the CPU, with no learner around it."""
+    frames = gym.spaces.Box(0, 255, env.observation_shape, np.uint8)
+    kind = LstmPolicy if params.policy == "lstm" else FeedForwardPolicy
+    torch.manual_seed(seed)
+    with hardware.threads(1):  # The starting weights must not depend on the thread count.
+        actions = gym.spaces.Discrete(len(env.actions))
+        return kind(frames, actions, lambda _: params.lr, **policy_arguments(params, False))
 
 
 class Actor:

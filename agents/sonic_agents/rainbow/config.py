@@ -60,6 +60,13 @@ class RainbowConfig(NetworkConfig):
         "train_params": ("cnn", "dueling", "distributional", "noisy", "atoms", "v_min", "v_max"),
         "env_params": (*Config.checkpoint_keys["env_params"], "scale_rew", "reward_scale"),
     }
+    checkpoint_defaults: ClassVar[Mapping[str, tuple[str, ...]]] = {
+        "train_params": (
+            *("gamma", "double", "n_step", "prioritized", "priority_epsilon"),
+            *("lr", "target_interval"),
+        ),
+        "env_params": ("backtracking",),
+    }
 
     @model_validator(mode="after")
     def _check_buffer(self) -> "RainbowConfig":

@@ -1,6 +1,8 @@
 """The Q-learner. It acts, and learns from a replay buffer that others fill."""
 
 import copy
+import logging
+import math
 from collections import deque
 from statistics import fmean
 
@@ -19,6 +21,8 @@ from sonic_agents.rainbow.config import QParams
 from sonic_agents.rainbow.network import QNetwork
 from sonic_agents.rainbow.replay import Batch, Replay
 from sonic_agents.runs.checkpoints import Groups
+
+logger = logging.getLogger(__name__)
 
 
 class Learner:
@@ -61,13 +65,13 @@ class Learner:
         return {"epsilon": self.epsilon, **{name: fmean(column) for name, column in columns}}
 
     def choose(self, observations: np.ndarray) -> np.ndarray:
-        return choose_actions(self.online, self._tensor(observations), self.epsilon)
+        return self.online.choose(observations, self.epsilon)
 
-    def advance(self, steps: int, replay: Replay) -> None:
-        """Count steps, and make the updates and the copy to the target that fall due."""
+    def advance(self, steps: int, replay: Replay | None) -> None:
+        """Count steps, and make the updates (given a buffer) and target copies that fall due."""
         params, before = self.params, self.steps
         self.steps += steps
-        if self.steps > self._learns_from and not replay.is_empty:
+        if replay and self.steps > self._learns_from and not replay.is_empty:
             every = params.steps_per_update
             for _ in range(self.steps // every - max(before, self._learns_from) // every):
                 slots, weights = replay.draw(params.batch_size)
@@ -78,7 +82,7 @@ class Learner:
     def learn(self, batch: Batch, weights: np.ndarray) -> np.ndarray:
         """One Adam step on the weighted losses. Returns each transition's error."""
         frames, actions, targets = batch.observations, batch.actions, self.targets(batch)
-        if count := round(self.params.mixup_share * len(actions)):
+        if count := math.ceil(self.params.mixup_share * len(actions)):
             mixup = Mixup.draw_alike(actions, count, self._rng)
             actions = np.concatenate([actions, mixup.choose(actions)])
             frames, weights = (np.concatenate([x, mixup.blend(x)]) for x in (frames, weights))
@@ -112,31 +116,21 @@ class Learner:
         return loss.value_targets(later, returns, discounts)
 
     def get_state(self) -> Groups:
-        return {
-            "weights": state.get_weights(self.online),
-            "target": state.get_weights(self.target),
-            "adam": state.get_adam(self.online, self.adam),
-        }
+        target = state.get_weights(self.target)
+        return {**state.get_groups(self.online, self.adam), "target": target}
 
     def set_state(self, groups: Groups, adam_stats: AdamStats) -> None:
-        weights = groups.get("weights", {})
-        state.set_weights(self.online, weights)
-        state.set_weights(self.target, groups.get("target", weights))
-        state.set_adam(self.online, self.adam, groups.get("adam", {}), adam_stats)
-
-    def reset(self) -> None:
-        """As an `Actor`, it has no memory to clear."""
-
-    def act(self, observation: np.ndarray) -> int:
-        return int(self.choose(observation[None])[0])
+        state.set_groups(self.online, self.adam, groups, adam_stats)
+        state.set_weights(self.target, groups.get("target") or groups["weights"])
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.as_tensor(array, device=self.device)
 
 
-@torch.no_grad()
-def choose_actions(network: QNetwork, frames: Tensor, epsilon: float) -> np.ndarray:
-    """For each observation the action of the highest value, or with chance `epsilon` any."""
-    values = network.q_values(network(frames)).cpu()
-    anything = torch.randint(values.shape[1], (len(values),))
-    return anything.where(torch.rand(len(values)) < epsilon, values.argmax(1)).numpy()
+def warn_if_too_short(params: QParams, steps: int) -> None:
+    if 0 < steps <= params.learning_starts:
+        logger.warning(
+            "Nothing will be learnt in %s steps, since train_params.learning_starts is %s.",
+            f"{steps:,}",
+            f"{params.learning_starts:,}",
+        )

@@ -1,5 +1,6 @@
 """The Q-network, with its dueling streams, its atoms and its noisy layers."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -62,3 +63,24 @@ class QNetwork(nn.Module):
     def q_values(self, outputs: Tensor) -> Tensor:
         """(batch, actions), from what `forward` gave."""
         return outputs.softmax(2) @ self.support if self.atoms > 1 else outputs[:, :, 0]
+
+    @torch.no_grad()
+    def choose(self, observations: np.ndarray, epsilon: float) -> np.ndarray:
+        """For each observation the action of the highest value, or with chance `epsilon` any."""
+        frames = torch.as_tensor(observations, device=self.support.device)
+        values = self.q_values(self(frames)).cpu()
+        anything = torch.randint(values.shape[1], (len(values),))
+        return anything.where(torch.rand(len(values)) < epsilon, values.argmax(1)).numpy()
+
+
+class QActor:
+    """Plays by a Q-network without learning, and explores no more than at the end of training."""
+
+    def __init__(self, network: QNetwork, params: QParams) -> None:
+        self._network, self._epsilon = network, 0.0 if params.noisy else params.epsilon_end
+
+    def reset(self) -> None:
+        """It has no memory to clear."""
+
+    def act(self, observation: np.ndarray) -> int:
+        return int(self._network.choose(observation[None], self._epsilon)[0])

@@ -6,7 +6,8 @@ from sonic_agents.envs.pool import EnvPool, PoolStep
 from sonic_agents.networks import device as hardware
 from sonic_agents.networks.loop import train_until_done
 from sonic_agents.rainbow.config import RainbowConfig
-from sonic_agents.rainbow.learner import Learner
+from sonic_agents.rainbow.learner import Learner, warn_if_too_short
+from sonic_agents.rainbow.network import QActor
 from sonic_agents.rainbow.replay import Replay
 from sonic_agents.runs.run import Run
 
@@ -40,6 +41,7 @@ class Collector:
 
 def train(config: RainbowConfig, run: Run) -> None:
     params = config.train_params
+    warn_if_too_short(params, run.steps_left)
     with EnvPool(run.levels, config.env_params, params.n_envs) as pool:
         collector = Collector(pool, config, run.seed, run.steps)
         learner = collector.learner
@@ -49,4 +51,5 @@ def train(config: RainbowConfig, run: Run) -> None:
                 run.advance(pool.size, collector.step().episodes)
             return learner.statistics
 
-        train_until_done(run, params, update, learner, learner, pool.exploration)
+        actor = QActor(learner.online, params)
+        train_until_done(run, params, update, learner, actor, pool.exploration)

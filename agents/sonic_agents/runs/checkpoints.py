@@ -11,6 +11,7 @@ import safetensors
 import safetensors.numpy
 from pydantic import BaseModel, ValidationError
 
+from sonic_agents import registry
 from sonic_agents.errors import UserError
 from sonic_agents.files import write_whole
 from sonic_agents.games.catalog import Level
@@ -43,28 +44,38 @@ class Checkpoint:
         return self.groups.get(name, {})
 
 
+def flatten(groups: Groups) -> Arrays:
+    return {
+        f"{group}/{name}": a for group, members in groups.items() for name, a in members.items()
+    }
+
+
+def unflatten(arrays: Arrays) -> Groups:
+    groups: dict[str, dict[str, np.ndarray]] = {}
+    for key, array in arrays.items():
+        group, _, name = key.partition("/")
+        groups.setdefault(group, {})[name] = array
+    return groups
+
+
+def to_bytes(arrays: Arrays, metadata: dict[str, str] | None = None) -> bytes:
+    plain = {name: np.asarray(array, order="C") for name, array in arrays.items()}
+    return safetensors.numpy.save(plain, metadata)
+
+
 def save_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
     """Write the file whole, or leave what was there."""
-    arrays = {
-        f"{group}/{name}": np.asarray(array, order="C")
-        for group, members in checkpoint.groups.items()
-        for name, array in members.items()
-    }
     metadata = {_KEY: checkpoint.description.model_dump_json()}
-    write_whole(path, safetensors.numpy.save(arrays, metadata))
+    write_whole(path, to_bytes(flatten(checkpoint.groups), metadata))
 
 
 def load_checkpoint(path: Path, agent: str | None = None) -> Checkpoint:
     description = read_description(path, agent)
-    groups: dict[str, dict[str, np.ndarray]] = {}
-    for key, array in safetensors.numpy.load_file(path).items():
-        group, _, name = key.partition("/")
-        groups.setdefault(group, {})[name] = array
-    return Checkpoint(description, groups)
+    return Checkpoint(description, unflatten(safetensors.numpy.load_file(path)))
 
 
 def read_description(path: Path, agent: str | None = None) -> Description:
-    """Read the metadata alone. Anything but a checkpoint of `agent` is refused for what it is."""
+    """Read the metadata alone. Anything but a checkpoint of `agent`'s family is refused."""
     if not path.is_file():
         inside = path / "checkpoints" / "last.safetensors"
         hint = f" Did you mean {inside}?" if inside.is_file() else ""
@@ -82,7 +93,7 @@ def read_description(path: Path, agent: str | None = None) -> Description:
         description = Description.model_validate_json(text)
     except (ValidationError, ValueError, KeyError, TypeError):
         raise UserError(f"{path} is damaged: its metadata cannot be read.") from None
-    if agent and description.agent != agent:
+    if agent and registry.family_of(description.agent) != registry.family_of(agent):
         raise UserError(f"{path} is a checkpoint of {description.agent}, not of {agent}.")
     return description
 

@@ -15,6 +15,14 @@ Layer = dict[str, dict[str, Any]]  # Values by section and key; any of them may 
 ConfigT = TypeVar("ConfigT", bound="Config")
 
 
+def key_set(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
+def keys_of(layer: Layer) -> set[str]:
+    return {key for section in layer.values() for key in section}
+
+
 def _device(name: str) -> str:
     if not re.fullmatch(r"auto|cpu|cuda(:\d{1,3})?", name):
         raise ValueError("should be auto, cpu, cuda or cuda:N")
@@ -38,6 +46,7 @@ class TrainParams(Section):
 class LogParams(Section):
     log_dir: str | None = "runs"
     keep_checkpoints: Whole = 3
+    recent_episodes: Count | None = 100
     eval_games: str | None = None
     eval_interval: Count = 100_000
     eval_episodes: Count = 1
@@ -57,17 +66,25 @@ class Config(Section):
         "env_params": ("actions", "color", "frame_size", "small_size", "stack"),
     }
 
+    # It carries these too, but a config may change them.
+    checkpoint_defaults: ClassVar[Mapping[str, tuple[str, ...]]] = {}
+
     @classmethod
     def preset_for(cls, layer: Layer) -> str | None:
         """The bundled preset that a file was written against, where that is not the default."""
         return None
 
+    @classmethod
+    def translate(cls, layer: Layer, test_time: bool) -> Layer:
+        """A layer in this config's own keys, if it came in those of 2018."""
+        return layer
+
     def checkpoint_settings(self) -> Layer:
         values = self.model_dump(mode="json")
-        return {
-            section: {key: values[section][key] for key in keys}
-            for section, keys in self.checkpoint_keys.items()
-        }
+        settings: Layer = {}
+        for section, keys in (*self.checkpoint_keys.items(), *self.checkpoint_defaults.items()):
+            settings.setdefault(section, {}).update({key: values[section][key] for key in keys})
+        return settings
 
     def changed(self: ConfigT, section: str, **values: Any) -> ConfigT:
         """A copy with other values in one section. They are not checked."""

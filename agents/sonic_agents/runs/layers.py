@@ -83,13 +83,15 @@ def resolve(
     """
     entry = registry.find_agent(agent)
     kind: type[Config] = registry.load(entry.config)
-    presets = [f"{agent}.yaml"] if entry.train else []
-    if presets and test_time and (bundled.CONFIGS / f"{agent}_test.yaml").is_file():
-        presets.append(f"{agent}_test.yaml")
+    names = list(dict.fromkeys([registry.family_of(agent), agent])) if entry.train else []
+    presets = [f"{name}{end}.yaml" for end in ("", "_test")[: 1 + test_time] for name in names]
+    presets = [preset for preset in presets if (bundled.CONFIGS / preset).is_file()]
     for source in sources:
-        _check_keys(kind, source)
         if preset := kind.preset_for(source.values):
             presets = [preset]
+    sources = [_translate(kind, source, test_time) for source in sources]
+    for source in sources:
+        _check_keys(kind, source)
     base = [read_file(bundled.CONFIGS / preset) for preset in presets]
     config = _validate(kind, [*base, *sources])
     paths = config.train_params.checkpoints
@@ -109,7 +111,8 @@ def check_fits(config: Config, settings: Layer, checkpoint: Path) -> None:
     ours = config.checkpoint_settings()
     for section, keys in settings.items():
         for key, theirs in keys.items():
-            if (value := ours.get(section, {}).get(key)) != theirs:
+            value = ours.get(section, {}).get(key)
+            if value != theirs and key not in config.checkpoint_defaults.get(section, ()):
                 raise UserError(
                     f"{checkpoint} was trained with {section}.{key}: {theirs}, but the config says "
                     f"{value}. Leave that key out, or use another checkpoint."
@@ -126,6 +129,13 @@ def _parse(text: str, name: str) -> Any:
         raise UserError(f"{name}: not valid YAML: {error}.") from None
 
 
+def _translate(kind: type[Config], source: Source, test_time: bool) -> Source:
+    try:
+        return Source(source.name, kind.translate(source.values, test_time))
+    except UserError as error:
+        raise UserError(f"{source.name}: {error}.") from None
+
+
 def _check_keys(kind: type[Config], source: Source) -> None:
     known: dict[str, Any] = {
         section: getattr(field.annotation, "model_fields", ())
@@ -140,6 +150,8 @@ def _check_keys(kind: type[Config], source: Source) -> None:
             )
             raise UserError(f"{source.name}: unknown section {section}. {hint}")
         for key in (key for key in keys if known[section] and key not in known[section]):
+            if key == "workers":
+                raise UserError(f"{source.name}: this agent does not train on a pool of workers.")
             match = nearest(key, full_names)
             hint = f"Did you mean {full_names[match]}?" if match else suggestion("", known[section])
             raise UserError(f"{source.name}: unknown key {section}.{key}. {hint}")

@@ -44,10 +44,16 @@ class _LevelScores:
 class Logs:
     """Opens the logs in `folder`, cut back to the row counts in `keep`."""
 
-    def __init__(self, folder: Path, keep: Mapping[str, int], tensorboard: bool = False) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        keep: Mapping[str, int],
+        tensorboard: bool = False,
+        recent: int | None = RECENT_EPISODES,
+    ) -> None:
         self._folder, self._keep = folder, keep
         self._tables: dict[str, Table] = {}
-        self._recent: deque[Episode] = deque(maxlen=RECENT_EPISODES)
+        self._recent: deque[Episode] = deque(maxlen=recent)
         self._levels: defaultdict[Level, _LevelScores] = defaultdict(_LevelScores)
         self._episodes = self._open("episodes", _EPISODE_COLUMNS)
         self._open("progress", _PROGRESS_COLUMNS)
@@ -65,7 +71,7 @@ class Logs:
 
     @property
     def score_mean(self) -> float | None:
-        """Of the last 100 episodes."""
+        """Of the `recent` last episodes, or of all if that is None."""
         return fmean(self.recent_scores) if self._recent else None
 
     def episode(self, steps: int, episode: Episode) -> None:

@@ -51,6 +51,8 @@ class Run:
         self.seed = int(mixed.generate_state(1)[0])
         self.best: tuple[int, float] | None = tuple(state["best"]) if state.get("best") else None
         self._evaluated_at: int = state.get("evaluated_at", 0)
+        if eval_levels and not self._evaluated_at:
+            self.best = None  # A training score is not one for the second list to beat.
         self._earlier_seconds: float = state.get("seconds", 0.0)
         self._started: float | None = None
         self._last_row = (self.steps, self._earlier_seconds)
@@ -60,7 +62,9 @@ class Run:
         )
         self._unsaved: Checkpoint | None = None
         self.saved_steps = self.steps
-        self.logs = Logs(folder.path, state.get("rows", {}), config.log.tensorboard)
+        self.logs = Logs(
+            folder.path, state.get("rows", {}), config.log.tensorboard, config.log.recent_episodes
+        )
         if resumed:
             self._copy_last(resumed.description)  # The process may have died before it could.
 

@@ -1,0 +1,20 @@
+import argparse
+import signal
+
+from sonic_agents.cli import options
+from sonic_agents.workers.config import NAME_SERVER_PORT, Address
+from sonic_agents.workers.pyro import names, wire
+from sonic_agents.workers.pyro.credentials import Credentials
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_listening_arguments(parser, NAME_SERVER_PORT)
+
+
+def run(args: argparse.Namespace) -> None:
+    credentials = Credentials.from_environment(serving=True)
+    server = wire.Server(Address(args.host, args.port), credentials, names.NAME, names.NameServer())
+    server.start()
+    print(f"pyro://{server.address}", flush=True)
+    while True:
+        signal.pause()

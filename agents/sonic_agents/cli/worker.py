@@ -1,0 +1,32 @@
+import argparse
+
+from sonic_agents.cli import options
+from sonic_agents.errors import UserError
+from sonic_agents.processes import end_with
+from sonic_agents.workers.config import NAME_SERVER_PORT, Address
+from sonic_agents.workers.pyro import wire, worker
+from sonic_agents.workers.pyro.credentials import Credentials
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_listening_arguments(parser, 0)
+    add, host, port = parser.add_argument, options.host, options.port
+    add("--ns-host", type=host, default="127.0.0.1", metavar="H", help="the name server's host")
+    add("--ns-port", type=port, default=NAME_SERVER_PORT, metavar="P", help="default: %(default)s")
+    add("--nat-host", type=host, metavar="H", help="where the learner reaches it, if not --host")
+    add("--nat-port", type=port, metavar="P", help="the same, if not --port")
+    add("--stop-with", type=options.count, help=argparse.SUPPRESS)  # The parent's process id.
+
+
+def run(args: argparse.Namespace) -> None:
+    if not args.ns_port:
+        raise UserError("--ns-port should be the port that the name server printed, not 0.")
+    if args.stop_with:
+        end_with(args.stop_with)
+    credentials, service = Credentials.from_environment(serving=True), worker.WorkerService()
+    address = Address(args.host, args.port)
+    server = wire.Server(address, credentials, worker.NAME, service, args.nat_host, service.leave)
+    server.start()
+    print(server.address, flush=True)
+    public = Address(args.nat_host or args.host, args.nat_port or server.address.port)
+    worker.keep_registered(public, Address(args.ns_host, args.ns_port), credentials)

@@ -1,0 +1,1 @@
+"""MAML and Reptile: learning a start from which PPO adapts quickly."""

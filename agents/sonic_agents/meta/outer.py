@@ -1,0 +1,51 @@
+"""The outer loop: the weights that every task starts from, and Adam on the tasks' results."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+
+from sonic_agents.games.catalog import Level
+from sonic_agents.meta import gradients
+from sonic_agents.meta.config import MetaConfig
+from sonic_agents.networks import state
+from sonic_agents.networks.config import AdamStats
+from sonic_agents.networks.gradients import clip_gradient
+from sonic_agents.ppo.policy import make_policy
+from sonic_agents.runs.checkpoints import Arrays, Groups
+from sonic_agents.workers.tasks import Payload, Task
+
+
+class MetaLearner:
+    """It stays on the CPU: its one step an update is far less work than a task."""
+
+    def __init__(self, config: MetaConfig) -> None:
+        self._config, params = config, config.train_params
+        self.policy = make_policy(params, config.env_params, params.seed)
+
+    def tasks(self, levels: Sequence[Level], steps: int) -> list[Task]:
+        """An update's tasks. They depend on the seed and the steps so far, so a resume has them."""
+        config, params = self._config, self._config.train_params
+        rng = np.random.default_rng([params.seed, steps])
+        shared = {"algorithm": config.algorithm, "config": config.model_dump(mode="json")}
+        weights = Payload.of(state.get_weights(self.policy))
+        return [
+            Task("adapt", {**shared, "level": levels[index], "seed": int(seed)}, weights)
+            for index, seed in rng.integers([len(levels), 2**31], size=(params.n_tasks, 2))
+        ]
+
+    def step(self, results: Sequence[Arrays], progress: float = 0.0) -> None:
+        """An Adam step on the mean meta-gradient, with `progress` of the run's steps taken."""
+        params, mean = self._config.train_params, gradients.mean(results)
+        for name, parameter in self.policy.named_parameters():
+            # The fused kernel needs the gradient in the parameter's own memory layout.
+            parameter.grad = torch.empty_like(parameter).copy_(torch.from_numpy(mean[name]))
+        clip_gradient(self.policy)
+        self.policy.optimizer.param_groups[0]["lr"] = params.lr_meta * params.lr_scale(progress)
+        self.policy.optimizer.step()
+
+    def get_state(self) -> Groups:
+        return state.get_groups(self.policy, self.policy.optimizer)
+
+    def set_state(self, groups: Groups, adam_stats: AdamStats) -> None:
+        state.set_groups(self.policy, self.policy.optimizer, groups, adam_stats)

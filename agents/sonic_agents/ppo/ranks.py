@@ -1,0 +1,174 @@
+"""PPO under `torchrun`: each rank has its own emulators, and all average their gradients.
+
+Rank 0 alone has the run folder. The others get all that they need from it, as JSON and safetensors,
+so they share no disk with it and nothing is pickled.
+"""
+
+import hashlib
+import json
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+import torch
+from torch import distributed, nn
+
+from sonic_agents.envs.pool import EnvPool, Episode
+from sonic_agents.errors import RunError
+from sonic_agents.games.catalog import Level
+from sonic_agents.networks import device as hardware
+from sonic_agents.networks import state
+from sonic_agents.networks.loop import train_until_done
+from sonic_agents.ppo.config import PPOConfig
+from sonic_agents.ppo.model import make_learner
+from sonic_agents.ppo.policy import Actor
+from sonic_agents.ppo.vec_env import PoolVecEnv
+from sonic_agents.runs.checkpoints import flatten, to_bytes, unflatten
+from sonic_agents.runs.run import Run
+from sonic_agents.workers.needs import needs_of, shortfall
+
+logger = logging.getLogger(__name__)
+
+_PATIENCE = timedelta(hours=2)  # The others wait while rank 0 scores a second list.
+
+
+def lead(config: PPOConfig, run: Run) -> None:
+    """Rank 0's `train`."""
+    params = config.train_params
+    job = {
+        "config": config.model_dump(mode="json"),
+        "levels": run.levels,
+        "seed": run.seed,
+        "needs": needs_of(level.game for level in run.levels),
+    }
+    try:
+        with _joined(), _Rank(_share(job)) as rank:
+            rank.learner.between_chunks = run.stop_request.check
+            per_step = params.n_envs * distributed.get_world_size()
+
+            def update() -> dict[str, float]:
+                steps = min(params.n_steps, -(-run.steps_left // per_step))
+                episodes = rank.update(*_share([steps, run.steps / params.max_steps]))
+                run.advance(steps * per_step, episodes)
+                return rank.learner.statistics
+
+            actor = Actor(rank.learner.policy)
+            train_until_done(run, params, update, rank.learner, actor, rank.pool.exploration)
+            _share(None)
+            rank.compare_weights()
+    except RunError:
+        run.stop_request.check()  # The others left because all were asked to stop.
+        raise
+
+
+def follow() -> None:
+    """What every other rank does."""
+    with _joined(), _Rank(_share(None)) as rank:
+        while order := _share(None):
+            rank.update(*order)
+        rank.compare_weights()
+
+
+class _Rank:
+    def __init__(self, job: dict[str, Any]) -> None:
+        self._number = distributed.get_rank()
+        for number, reason in enumerate(_gather(shortfall(job["needs"]))):
+            if reason:
+                raise RunError(f"Rank {number} cannot train: {reason}.")
+        config = PPOConfig.model_validate(job["config"])
+        levels, params = [Level(*level) for level in job["levels"]], config.train_params
+        if hardware.choose_device(params.device).type == "cuda":
+            device = hardware.choose_device(f"cuda:{os.environ['LOCAL_RANK']}")
+            params = params.model_copy(update={"device": str(device)})
+            torch.cuda.set_device(device)
+        self._episodes: list[Episode] = []
+        self._is_in_step = False
+        self.pool = EnvPool(levels, config.env_params, params.n_envs)
+        seed = int(np.random.SeedSequence([job["seed"], self._number]).generate_state(1)[0])
+        env = PoolVecEnv(self.pool, lambda _, ended: self._episodes.extend(ended))
+        self.learner = make_learner(env, params, seed)
+        self.learner.before_step = lambda: average_gradients(self.learner.policy)
+        self.learner.reset_envs()
+
+    def __enter__(self) -> "_Rank":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.pool.close()
+
+    def update(self, steps: int, progress: float) -> list[Episode]:
+        """Collect and train with the others. Returns the episodes that any rank finished."""
+        if not self._is_in_step:
+            self._copy_rank_0()
+        self.learner.set_progress(progress)
+        self.learner.collect(steps)
+        self.learner.train()
+        ended, self._episodes = _gather(self._episodes), []
+        return [Episode(Level(*level), *rest) for part in ended for level, *rest in part]
+
+    def compare_weights(self) -> None:
+        if not self._is_in_step:
+            return
+        digest = hashlib.sha256(to_bytes(state.get_weights(self.learner.policy))).hexdigest()
+        logger.info("Rank %d ends with weights %s.", self._number, digest[:16])
+        if len(set(_gather(digest))) > 1 and not self._number:
+            logger.warning("The ranks' weights differ, as they may on unlike hardware.")
+
+    def _copy_rank_0(self) -> None:
+        groups = {**self.learner.get_state(), "counts": self.pool.exploration.get_state()}
+        theirs = unflatten(safetensors.numpy.load(_broadcast(to_bytes(flatten(groups)))))
+        self.learner.set_state(theirs, "all")
+        self.pool.exploration.set_state(theirs.get("counts", {}))
+        self._is_in_step = True
+
+
+def average_gradients(network: nn.Module) -> None:
+    gradients = [p.grad for p in network.parameters() if p.grad is not None]
+    flat = torch.cat([gradient.flatten() for gradient in gradients])
+    with _together():
+        distributed.all_reduce(flat)
+    flat /= distributed.get_world_size()
+    for gradient, mean in zip(gradients, flat.split([g.numel() for g in gradients]), strict=True):
+        gradient.copy_(mean.view(gradient.shape))
+
+
+@contextmanager
+def _joined() -> Iterator[None]:
+    nccl = torch.cuda.is_available() and distributed.is_nccl_available()
+    with _together():
+        distributed.init_process_group("cpu:gloo,cuda:nccl" if nccl else "gloo", timeout=_PATIENCE)
+    try:
+        yield
+    finally:
+        distributed.destroy_process_group()
+
+
+@contextmanager
+def _together() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        raise RunError(f"Lost touch with another rank: {str(error).splitlines()[0]}") from None
+
+
+def _broadcast(data: bytes, source: int = 0) -> bytes:
+    """The bytes that rank `source` passed."""
+    size = torch.tensor([len(data)])
+    with _together():
+        distributed.broadcast(size, source)
+        buffer = bytearray(data if distributed.get_rank() == source else int(size))
+        distributed.broadcast(torch.frombuffer(buffer, dtype=torch.uint8), source)
+    return bytes(buffer)
+
+
+def _share(value: Any, source: int = 0) -> Any:
+    return json.loads(_broadcast(json.dumps(value).encode(), source))
+
+
+def _gather(value: Any) -> Sequence[Any]:
+    return [_share(value, source) for source in range(distributed.get_world_size())]

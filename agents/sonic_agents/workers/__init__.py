@@ -1,0 +1,1 @@
+"""One pool interface, "run these tasks and give me the results", and its three back ends."""

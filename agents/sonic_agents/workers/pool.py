@@ -1,0 +1,96 @@
+"""The pool interface, and the one place that picks a back end."""
+
+import importlib.util
+import logging
+import time
+from collections.abc import Callable, Iterable, Sequence
+
+from sonic_agents.errors import RunError, UserError
+from sonic_agents.processes import available_cores
+from sonic_agents.workers.config import Address, PoolParams
+from sonic_agents.workers.needs import needs_of
+from sonic_agents.workers.tasks import Result, Task
+
+logger = logging.getLogger(__name__)
+
+POLL_SECONDS = 0.25
+MAX_CRASHES = 4  # Of the processes that one task is given to.
+
+
+class Pool:
+    """Runs tasks. Use it in a `with`.
+
+    Attributes:
+        while_waiting: called several times a second, and may raise to end the wait.
+    """
+
+    def __init__(self, params: PoolParams) -> None:
+        self.params = params
+        self.while_waiting: Callable[[], None] = lambda: None
+        self._refusals: dict[str, str] = {}
+        self._empty_since: float | None = None
+
+    def __enter__(self) -> "Pool":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def run(self, tasks: Sequence[Task]) -> list[Result]:
+        """One result for each task, in order. A task that raises is a `RunError`."""
+        raise NotImplementedError
+
+    def close(self) -> None:
+        raise NotImplementedError
+
+    def _turn_away(self, worker: str, reason: str) -> None:
+        if self._refusals.get(worker) != reason:
+            logger.warning("Not using %s: %s.", worker, reason)
+        self._refusals[worker] = reason
+
+    def _keep_waiting(self, has_workers: bool) -> None:
+        """Raise if asked to stop, or if there has been no worker for too long."""
+        self.while_waiting()
+        if has_workers:
+            self._empty_since = None
+        elif self._empty_since is None:
+            self._empty_since = time.monotonic()
+        elif time.monotonic() - self._empty_since > self.params.worker_wait:
+            reasons = [f"\n  {name}: {reason}." for name, reason in self._refusals.copy().items()]
+            raise RunError(
+                f"There has been no worker at {self.params.workers} for "
+                f"{self.params.worker_wait:g} s (train_params.worker_wait).{''.join(reasons[:20])}"
+            )
+
+
+def checked(result: Result) -> Result:
+    if result.error is not None:
+        raise RunError(f"A task failed: {result.error}")
+    return result
+
+
+def check_back_end(params: PoolParams) -> None:
+    """Refuse what `open_pool` would, before a run folder is made."""
+    if params.workers.startswith("ray:") and importlib.util.find_spec("ray") is None:
+        raise UserError("--workers ray://... needs Ray: pip install 'ray[client]'")
+    if params.workers.startswith("pyro:"):
+        from sonic_agents.workers.pyro.credentials import Credentials
+
+        Credentials.from_environment()
+
+
+def open_pool(params: PoolParams, games: Iterable[str], most: int) -> Pool:
+    """The pool that `params.workers` names, for tasks on `games`, up to `most` at a time."""
+    check_back_end(params)
+    scheme, _, place = params.workers.partition("://")
+    if scheme == "pyro":
+        from sonic_agents.workers.pyro.client import PyroPool
+
+        return PyroPool(params, Address.parse(place), needs_of(games))
+    if scheme == "ray":
+        from sonic_agents.workers.ray_pool import RayPool
+
+        return RayPool(params, place, needs_of(games))
+    from sonic_agents.workers.local import LocalPool
+
+    return LocalPool(params, min(most, available_cores() if scheme == "auto" else int(scheme)))

@@ -1,0 +1,30 @@
+# A name server, a learner and any number of workers, on a network of their own:
+#   export SONIC_AGENTS_SECRET=$(openssl rand -hex 32)
+#   docker compose -f docker/compose.workers.yaml up --build --scale worker=8 --exit-code-from learner
+name: sonic-agents-workers
+
+x-common: &common
+  build: {context: .., dockerfile: docker/worker.Dockerfile}
+  environment:
+    SONIC_AGENTS_SECRET: ${SONIC_AGENTS_SECRET:?make one with openssl rand -hex 32}
+
+services:
+  nameserver:
+    <<: *common
+    command: [sonic-agents, nameserver, --host, 0.0.0.0]
+    restart: on-failure
+  worker:
+    <<: *common
+    restart: on-failure
+    volumes:
+      - ${ROMS:-../roms}:/roms
+  learner:
+    <<: *common
+    command: sonic-agents train ${AGENT:-maml} --workers pyro://nameserver:9090 --set log.log_dir=out ${ARGS:-}
+    volumes:
+      - ${ROMS:-../roms}:/roms
+      - ../runs:/root/compo/out
+
+networks:
+  default:
+    internal: true

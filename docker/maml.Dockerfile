@@ -1,0 +1,17 @@
+ARG BASE=docker.io/library/python:3.11-slim
+FROM ${BASE} AS agent
+ARG TORCH="torch==2.13.0 --index-url https://download.pytorch.org/whl/cpu"
+COPY pyproject.toml docker/install.py /opt/sonic-agents/
+RUN python3 /opt/sonic-agents/install.py play torch
+ARG CHECKPOINT=
+RUN --mount=type=bind,target=/src sh /src/docker/finish.sh maml
+WORKDIR /root/compo
+CMD ["sonic-agents", "play", "maml", "--socket-dir", "tmp/sock", "--config", "image.yaml"]
+
+# This stage holds the emulator, whose licence forbids commercial use. Mount your ROMs at /roms.
+FROM agent AS train
+RUN python3 /opt/sonic-agents/install.py emulator train
+ENV SONIC_AGENTS_ROMS=/roms
+CMD ["sonic-agents", "train", "maml", "--set", "log.log_dir=out"]
+
+FROM agent

@@ -1,0 +1,64 @@
+import hashlib
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from sonic_agents.runs.checkpoints import load_checkpoint, to_bytes
+from support.fleet import isolated
+from support.runs import TINY, rows, wait_for
+
+TORCHRUN = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2"]
+
+
+def torchrun(*arguments):
+    place = ("--master-addr", "127.0.0.1", "--master-port", "29500")
+    return subprocess.Popen(
+        [*isolated(), *TORCHRUN, *place, *map(str, arguments)],
+        env={**os.environ, "GLOO_SOCKET_IFNAME": "lo"},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+
+
+def test_two_ranks_share_one_folder_stop_resume_and_end_with_the_same_weights():
+    train = ("-m", "sonic_agents", "train", "ppo", *TINY, "--games", "practice_train")
+    with torchrun(*train, "--steps", "1M") as first:
+        wait_for(lambda: any(Path("runs").glob("*/checkpoints/step-*")) or first.poll())
+        first.terminate()
+        assert "To go on from step" in first.communicate()[0]
+    (run,) = Path("runs").iterdir()
+    steps = load_checkpoint(run / "checkpoints/last.safetensors").description.steps
+    with torchrun(
+        "-m", "sonic_agents", "train", "ppo", "--resume", "--steps", steps + 160
+    ) as second:
+        output = second.communicate()[0]
+    assert second.returncode == 0, output
+
+    saved = load_checkpoint(run / "checkpoints/last.safetensors")
+    digest = hashlib.sha256(to_bytes(saved.group("weights"))).hexdigest()[:16]
+    assert sorted(re.findall(r"Rank (\d) ends with weights (\w+)", output)) == [
+        ("0", digest),
+        ("1", digest),
+    ]
+    assert [int(row["steps"]) - steps for row in rows(run / "progress.csv")[-3:]] == [64, 128, 160]
+    episodes = [row for row in rows(run / "episodes.csv") if int(row["steps"]) > steps]
+    assert len(episodes) == 16  # Both ranks', and they did not play the same levels.
+    assert [row["state"] for row in episodes[:2]] != [row["state"] for row in episodes[2:4]]
+
+
+def test_the_gradient_is_the_ranks_mean():
+    Path("mean.py").write_text(
+        "import torch\n"
+        "from sonic_agents.ppo.ranks import average_gradients\n"
+        "torch.distributed.init_process_group('gloo')\n"
+        "layer = torch.nn.Conv2d(2, 3, 2).to(memory_format=torch.channels_last)\n"
+        "ramp = torch.arange(24.0).view(3, 2, 2, 2)\n"
+        "(layer.weight * ramp * (1 + 4 * torch.distributed.get_rank())).sum().backward()\n"
+        "average_gradients(layer)\n"
+        "print('mean', torch.equal(layer.weight.grad, 3 * ramp))\n"
+    )
+    with torchrun("mean.py") as process:
+        assert process.communicate()[0].count("True") == 2

@@ -1,0 +1,42 @@
+"""A real Ray cluster on this machine. test_ray.py runs this in a network namespace."""
+
+import os
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+
+os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+import ray
+from ray.cluster_utils import Cluster
+
+from sonic_agents.cli.main import main
+from sonic_agents.errors import RunError
+from support.fleet import echoes, numbers, pool_of
+
+GAME = "SonicTheHedgehog-Genesis"
+SMALL = {"object_store_memory": 80 << 20}
+head = {"num_cpus": 0, "include_dashboard": False, "ray_client_server_port": 10001, **SMALL}
+cluster = Cluster(initialize_head=True, head_node_args=head)
+os.environ["RAY_ADDRESS"] = cluster.address
+try:
+    nodes = [cluster.add_node(num_cpus=1, **SMALL) for _ in range(2)]
+    assert main([*sys.argv[1:], "--workers", "ray://127.0.0.1:10001"]) == 0
+
+    store, os.environ["SONIC_AGENTS_ROMS"] = (
+        os.environ["SONIC_AGENTS_ROMS"],
+        str(Path("no").absolute()),
+    )
+    cluster.add_node(num_cpus=1, **SMALL)
+    os.environ["SONIC_AGENTS_ROMS"] = store
+    with pool_of("ray://auto", [GAME], worker_wait=1) as pool:
+        pool.run(echoes(2, 0.5))
+        assert len(pool._admitted) == 2 and ray.is_initialized()
+        threading.Timer(0.7, cluster.remove_node, [nodes[0]]).start()
+        assert numbers(pool.run(echoes(3, 2))) == [0, 1, 2]
+        cluster.remove_node(nodes[1])
+        with pytest.raises(RunError, match=f"(?s)no worker.*cannot play {GAME}"):
+            pool.run(echoes(1))
+finally:
+    cluster.shutdown()
