@@ -10,6 +10,8 @@ ARGS =
 CHECKPOINT =
 GAME = Dasher-Genesis
 STATE = MeadowZone.Act3
+DOCKER ?= docker
+EVOLUTION := es ars ga random-search ns-es nsr-es cerl reward-evolution
 BIN := $(VENV)/bin
 READY := $(VENV)/.installed
 
@@ -60,19 +62,21 @@ practice: $(READY)
 	$(BIN)/python -m practice.build $(ARGS)
 
 image:
-	@test -f "docker/$$AGENT.Dockerfile" || { echo "$$AGENT has no Dockerfile in docker/." >&2; exit 2; }
-	docker build -f "docker/$$AGENT.Dockerfile" -t "sonic-agents-$$AGENT" \
+	@name=$$AGENT; case " $(EVOLUTION) " in *" $$AGENT "*) name=evolution;; esac; \
+	test -f "docker/$$name.Dockerfile" || { echo "$$AGENT has no Dockerfile in docker/." >&2; exit 2; }; \
+	if [ "$$name" = evolution ]; then set -- --build-arg "AGENT=$$AGENT"; fi; \
+	$(DOCKER) build -f "docker/$$name.Dockerfile" -t "sonic-agents-$$AGENT" "$$@" \
 		$${CHECKPOINT:+--build-arg "CHECKPOINT=$$CHECKPOINT"} \
 		$(if $(filter command line,$(origin TORCH)),--build-arg "TORCH=$(TORCH)") $(ARGS) .
 
 # Without CHECKPOINT, an image that exists is played as it is, with the weights that it holds.
 contest:
-	@if [ -n "$$CHECKPOINT" ] || ! docker image inspect "sonic-agents-$$AGENT" >/dev/null 2>&1; \
+	@if [ -n "$$CHECKPOINT" ] || ! $(DOCKER) image inspect "sonic-agents-$$AGENT" >/dev/null 2>&1; \
 	then $(MAKE) image; else echo "Playing the existing image. To rebuild it: make image"; fi
-	docker build -f docker/referee.Dockerfile -t sonic-agents-referee $(ARGS) .
+	$(DOCKER) build -f docker/referee.Dockerfile -t sonic-agents-referee $(ARGS) .
 	@mkdir -p results
 	export STEPS="$${STEPS:-20000}" ROMS="$$(cd "$${SONIC_AGENTS_ROMS:-roms}" && pwd)"; \
-	compose='docker compose -p sonic-agents -f docker/compose.yaml'; \
+	compose='$(DOCKER) compose -p sonic-agents -f docker/compose.yaml'; \
 	$$compose up --abort-on-container-failure; status=$$?; $$compose down --volumes; exit $$status
 
 test-images: $(READY)

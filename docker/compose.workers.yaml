@@ -1,6 +1,6 @@
 # A name server, a learner and any number of workers, on a network of their own:
 #   export SONIC_AGENTS_SECRET=$(openssl rand -hex 32)
-#   docker compose -f docker/compose.workers.yaml up --build --scale worker=8 --exit-code-from learner
+#   docker compose -f docker/compose.workers.yaml up --detach --build --scale worker=8
 name: sonic-agents-workers
 
 x-common: &common

@@ -31,11 +31,18 @@ ppo=(-f docker/ppo.Dockerfile "${torch[@]}" --build-arg "CHECKPOINT=$weights/che
 for name in referee jerk simple; do build -f "docker/$name.Dockerfile" -t "test-$name"; done
 build "${ppo[@]}" -t test-ppo
 build "${ppo[@]}" -t test-train --target train
+learners=(${LEARNERS:-rainbow actor-critic maml reptile es cerl})
+for name in "${learners[@]}"; do
+  file=docker/$name.Dockerfile
+  [ -f "$file" ] || file=docker/evolution.Dockerfile
+  build -f "$file" "${torch[@]}" --build-arg "AGENT=$name" -t "test-$name"
+done
+build -f docker/worker.Dockerfile "${torch[@]}" -t test-worker
 
 referee=(test-referee sonic-agents serve Dasher-Genesis FoundryZone.Act5 --socket-dir tmp/sock --wait 120)
-for agent in ppo jerk simple; do
+for agent in ppo jerk simple "${learners[@]}"; do
   lacks "test-$agent" stable_retro || fail "the $agent image holds the emulator"
-  [ "$agent" = ppo ] || lacks "test-$agent" torch || fail "the $agent image holds torch"
+  [[ $agent != @(jerk|simple) ]] || lacks "test-$agent" torch || fail "the $agent image holds torch"
   enter "test-$agent" & player=$!
   run "${referee[@]}" --steps 1500
   wait "$player" || fail "the $agent image did not exit 0"
@@ -61,4 +68,8 @@ SONIC_AGENTS_ROMS=$work/roms "$cli" roms import "$work/stand-in.md" --as SonicTh
 run test-train sonic-agents train ppo --games train_debug.csv --steps 256 --run-dir out/run \
   --set env_params.max_episode_steps=20
 [ -s "$work/out/run/checkpoints/last.safetensors" ] || fail "the train target left no checkpoint"
+
+run test-worker bash -c 'sonic-agents nameserver & sonic-agents worker --stop-with $$ &
+  sonic-agents train es --workers pyro://127.0.0.1:9090 --steps 2000 --run-dir out/pyro; s=$?
+  kill $(jobs -p); exit $s' || fail "the worker image did not train"
 echo "All the images work."

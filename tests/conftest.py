@@ -11,11 +11,12 @@ settings.load_profile("quick")
 
 
 @pytest.fixture(autouse=True)
-def store(tmp_path, monkeypatch):
+def store(tmp_path, tmp_path_factory, monkeypatch):
     """Each test has an empty ROM store and a working folder of its own."""
     monkeypatch.setenv("SONIC_AGENTS_ROMS", str(tmp_path / "store"))
     for name in ("INTEGRATIONS", "SECRET", "SECRET_FILE", "TLS_CERT", "TLS_KEY"):
         monkeypatch.delenv(f"SONIC_AGENTS_{name}", raising=False)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     monkeypatch.chdir(tmp_path)
     yield tmp_path / "store"

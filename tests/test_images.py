@@ -27,7 +27,15 @@ def test_the_groups_cover_the_projects_dependencies():
         ("jerk", "stable_retro torch cv2 rich pandas psutil"),
         *(
             (agent, "stable_retro rich pyxdelta")
-            for agent in ("ppo", "rainbow", "actor-critic", "maml")
+            for agent in (
+                "ppo",
+                "rainbow",
+                "actor-critic",
+                "maml",
+                "es",
+                "cerl",
+                "reward-evolution",
+            )
         ),
     ],
 )

@@ -18,7 +18,7 @@ import threading
 import time
 import traceback
 import weakref
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -147,11 +147,11 @@ def _ending(code: int) -> str:
     return f"was ended by a signal ({signal.strsignal(-code)})" if code < 0 else f"exited ({code})"
 
 
-def end_with(parent: int) -> None:
-    """Have this process exit when its parent does, whatever it is doing then."""
+def exit_unless(is_wanted: Callable[[], bool]) -> None:
+    """Have this process exit once it is not wanted, whatever it is doing then."""
 
     def watch() -> None:
-        while os.getppid() == parent:
+        while is_wanted():
             time.sleep(0.5)
         os._exit(1)
 
@@ -159,7 +159,7 @@ def end_with(parent: int) -> None:
 
 
 def _serve(socket_descriptor: int, memory_descriptor: int, parent: int) -> None:
-    end_with(parent)
+    exit_unless(lambda: os.getppid() == parent)
     connection = socket.socket(fileno=socket_descriptor)
     target = None
     with suppress(ConnectionError):

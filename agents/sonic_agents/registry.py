@@ -22,8 +22,18 @@ def _meta(config: str) -> Agent:
         play="sonic_agents.ppo.play:play",
         config=f"sonic_agents.meta.config:{config}",
         train="sonic_agents.meta.train:train",
-        check="sonic_agents.meta.limits:check",
+        check="sonic_agents.ppo.limits:check_one",
         builds_on="ppo",
+    )
+
+
+def _search(config: str) -> Agent:
+    return Agent(
+        play="sonic_agents.evolution.play:play",
+        config=f"sonic_agents.evolution.config:{config}",
+        train="sonic_agents.evolution.train:train",
+        check="sonic_agents.evolution.limits:check",
+        builds_on="evolution",
     )
 
 
@@ -48,6 +58,26 @@ AGENTS = {
     ),
     "maml": _meta("MamlConfig"),
     "reptile": _meta("ReptileConfig"),
+    "es": _search("EsConfig"),
+    "ars": _search("ArsConfig"),
+    "ga": _search("GaConfig"),
+    "random-search": _search("RandomSearchConfig"),
+    "ns-es": _search("NsEsConfig"),
+    "nsr-es": _search("NsrEsConfig"),
+    "cerl": Agent(
+        play="sonic_agents.rainbow.play:play",
+        config="sonic_agents.evolution.cerl.config:CerlConfig",
+        train="sonic_agents.evolution.cerl.train:train",
+        check="sonic_agents.evolution.cerl.limits:check",
+        builds_on="rainbow",
+    ),
+    "reward-evolution": Agent(
+        play="sonic_agents.evolution.rewards.play:play",
+        config="sonic_agents.evolution.rewards.config:RewardConfig",
+        train="sonic_agents.evolution.rewards.train:train",
+        check="sonic_agents.ppo.limits:check_one",
+        builds_on="ppo",
+    ),
     "jerk": Agent("sonic_agents.scripted.jerk:play", "sonic_agents.scripted.config:JerkConfig"),
     "simple": Agent("sonic_agents.scripted.buttons:play_simple"),
     "random": Agent("sonic_agents.scripted.buttons:play_random"),

@@ -1,6 +1,7 @@
-"""What every agent that trains must do, through the command."""
+"""Training, resuming, playing and recording through the command. Evolution has its own tests."""
 
 import signal
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -16,18 +17,16 @@ pytestmark = pytest.mark.usefixtures("one_thread")
 SHORT = [
     *("--games", "practice_small", "--device", "cpu", "--set", "log.video=false"),
     *settings("env_params", max_episode_steps=8, frame_size="[36,36]"),
-    *settings("env_params", exp_type="[x]", exp_const="[0.01]"),
     *settings(log_interval=1, save_interval=1),
 ]
-LEARNS_SOON = {
-    "rainbow": settings(learning_starts=10, steps_per_update=4, batch_size=4, buffer_size=200),
-    "actor-critic": [],
-    **dict.fromkeys(("maml", "reptile"), settings(n_steps=8, batch_size=8)),
-}
-TRAINING = {
-    "rainbow": settings(n_envs=2, round_steps=16),
-    "actor-critic": [],
-    **dict.fromkeys(("maml", "reptile"), settings(n_tasks=1, n_traj1=1, n_traj2=1)),
+BONUS = settings("env_params", exp_type="[x]", exp_const="[0.01]")
+Q_LEARNING = settings(learning_starts=10, steps_per_update=4, batch_size=4, buffer_size=200)
+PPO = settings(n_steps=8, batch_size=8)
+# Settings for training and playing, for training alone, and the learning rate's key.
+CASES = {
+    "rainbow": (Q_LEARNING, [*BONUS, *settings(n_envs=2, round_steps=16)], "lr"),
+    "actor-critic": ([], BONUS, "lr"),
+    "maml": (PPO, [*BONUS, *settings(n_tasks=1, n_traj1=1, n_traj2=1)], "lr_meta"),
 }
 
 
@@ -36,17 +35,21 @@ def last(name):
 
 
 def command(agent, name, steps, *more):
-    arguments = (*SHORT, *LEARNS_SOON[agent], *TRAINING[agent], *more)
+    arguments = (*SHORT, *CASES[agent][0], *CASES[agent][1], *more)
     return ("train", agent, *arguments, "--steps", steps, "--run-dir", name)
 
 
-def test_each_agent_is_covered_and_has_an_image():
-    assert {name for name, agent in AGENTS.items() if agent.train} == {"ppo", *TRAINING}
-    for name in TRAINING:
-        assert (Path(__file__).parents[2] / "docker" / f"{name}.Dockerfile").is_file()
+@pytest.mark.parametrize("agent", [name for name, agent in AGENTS.items() if agent.train])
+def test_each_agent_has_a_preset_and_an_image(cli, agent):
+    assert cli("config", agent)[0] == cli("config", agent, "--test-time")[0] == 0
+    root = Path(__file__).parents[2]
+    make = ["make", "-C", root, "image", f"AGENT={agent}", "DOCKER=echo"]
+    words = subprocess.check_output(make, text=True).split("\nbuild ")[-1].split()
+    dockerfile = (root / words[words.index("-f") + 1]).read_text()
+    assert f'"play", "{agent}"' in dockerfile or f"AGENT={agent}" in words
 
 
-@pytest.mark.parametrize("agent", TRAINING)
+@pytest.mark.parametrize("agent", CASES)
 def test_train_resume_evaluate_and_record(cli, agent):
     for name, more in {"a": (), "b": ("--eval-games", "practice_easy"), "c": ("--seed", 1)}.items():
         code, _, err = cli(*command(agent, name, 48, *more))
@@ -56,7 +59,7 @@ def test_train_resume_evaluate_and_record(cli, agent):
     assert not same(first.group("weights"), last("c").group("weights"))
     assert len(rows(Path("b/eval.csv"))) == 1 and Path("b/checkpoints/best.safetensors").exists()
 
-    still = settings(**{"lr_meta" if agent in ("maml", "reptile") else "lr": 0})
+    still = settings(**{CASES[agent][2]: 0})
     assert cli("train", agent, "--resume", "--run-dir", "b", "--steps", 49, *still)[0] == 0
     assert same(first.group("weights"), last("b").group("weights"))
     assert cli("train", agent, "--resume", "--run-dir", "a", "--steps", 96)[0] == 0
@@ -69,7 +72,7 @@ def test_train_resume_evaluate_and_record(cli, agent):
     short = ("--set", "env_params.max_episode_steps=8")
     code, _, err = cli(
         *("evaluate", agent, "--checkpoint", *paths, "--games", "practice_easy", "--steps", 40),
-        *("--run-dir", "out", *short, *settings(weights_choose_eps=1), *LEARNS_SOON[agent]),
+        *("--run-dir", "out", *short, *settings(weights_choose_eps=1), *CASES[agent][0]),
     )
     assert code == 0, err
     assert rows(Path("out/scores.csv"))[0]["episodes"] == "5"
@@ -77,7 +80,7 @@ def test_train_resume_evaluate_and_record(cli, agent):
     assert Path("a.gif").read_bytes().startswith(b"GIF")
 
 
-@pytest.mark.parametrize("agent", TRAINING)
+@pytest.mark.parametrize("agent", CASES)
 def test_a_signal_saves_and_the_run_goes_on(cli, agent):
     with start(*command(agent, "run", "1M")) as process:
         wait_for(lambda: any(Path("run/checkpoints").glob("step-*")))

@@ -91,3 +91,4 @@ def test_bench_measures_every_part_beside_the_baseline(cli, one_thread):
     assert 0 < result["dqn"]["full_buffer"]["rainbow_2018"]["share"] < 1
     assert set(result["workers"]["pools"]) == {"Local", "Pyro5"}
     assert all(0 < pool["overhead"] < 1 for pool in result["workers"]["pools"].values())
+    assert 0 < result["es"]["episode_share"] < 1

@@ -119,3 +119,21 @@ def test_levels_are_drawn_evenly_and_by_the_seed():
 
     assert draws(1) == draws(1) != draws(2)
     assert all(75 < count < 125 for count in Counter(draws(1)).values())
+
+
+@pytest.mark.parametrize(
+    ("rewards", "terms", "expected"),
+    [
+        ([4, -3, 5], {"progress_weight": 2}, [8, 0, 4]),
+        ([4, -3, 5], {"retreat_cost": 0.5}, [4, -1.5, 2]),
+        ([4, -3, 5], {"step_cost": 1}, [3, -1, 1]),
+        ([4, -3, 5], {"death_cost": 10}, [4, 0, -8]),
+        ([4, 9000], {"death_cost": 10}, [4, 9000]),  # Finishing is not dying.
+    ],
+)
+def test_the_rewards_terms(rewards, terms, expected):
+    env = wrap(Scripted(rewards), EnvParams(scale_rew=False, **terms))
+    env.reset()
+    steps = [env.step(0) for _ in rewards]
+    assert [step[1] for step in steps] == expected
+    assert steps[-1][4]["score"] == sum(rewards)

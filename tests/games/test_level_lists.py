@@ -95,3 +95,9 @@ def test_a_users_file_wins_over_a_bundled_name_and_a_typo_gets_a_hint():
     assert len(read_levels("all.csv")) == 2
     with pytest.raises(UserError, match=r"Did you mean train_large\.csv"):
         read_levels("train_larg.csv")
+
+
+def test_one_level_stands_for_a_list():
+    assert read_levels("dasher-genesis/meadowzone.act1") == read_levels("practice_easy")
+    with pytest.raises(UserError, match="Did you mean MeadowZone"):
+        read_levels("Dasher-Genesis/MeadowZone.Act9")

@@ -69,3 +69,22 @@ def play_scores(agent, env, episodes, values):
         agent, resolve(agent, [Source("test", values)], test_time=True), ContestantEnv(referee)
     )
     return scores
+
+
+_SHORT = [
+    *("--games", "practice_small", "--workers", 1, "--set", "log.video=false"),
+    *settings("env_params", max_episode_steps=12, actions="[RIGHT,RIGHT+B,DOWN]"),
+    *settings(log_interval=1, behaviour_times="[3,6,9]", population=4),
+]
+_SEEDS = [*_SHORT, *settings(virtual_batch=8)]
+EVOLVE = {
+    **dict.fromkeys(("es", "ns-es", "nsr-es"), _SEEDS),
+    "ars": [*_SEEDS, *settings(top_directions=1)],
+    "random-search": [*_SEEDS, *settings(elite_episodes=1)],
+    "ga": [*_SEEDS, *settings(elite_episodes=1, n_parents=2)],
+    "cerl": [
+        *_SHORT,
+        *settings(gammas="[0.5,0.9]", rollouts=2, learning_starts=20, sync_interval=2),
+    ],
+    "reward-evolution": [*_SHORT, *settings(rollouts=1, n_steps=16, batch_size=16)],
+}

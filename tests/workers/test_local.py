@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from sonic_agents.errors import RunError, UserError
-from sonic_agents.workers import tasks
+from sonic_agents.workers import needs, tasks
 from sonic_agents.workers.config import Address
 from support.fleet import echoes, numbers, pool_of
 from support.runs import is_gone
@@ -59,7 +59,20 @@ def test_a_task_is_a_name_from_the_table_and_a_failure_is_not_retried():
             pool.run([echoes(1)[0]._replace(name="os:system")])
         with pytest.raises(RunError, match="sleep length must be non-negative"):
             pool.run(echoes(3, -1))
+        with pytest.raises(TypeError, match="not JSON serializable"):
+            pool.run(echoes(1, seed=np.int64(3)))
         assert numbers(pool.run(echoes(2))) == [0, 1]
+
+
+def test_a_worker_needs_the_learners_libraries_but_not_its_build(monkeypatch):
+    ours, found = needs.needs_of([]), needs.versions()
+    for torch, reason in {
+        f"{ours['versions']['torch']}+cu999": None,
+        "1.0": f"it has torch 1.0, and the learner has {ours['versions']['torch']}",
+        None: f"it has no torch, and the learner has {ours['versions']['torch']}",
+    }.items():
+        monkeypatch.setattr(needs, "versions", lambda torch=torch: {**found, "torch": torch})
+        assert needs.shortfall(ours) == reason
 
 
 def test_arrays_past_the_limit_are_refused():

@@ -2,6 +2,7 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -133,3 +134,17 @@ def test_the_script_starts_workers_and_they_stop_with_it(fleet, number):
     wait_for(lambda: all(map(is_gone, workers)), 20)
     assert len(workers) == 2
     assert subprocess.run([script, "h", "x[$(id)]", "2", "h"], capture_output=True).returncode == 2
+
+
+def test_a_worker_whose_processes_all_crash_does_not_stop_the_run(fleet):
+    bad, _ = fleet.worker(), fleet.worker()
+
+    def crash():
+        for child in psutil.Process(bad.pid).children():
+            with suppress(psutil.NoSuchProcess):
+                child.kill()
+
+    with pool_of(fleet.url) as pool:
+        pool.while_waiting = crash
+        assert numbers(pool.run(echoes(2, 2))) == [0, 1]
+    assert "ended by a signal" in bad.log.read_text()

@@ -2,7 +2,7 @@ import argparse
 import json
 from typing import Any
 
-from sonic_agents.bench import dqn, measure, pool
+from sonic_agents.bench import dqn, evolution, measure, pool
 from sonic_agents.bench.work import Work
 from sonic_agents.cli import options
 from sonic_agents.games.level_lists import read_levels
@@ -77,8 +77,16 @@ def _show_workers(figures: dict[str, Any]) -> None:
     )
 
 
+def _show_es(figures: dict[str, Any]) -> None:
+    print(
+        f"{figures['workers']} ES workers take {figures['steps_per_second']:,.0f} steps/s, and "
+        f"spend {figures['episode_share']:.1%} of their time on episodes."
+    )
+
+
 _PARTS = {
     "ppo": (measure.benchmark, _show_ppo),
     "dqn": (dqn.benchmark, _show_dqn),
     "workers": (pool.benchmark, _show_workers),
+    "es": (evolution.benchmark, _show_es),
 }

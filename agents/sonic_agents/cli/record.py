@@ -1,4 +1,5 @@
 import argparse
+import re
 from pathlib import Path
 
 from sonic_agents.cli import options, showing
@@ -8,11 +9,19 @@ from sonic_agents.games.movies import read_bk2
 from sonic_agents.reports.filming import check_output, film, write_movie
 
 
+def _individual(text: str) -> tuple[int, int]:
+    if not (match := re.fullmatch(r"([0-9]{1,9}):([0-9]{1,9})", text)):
+        raise argparse.ArgumentTypeError(f"{text!r} should be GENERATION:NUMBER, as in 12:3")
+    return int(match[1]), int(match[2])
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     showing.add_arguments(parser, "default: 2 for MP4, 1 for GIF")
     add = parser.add_argument
     add("--out", "-o", nargs="+", type=Path, required=True, metavar="FILE", help=".mp4, .gif, .bk2")
     add("--replay", type=Path, metavar="BK2", help="film this movie, in place of an agent")
+    add("--run-dir", type=Path, metavar="DIR", help="an evolution run, for --individual")
+    add("--individual", type=_individual, metavar="G:N", help="replay number N of generation G")
     add("--episodes", type=options.count, default=1, metavar="N", help="keep the best of N")
     add("--seconds", type=options.count, metavar="S", help="keep only the first S seconds")
 
@@ -21,7 +30,15 @@ def run(args: argparse.Namespace) -> None:
     paths = [path.expanduser() for path in args.out]
     for path in paths:
         check_output(path)
-    if args.replay:
+    if args.run_dir or args.individual:
+        if not (args.run_dir and args.individual):
+            raise UserError("To replay an individual, give both --run-dir and --individual.")
+        if args.agent or args.checkpoint or args.game or args.state or args.replay:
+            raise UserError("--individual takes no agent, checkpoint or level: its run has them.")
+        from sonic_agents.evolution.replay import film_individual
+
+        movie = film_individual(args.run_dir.expanduser(), *args.individual)
+    elif args.replay:
         if args.agent or args.checkpoint or args.game or args.state:
             raise UserError(
                 "--replay takes no agent, checkpoint or level: the movie holds its own."

@@ -41,6 +41,8 @@ def run(args: argparse.Namespace) -> int:
         resume = (
             f"sonic-agents train {args.agent} --resume --run-dir {shlex.quote(str(folder.path))}"
         )
+        if rank is not None:
+            resume = resume.replace("sonic-agents", "torchrun ... -m sonic_agents", 1)
         levels = len(set(training.levels))
         logger.info(
             "Training %s on %d level%s, in %s", args.agent, levels, "s" * (levels > 1), folder.path

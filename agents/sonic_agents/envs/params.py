@@ -75,6 +75,10 @@ class EnvParams(Section):
     max_episode_steps: Count = MAX_EPISODE_STEPS
     actions: Annotated[tuple[_Action, ...], Field(min_length=2, max_length=256)] = SONIC_ACTIONS
     backtracking: bool = True
+    progress_weight: NonNegative = 1.0
+    retreat_cost: NonNegative = 0.0
+    step_cost: NonNegative = 0.0
+    death_cost: NonNegative = 0.0
     scale_rew: bool = True
     reward_scale: Positive = 0.01
     color: bool = False

@@ -10,7 +10,7 @@ import numpy as np
 
 from sonic_agents.envs.exploration import Exploration
 from sonic_agents.envs.params import SONIC_ACTIONS, EnvParams
-from sonic_agents.envs.rules import BUTTONS
+from sonic_agents.envs.rules import BUTTONS, FULL_WIDTH_REWARD
 from sonic_agents.errors import UserError, suggestion
 from sonic_agents.games.catalog import Level
 
@@ -80,6 +80,28 @@ class AllowBacktracking(gym.Wrapper):
         gain = max(0.0, self._total - self._best)
         self._best = max(self._best, self._total)
         return observation, gain, terminated, truncated, info
+
+
+class ShapeReward(gym.Wrapper):
+    """Weighs the reward, and charges for lost ground, time and death. It needs a `RecordScore`."""
+
+    def __init__(
+        self, env: gym.Env, weight: float, retreat_cost: float, step_cost: float, death_cost: float
+    ) -> None:
+        super().__init__(env)
+        self._weight, self._costs = weight, (retreat_cost, step_cost, death_cost)
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Reset:
+        self._score = 0.0
+        return self.env.reset(seed=seed, options=options)
+
+    def step(self, action: Any) -> Step:
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        lost, self._score = max(0.0, self._score - info["score"]), info["score"]
+        # A contestant is not told of a death. It is an end that comes short of the level's.
+        died = terminated and self._score < FULL_WIDTH_REWARD
+        cost = sum(rate * n for rate, n in zip(self._costs, (lost, 1, died), strict=True))
+        return observation, self._weight * float(reward) - cost, terminated, truncated, info
 
 
 class ScaleReward(gym.RewardWrapper):
@@ -153,11 +175,33 @@ class StackFrames(gym.Wrapper):
         return cv2.merge(list(self._frames)).reshape(self._shape)
 
 
+class Tally(gym.Wrapper):
+    """Keeps the score and the length of every finished episode, and of the one in play."""
+
+    def __init__(self, env: gym.Env) -> None:
+        super().__init__(env)
+        self.episodes: list[tuple[float, int]] = []
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Reset:
+        self.score, self._length = 0.0, 0
+        return self.env.reset(seed=seed, options=options)
+
+    def step(self, action: Any) -> Step:
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        self.score, self._length = info["score"], self._length + 1
+        if terminated or truncated:
+            self.episodes.append((self.score, self._length))
+        return observation, reward, terminated, truncated, info
+
+
 def wrap(env: gym.Env, params: EnvParams, exploration: Exploration | None = None) -> gym.Env:
     """Apply the shared wrappers as `params` says, with the bonuses of `exploration` if given."""
     env = DiscreteActions(RecordScore(env), params.actions)
     if params.backtracking:
         env = AllowBacktracking(env)
+    terms = (params.progress_weight, params.retreat_cost, params.step_cost, params.death_cost)
+    if terms != (1, 0, 0, 0):
+        env = ShapeReward(env, *terms)
     if params.scale_rew:
         env = ScaleReward(env, params.reward_scale)
     env = ShrinkFrames(env, params.frame_shape[:2], params.color)

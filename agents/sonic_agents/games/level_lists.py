@@ -29,7 +29,13 @@ class _Row(NamedTuple):
 
 
 def read_levels(name: str | Path) -> list[Level]:
-    """The levels in a file, or in a bundled list given by bare name, in order and with repeats."""
+    """The levels in a file, or in a bundled list given by bare name, in order and with repeats.
+
+    `Game/State`, where no file has that name, is a list of one.
+    """
+    game, slash, state = str(name).partition("/")
+    if slash and not Path(game).exists() and (found := Catalog().match(game)):
+        return [found.level(state)]
     path = bundled.find(name, bundled.GAME_LISTS)
     text = read_text(path, MAX_LIST_BYTES)
     catalog = Catalog()

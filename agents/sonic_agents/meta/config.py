@@ -65,7 +65,8 @@ class MetaConfig(PPOConfig):
         cls._note_algorithm(train.pop("meta_algo", cls.algorithm))
         if test_time and "weights" in train:
             train["weights_path"] = train["weights"]
-        train.pop("weights", None)
+        if train.pop("weights", None) and not (test_time or is_2018s):
+            logger.warning("Training ignores train_params.weights. To start from one: --checkpoint")
         if is_2018s and test_time and isinstance(steps := train.get("max_steps"), int):
             layer.setdefault("env_params", {}).setdefault("budget", min(steps, BUDGET))
         if log.pop("save_last", False):

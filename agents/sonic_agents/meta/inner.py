@@ -7,7 +7,7 @@ import gymnasium as gym
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 from sonic_agents.envs.exploration import Exploration
-from sonic_agents.envs.wrappers import Reset, Step, wrap
+from sonic_agents.envs.wrappers import Tally, wrap
 from sonic_agents.meta.config import MetaConfig
 from sonic_agents.meta.gradients import META_GRADIENTS
 from sonic_agents.networks import device as hardware
@@ -16,30 +16,11 @@ from sonic_agents.ppo.model import make_learner
 from sonic_agents.runs.checkpoints import Arrays
 
 
-class _Tally(gym.Wrapper):
-    """Keeps the score and the length of every finished episode, and of the one in play."""
-
-    def __init__(self, env: gym.Env) -> None:
-        super().__init__(env)
-        self.episodes: list[tuple[float, int]] = []
-
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Reset:
-        self.score, self._length = 0.0, 0
-        return self.env.reset(seed=seed, options=options)
-
-    def step(self, action: Any) -> Step:
-        observation, reward, terminated, truncated, info = self.env.step(action)
-        self.score, self._length = info["score"], self._length + 1
-        if terminated or truncated:
-            self.episodes.append((self.score, self._length))
-        return observation, reward, terminated, truncated, info
-
-
 class _PPOOnLevel:
     """PPO as an `InnerLearner` that scores each rollout."""
 
     def __init__(self, game: gym.Env, config: MetaConfig, weights: Arrays, seed: int) -> None:
-        self.tally = _Tally(wrap(game, config.env_params, Exploration(config.env_params.bonuses)))
+        self.tally = Tally(wrap(game, config.env_params, Exploration(config.env_params.bonuses)))
         self.scores: list[float] = []
         self._adapting = config.train_params.n_traj1
         params = config.train_params.model_copy(update={"threads": 1})

@@ -27,7 +27,7 @@ class MetaLearner:
         """An update's tasks. They depend on the seed and the steps so far, so a resume has them."""
         config, params = self._config, self._config.train_params
         rng = np.random.default_rng([params.seed, steps])
-        shared = {"algorithm": config.algorithm, "config": config.model_dump(mode="json")}
+        shared = {"agent": config.algorithm, "config": config.model_dump(mode="json")}
         weights = Payload.of(state.get_weights(self.policy))
         return [
             Task("adapt", {**shared, "level": levels[index], "seed": int(seed)}, weights)

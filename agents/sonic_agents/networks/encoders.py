@@ -46,9 +46,14 @@ class Encoder(nn.Module):
                 # Scaling the first kernel saves a pass over the far larger batch.
                 weight = conv.weight / 255 if index == 0 else conv.weight
                 x, padding = _pad_same(x, conv) if self.architecture.same_padding else (x, (0, 0))
-                x = self._activate(functional.conv2d(x, weight, conv.bias, conv.stride, padding))
-            x = self._activate(self.linear(x.permute(0, 2, 3, 1).flatten(1)))
+                x = self.after_layer(
+                    index, functional.conv2d(x, weight, conv.bias, conv.stride, padding)
+                )
+            x = self.after_layer(len(self.convs), self.linear(x.permute(0, 2, 3, 1).flatten(1)))
         return x.float()
+
+    def after_layer(self, index: int, x: Tensor) -> Tensor:
+        return self._activate(x)
 
 
 def _pad_same(x: Tensor, conv: nn.Conv2d) -> tuple[Tensor, tuple[int, int]]:

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-EncoderName = Literal["nature", "openai1", "openai2", "small"]
+EncoderName = Literal["nature", "openai1", "openai2", "small", "tiny"]
 
 
 class Conv(NamedTuple):
@@ -29,4 +29,5 @@ ARCHITECTURES: dict[EncoderName, Architecture] = {
     "openai1": Architecture((Conv(32, 3, 2),) * 4, True, 256, "elu"),
     "openai2": Architecture((Conv(32, 6, 2),) * 4, True, 256, "elu"),
     "small": Architecture((Conv(16, 8, 4), Conv(32, 4, 2)), False, 256, "relu"),
+    "tiny": Architecture((Conv(8, 8, 4), Conv(16, 4, 3)), False, 32, "relu"),
 }

@@ -23,3 +23,8 @@ def check(config: PPOConfig, copies: int = 1) -> None:
             f"A rollout and its emulators need {needed / 2**30:,.1f} GiB, and this machine has "
             f"{total / 2**30:,.1f}. Lower train_params.n_steps or n_envs."
         )
+
+
+def check_one(config: PPOConfig, copies: int = 1) -> None:
+    """For an agent whose PPO has one environment, whatever `n_envs` says."""
+    check(config.changed("train_params", n_envs=1), copies)

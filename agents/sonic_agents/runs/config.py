@@ -12,6 +12,7 @@ from sonic_agents.envs.params import Count, EnvParams, Section, Whole, as_list
 from sonic_agents.envs.rules import BUDGET
 
 Layer = dict[str, dict[str, Any]]  # Values by section and key; any of them may be absent.
+TOP_LEVEL = ""  # The section for a file's values that stand outside any.
 ConfigT = TypeVar("ConfigT", bound="Config")
 
 

@@ -12,7 +12,7 @@ from sonic_agents import bundled, registry
 from sonic_agents.errors import UserError, nearest, suggestion
 from sonic_agents.files import read_text
 from sonic_agents.runs.checkpoints import read_description
-from sonic_agents.runs.config import Config, Layer, OwnConfig
+from sonic_agents.runs.config import TOP_LEVEL, Config, Layer, OwnConfig
 
 MAX_CONFIG_BYTES = 64 << 10
 _LIST_KEYS = (("env_params", "game_states"), ("log", "eval_games"))
@@ -50,9 +50,10 @@ def read_file(name: str | Path) -> Source:
     for section, keys in (document or {}).items():
         if section in OwnConfig.model_fields and not isinstance(keys, dict | None):
             raise UserError(f"{path}: {section} should hold indented lines of `key: value`.")
-        values[str(section)] = (
-            {str(k): v for k, v in keys.items()} if isinstance(keys, dict) else {}
-        )
+        if isinstance(keys, dict | None):
+            values[str(section)] = {str(key): value for key, value in (keys or {}).items()}
+        else:
+            values.setdefault(TOP_LEVEL, {})[str(section)] = keys
     for section, key in _LIST_KEYS:  # A level list may lie beside the config that names it.
         listed = values.get(section, {}).get(key)
         if (
@@ -92,7 +93,7 @@ def resolve(
     sources = [_translate(kind, source, test_time) for source in sources]
     for source in sources:
         _check_keys(kind, source)
-    base = [read_file(bundled.CONFIGS / preset) for preset in presets]
+    base = [_known_part(kind, read_file(bundled.CONFIGS / preset)) for preset in presets]
     config = _validate(kind, [*base, *sources])
     paths = config.train_params.checkpoints
     if paths and not entry.train and agent in registry.AGENTS:
@@ -129,6 +130,22 @@ def _parse(text: str, name: str) -> Any:
         raise UserError(f"{name}: not valid YAML: {error}.") from None
 
 
+def _known_part(kind: type[Config], preset: Source) -> Source:
+    """A family's preset has the keys of all its agents."""
+    known = _known_keys(kind)
+    parts = {
+        s: {k: v for k, v in keys.items() if k in known[s]} for s, keys in preset.values.items()
+    }
+    return Source(preset.name, parts)
+
+
+def _known_keys(kind: type[Config]) -> dict[str, Any]:
+    return {
+        section: getattr(field.annotation, "model_fields", ())
+        for section, field in kind.model_fields.items()
+    }
+
+
 def _translate(kind: type[Config], source: Source, test_time: bool) -> Source:
     try:
         return Source(source.name, kind.translate(source.values, test_time))
@@ -137,13 +154,11 @@ def _translate(kind: type[Config], source: Source, test_time: bool) -> Source:
 
 
 def _check_keys(kind: type[Config], source: Source) -> None:
-    known: dict[str, Any] = {
-        section: getattr(field.annotation, "model_fields", ())
-        for section, field in kind.model_fields.items()
-    }
+    known = _known_keys(kind)
     full_names = {key: f"{section}.{key}" for section, keys in known.items() for key in keys}
     for section, keys in source.values.items():
         if section not in known:
+            section = next(iter(keys), section) if section == TOP_LEVEL else section
             match = nearest(section, [*known, *full_names])
             hint = (
                 f"Did you mean {full_names.get(match, match)}?" if match else suggestion("", known)

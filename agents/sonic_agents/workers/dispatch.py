@@ -1,5 +1,6 @@
 """A pool in which a thread for each worker takes tasks from one queue."""
 
+import json
 import logging
 import queue
 import threading
@@ -31,7 +32,7 @@ class Worker(Protocol):
 class _Job:
     task: Task
     result: futures.Future[Result] = field(default_factory=futures.Future)
-    crashes: int = 0
+    crashed_on: list[Worker] = field(default_factory=list)
 
 
 class DispatchPool(Pool):
@@ -45,6 +46,7 @@ class DispatchPool(Pool):
         self._threads: list[threading.Thread] = []
 
     def run(self, tasks: Sequence[Task]) -> list[Result]:
+        json.dumps([task.arguments for task in tasks])  # Or it would fail in a thread, unseen.
         jobs = [_Job(task) for task in tasks]
         for job in jobs:
             self._jobs.put(job)
@@ -65,7 +67,7 @@ class DispatchPool(Pool):
         for _ in self._threads:
             self._jobs.put(None)
         for thread in self._threads:
-            thread.join(4 * POLL_SECONDS if thread.is_alive() else 0)
+            thread.join(4 * POLL_SECONDS)
 
     def _spawn(self, function: Callable[..., None], *arguments: Any) -> threading.Thread:
         thread = threading.Thread(target=function, args=arguments, daemon=True)
@@ -83,7 +85,14 @@ class DispatchPool(Pool):
                 except queue.Empty:
                     worker.wait(0)
                     continue
-                if job and not job.result.done():
+                if not job or job.result.done():
+                    continue
+                if worker in job.crashed_on and self._workers.copy().difference(job.crashed_on):
+                    # It may be this worker that is at fault, so one that has not tried goes next.
+                    self._jobs.put(job)
+                    worker.wait(0)
+                    self._closed.wait(POLL_SECONDS)
+                else:
                     self._attempt(worker, job)
         finally:
             self._workers.discard(worker)
@@ -97,11 +106,11 @@ class DispatchPool(Pool):
             if job.result.set_running_or_notify_cancel():
                 job.result.set_result(result)
         except TaskCrashed as crash:
-            job.crashes += 1
-            if job.crashes < MAX_CRASHES:
+            job.crashed_on.append(worker)
+            hint = "Check the free memory, and the ROMs with: sonic-agents doctor"
+            if len(job.crashed_on) < MAX_CRASHES:
                 logger.warning("%s Its task will run again.", crash)
             elif job.result.set_running_or_notify_cancel():
-                hint = "Check the free memory, and the ROMs with: sonic-agents doctor"
                 job.result.set_exception(RunError(f"{crash} So did each before it. {hint}"))
         finally:
             if not job.result.done():

@@ -18,6 +18,9 @@ MAX_ARRAY_BYTES = 128 << 20
 TASKS = {
     "echo": "sonic_agents.workers.tasks:echo",
     "adapt": "sonic_agents.meta.task:adapt",
+    "genome": "sonic_agents.evolution.task:play_genome",
+    "q_episode": "sonic_agents.evolution.cerl.task:play_q_network",
+    "shaped_ppo": "sonic_agents.evolution.rewards.task:train_and_score",
 }
 
 

@@ -1,0 +1,22 @@
+import argparse
+from pathlib import Path
+
+from sonic_agents.errors import UserError
+from sonic_agents.reports.page import write_report
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("folders", nargs="+", type=Path, metavar="RUN", help="training or evaluation folders")
+    add("--out", "-o", type=Path, metavar="DIR", help="default: the first RUN")
+    add("--quiet", action="store_true", help="print only results and warnings")
+
+
+def run(args: argparse.Namespace) -> None:
+    folders = [folder.expanduser() for folder in args.folders]
+    out = args.out.expanduser() if args.out else folders[0]
+    if args.out and (out.is_file() or out.suffix.lower() == ".html"):
+        raise UserError(
+            f"--out names a folder, for report.html and the PNGs. {out} is a file name."
+        )
+    print(*write_report(folders, out), sep="\n")

@@ -1,0 +1,1 @@
+"""The evolutionary agents. They share one generation loop, in `loop.py`."""

@@ -1,0 +1,159 @@
+"""CERL's generation: all play, the learners learn from every episode, and the population breeds."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sonic_agents.envs.exploration import Exploration
+from sonic_agents.errors import UserError
+from sonic_agents.evolution import operators, population
+from sonic_agents.evolution.cerl import allocation
+from sonic_agents.evolution.cerl.config import CerlConfig
+from sonic_agents.evolution.loop import Entry, Verdict
+from sonic_agents.evolution.population import Member
+from sonic_agents.games.catalog import Level
+from sonic_agents.networks import state
+from sonic_agents.rainbow.learner import Learner
+from sonic_agents.rainbow.network import QActor, QNetwork
+from sonic_agents.rainbow.replay import Replay
+from sonic_agents.runs.checkpoints import Arrays, Groups, flatten, unflatten
+from sonic_agents.workers.tasks import Payload, Result
+
+
+class Cerl:
+    task = "q_episode"
+
+    def __init__(self, config: CerlConfig, seed: int, steps: int = 0) -> None:
+        self._params, self._env = params, env = config.train_params, config.env_params
+        self.exploration = Exploration(env.bonuses)
+        self.replay = Replay(params, env, 1, seed)
+        self.learners = [
+            Learner(params.model_copy(update={"gamma": gamma}), env, seed + number, steps)
+            for number, gamma in enumerate(params.gammas)
+        ]
+        self.values, self.counts = np.zeros((2, len(self.learners)))  # Recent scores, and rollouts.
+        self.members = [Member(f"0.{n}", self._new_weights()) for n in range(params.population)]
+        self._network = self._new_network()
+
+    def ask(self, generation: int, rng: np.random.Generator) -> list[Entry]:
+        if generation:
+            self._breed(generation, rng)
+        self._shares = self._allocate(rng)
+        entries = [
+            Entry("member", 0, Payload.of(m.weights), {"epsilon": 0}, m.facts) for m in self.members
+        ]
+        for number, learner in enumerate(self.learners):
+            payload, facts = (
+                Payload.of(state.get_weights(learner.online)),
+                {"name": self._name(number)},
+            )
+            entries += [
+                Entry("learner", luck, payload, {"epsilon": learner.epsilon}, facts)
+                for luck in range(self._shares[number])
+            ]
+        return entries
+
+    def tell(self, results: Sequence[Result], levels: Sequence[Level]) -> Verdict:
+        scores = iter([result.values["ranked"]["score"] for result in results])
+        for member in self.members:
+            member.add_score(next(scores))
+        for number in np.repeat(np.arange(len(self.learners)), self._shares):
+            self.counts[number] += 1
+            rate = max(self._params.value_rate, 1 / self.counts[number])
+            self.values[number] += rate * (next(scores) - self.values[number])
+        for result, level in zip(results, levels, strict=True):
+            self._learn_from(result.arrays, level)
+        figures = {f"value_{number}": float(value) for number, value in enumerate(self.values)}
+        figures["score_parent"] = self._champion()[0]
+        return Verdict(figures, {self._name(n): int(share) for n, share in enumerate(self._shares)})
+
+    def start_from(self, groups: Groups) -> None:
+        for learner in self.learners:
+            learner.set_state(groups, self._params.adam_stats)
+        self.members = [Member(member.name, groups["weights"]) for member in self.members]
+
+    def get_state(self) -> Groups:
+        learners = {
+            f"learner{n}": flatten(each.get_state()) for n, each in enumerate(self.learners)
+        }
+        return {
+            "weights": self._champion()[1],
+            "portfolio": {"values": self.values.copy(), "counts": self.counts.copy()},
+            **learners,
+            **population.to_groups(self.members),
+        }
+
+    def restore(self, groups: Groups) -> None:
+        portfolio = groups["portfolio"]
+        if len(portfolio["values"]) != len(self.learners):
+            raise UserError(f"A resumed CERL must keep its {len(portfolio['values'])} gammas.")
+        self.values, self.counts = portfolio["values"].copy(), portfolio["counts"].copy()
+        self.members = population.from_groups(groups)
+        for number, learner in enumerate(self.learners):
+            learner.set_state(unflatten(groups[f"learner{number}"]), "all")
+
+    def reset(self) -> None:
+        state.set_weights(self._network, self._champion()[1])
+
+    def act(self, observation: np.ndarray) -> int:
+        return QActor(self._network, self._params).act(observation)
+
+    def _allocate(self, rng: np.random.Generator) -> np.ndarray:
+        params = self._params
+        if not self.counts.all():
+            return np.ones(len(self.learners), int)
+        if params.allocation == "ucb":
+            weights = allocation.confidence_bounds(self.values, self.counts, params.ucb_coef)
+        else:
+            left = 1 - self.learners[0].steps / params.max_steps
+            weights = allocation.annealed(self.values, params.temperature * left)
+        return allocation.allocate(weights, params.rollouts, rng)
+
+    def _breed(self, generation: int, rng: np.random.Generator) -> None:
+        params = self._params
+
+        def mate(name: str, first: Member, second: Member) -> Member:
+            crossed = operators.row_crossover(first.weights, second.weights, rng)
+            share, strength = params.mutation_share, params.mutation_strength
+            return Member(name, operators.mutate_weights(crossed, share, strength, rng))
+
+        fitness = {member.name: member.fitness for member in self.members}
+        self.members = population.breed(self.members, params, generation, mate, rng)
+        if generation % params.sync_interval == 0:  # Over the children of the weakest.
+            places = range(params.elites, params.population)
+            weakest = sorted(
+                places, key=lambda n: max(map(fitness.__getitem__, self.members[n].parents))
+            )
+            for number, (learner, place) in enumerate(zip(self.learners, weakest, strict=False)):
+                weights = state.get_weights(learner.online)
+                self.members[place] = Member(
+                    self.members[place].name, weights, [self._name(number)]
+                )
+
+    def _learn_from(self, episode: Arrays, level: Level) -> None:
+        frames, last = episode["frames"], len(episode["actions"]) - 1
+        self.replay.begin(0, frames[0])
+        for t, (action, reward) in enumerate(
+            zip(episode["actions"], episode["rewards"], strict=True)
+        ):
+            bonus = self.exploration.visit(str(level), episode["positions"][t], frames[t + 1])
+            died = t == last and bool(episode["terminated"])
+            self.replay.add(0, action, reward + bonus, frames[t + 1], died)
+            for learner in self.learners:
+                learner.advance(1, self.replay)
+
+    def _champion(self) -> tuple[float, Arrays]:
+        """The best of the learners, and of the members that have played more than once."""
+        best = int(self.values.argmax())
+        proven = [(m.fitness, m.weights) for m in self.members if len(m.scores) > 1]
+        learner = (float(self.values[best]), state.get_weights(self.learners[best].online))
+        return max([learner, *proven], key=lambda candidate: candidate[0])
+
+    def _name(self, number: int) -> str:
+        return f"learner {number} (gamma {self._params.gammas[number]:g})"
+
+    def _new_network(self) -> QNetwork:
+        return QNetwork(self._params, self._env.observation_shape, len(self._env.actions))
+
+    def _new_weights(self) -> Arrays:
+        return state.get_weights(self._new_network())

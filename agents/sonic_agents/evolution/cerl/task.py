@@ -1,0 +1,43 @@
+"""CERL's task: play one episode by a Q-network, and bring back its transitions."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+import torch
+
+from sonic_agents.envs.wrappers import wrap
+from sonic_agents.evolution.cerl.config import CerlConfig
+from sonic_agents.evolution.episode import play_episode
+from sonic_agents.networks import device as hardware
+from sonic_agents.networks import state
+from sonic_agents.rainbow.network import QActor, QNetwork
+from sonic_agents.runs.checkpoints import Arrays
+from sonic_agents.workers.emulator import open_task
+
+
+def play_q_network(arguments: Mapping[str, Any], weights: Arrays) -> tuple[dict[str, Any], Arrays]:
+    config, game = open_task(arguments)
+    return play_on(game, config, weights, arguments)
+
+
+def play_on(
+    game: gym.Env, config: CerlConfig, weights: Arrays, arguments: Mapping[str, Any]
+) -> tuple[dict[str, Any], Arrays]:
+    params, env = config.train_params, config.env_params
+    frames, rewards = [], []
+
+    def keep(observation: np.ndarray, reward: float) -> None:
+        frames.append(observation[..., -env.frame_shape[2] :].copy())
+        rewards.append(reward)
+
+    with hardware.threads(1):
+        torch.manual_seed(arguments["seed"])
+        network = QNetwork(params, env.observation_shape, len(env.actions))
+        state.set_weights(network, weights)
+        actor = QActor(network, params.model_copy(update={"epsilon_end": arguments["epsilon"]}))
+        played = play_episode(actor, wrap(game, env), arguments["seed"], params.stall_steps, keep)
+    episode = {"frames": frames, "rewards": rewards[1:], **played._asdict()}
+    ranked = {**played.report(params.behaviour_times), "actions": played.actions}
+    return {"ranked": ranked}, {name: np.array(column) for name, column in episode.items()}

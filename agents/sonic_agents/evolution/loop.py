@@ -1,0 +1,141 @@
+"""The generation loop: ask for individuals, have workers play them, tell, and keep a record."""
+
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from sonic_agents.envs.episodes import Actor
+from sonic_agents.envs.exploration import Exploration
+from sonic_agents.envs.pool import Episode
+from sonic_agents.evolution.config import GenerationParams
+from sonic_agents.games.catalog import Level
+from sonic_agents.networks import device as hardware
+from sonic_agents.networks.config import AdamStats, NetworkConfig
+from sonic_agents.networks.loop import train_until_done
+from sonic_agents.runs.checkpoints import Groups
+from sonic_agents.runs.generations import Generation, Generations, Individual
+from sonic_agents.runs.run import Run
+from sonic_agents.workers.pool import Pool, open_pool
+from sonic_agents.workers.tasks import Payload, Result, Task
+
+
+class Entry(NamedTuple):
+    """An individual that is to play."""
+
+    role: str
+    luck: int  # A generation's entries with the same luck meet the same level and sticky actions.
+    payload: Payload
+    arguments: Mapping[str, Any]  # For the task, beside the config, the level and the seed.
+    facts: Mapping[str, Any] = {}  # For the generation's record.
+
+
+class Verdict(NamedTuple):
+    figures: Mapping[str, float]  # For progress.csv.
+    allocation: Mapping[str, int] = {}  # For the generation's record.
+    arrays: Mapping[str, np.ndarray] = {}  # What it takes to rebuild the individuals.
+
+
+class Breeder(Actor, Protocol):
+    """An evolutionary agent. As an `Actor`, it plays its best so far.
+
+    Attributes:
+        task: the name of the task that plays an entry.
+    """
+
+    task: str
+
+    def ask(self, generation: int, rng: np.random.Generator) -> list[Entry]: ...
+
+    def tell(self, results: Sequence[Result], levels: Sequence[Level]) -> Verdict: ...
+
+    def start_from(self, groups: Groups) -> None:
+        """Begin at the weights of any checkpoint of its family."""
+
+    def get_state(self) -> Groups: ...
+
+    def restore(self, groups: Groups) -> None: ...
+
+
+def play_generation(
+    breeder: Breeder,
+    pool: Pool,
+    agent: str,
+    config: NetworkConfig,
+    levels: Sequence[Level],
+    number: int,
+) -> tuple[list[Individual], list[Result], Verdict]:
+    """All of its chance comes from the seed and the generation's number, so a resume repeats it."""
+    rng = np.random.default_rng([config.train_params.seed, number])
+    entries = breeder.ask(number, rng)
+    draws = rng.integers([len(levels), 2**31], size=(1 + max(e.luck for e in entries), 2))
+    places = [{"level": levels[index], "seed": int(seed)} for index, seed in draws]
+    shared = {"agent": agent, "config": config.model_dump(mode="json")}
+    results = pool.run(
+        [
+            Task(breeder.task, {**shared, **places[e.luck], **e.arguments}, e.payload)
+            for e in entries
+        ]
+    )
+    individuals = [
+        Individual(role=entry.role, **entry.facts, **places[entry.luck] | result.values["ranked"])
+        for entry, result in zip(entries, results, strict=True)
+    ]
+    return individuals, results, breeder.tell(results, [each.level for each in individuals])
+
+
+class _Counted:
+    """A breeder and its count of generations, as a checkpoint holds them."""
+
+    def __init__(self, breeder: Breeder, resuming: bool) -> None:
+        self._breeder, self._resuming, self.generation = breeder, resuming, 0
+
+    def get_state(self) -> Groups:
+        return {**self._breeder.get_state(), "loop": {"generation": np.array(self.generation)}}
+
+    def set_state(self, groups: Groups, adam_stats: AdamStats) -> None:
+        if self._resuming:
+            self._breeder.restore(groups)
+            self.generation = int(groups["loop"]["generation"])
+        else:
+            self._breeder.start_from(groups)
+
+
+def evolve(
+    breeder: Breeder,
+    config: NetworkConfig,
+    run: Run,
+    most_tasks: int,
+    exploration: Exploration | None = None,
+) -> None:
+    params, records = config.train_params, Generations(run.folder.path)
+    assert isinstance(params, GenerationParams)
+    counted = _Counted(breeder, run.resumed is not None)
+    records.drop_after(run.resumed.description.steps if run.resumed else 0)
+    games = [level.game for level in run.levels]
+    with open_pool(params, games, most_tasks) as pool, hardware.threads(params.threads or 1):
+        pool.while_waiting = lambda: run.advance(0)
+
+        def update() -> dict[str, float]:
+            number = counted.generation
+            individuals, results, verdict = play_generation(
+                breeder, pool, run.agent, config, run.levels, number
+            )
+            for each, result in zip(individuals, results, strict=True):
+                episodes = [*result.values.get("episodes", ()), (each.score, each.length)]
+                steps = result.values.get("steps", 0) + each.length
+                run.advance(steps, [Episode(each.level, *episode) for episode in episodes])
+            record = Generation(
+                number=number,
+                steps=run.steps,
+                individuals=individuals,
+                allocation=verdict.allocation,
+            )
+            records.write(record, verdict.arrays)
+            counted.generation += 1
+            scores = [each.score for each in individuals]
+            summary = {"score_generation": fmean(scores), "score_max": max(scores)}
+            return {"generation": number, **summary, **verdict.figures}
+
+        train_until_done(run, params, update, counted, breeder, exploration)

@@ -1,0 +1,77 @@
+"""The network that ES and its kin evolve, whose weights are one vector."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from sonic_agents.envs.params import EnvParams
+from sonic_agents.evolution.config import PolicyParams
+from sonic_agents.networks.encoders import Encoder
+
+_EPSILON = 1e-3  # Keeps a unit that is constant on the reference frames from blowing up.
+
+
+class _NormalizedEncoder(Encoder):
+    """With virtual batch normalisation, each layer is standardised as on fixed reference frames.
+
+    Without it, most random networks take one action whatever they see (Salimans et al. 2017).
+    """
+
+    def __init__(self, params: PolicyParams, shape: tuple[int, ...]) -> None:
+        super().__init__(params.cnn, shape)
+        plan = self.architecture
+        widths = [*(conv.channels for conv in plan.convs), plan.features]
+        # For each layer, its gains less 1, and its shifts.
+        self.norms = nn.ParameterList(torch.zeros(2, n) for n in widths if params.virtual_batch)
+        self._activate = getattr(functional, f"{params.activation}_")
+        self.affine: list[tuple[Tensor, Tensor]] = []
+
+    def after_layer(self, index: int, x: Tensor) -> Tensor:
+        if len(self.affine) == index < len(self.norms):  # These are the reference frames.
+            variance, mean = torch.var_mean(x, [0, *range(2, x.dim())], correction=0, keepdim=True)
+            gain, shift = (row.view(mean.shape) for row in self.norms[index])
+            scale = (1 + gain) / (variance + _EPSILON).sqrt()
+            self.affine.append((scale, shift - mean * scale))
+        if self.affine:
+            scale, shift = self.affine[index]
+            x = torch.addcmul(shift, x, scale)
+        return super().after_layer(index, x)
+
+
+class Policy(nn.Module):
+    """It takes the action with the highest output. It runs on the CPU, a frame at a time."""
+
+    def __init__(self, params: PolicyParams, env: EnvParams) -> None:
+        super().__init__()
+        self.encoder = _NormalizedEncoder(params, env.observation_shape)
+        width = self.encoder.architecture.features
+        self.lstm = nn.LSTMCell(width, params.lstm_size) if params.policy == "lstm" else None
+        self.head = nn.Linear(params.lstm_size if self.lstm else width, len(env.actions))
+        self.requires_grad_(False)
+        self.reset()
+
+    def scales(self) -> np.ndarray:
+        """The deviation of each first weight: 1 / sqrt(inputs), and 0 for biases and norms."""
+        return np.concatenate(
+            [
+                np.full(p.numel(), p[0].numel() ** -0.5 if "weight" in name else 0, np.float32)
+                for name, p in self.named_parameters()
+            ]
+        )
+
+    def load(self, weights: np.ndarray, reference: np.ndarray | None) -> None:
+        nn.utils.vector_to_parameters(torch.tensor(weights), self.parameters())
+        self.encoder.affine = []
+        if self.encoder.norms:
+            self.encoder(torch.tensor(reference))
+
+    def reset(self) -> None:
+        self._memory: tuple[Tensor, Tensor] | None = None
+
+    @torch.inference_mode()
+    def act(self, observation: np.ndarray) -> int:
+        features = self.encoder(torch.from_numpy(observation[None]))
+        if self.lstm:
+            self._memory = features, _ = self.lstm(features, self._memory)
+        return int(self.head(features).argmax())

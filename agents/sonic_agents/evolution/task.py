@@ -1,0 +1,40 @@
+"""The task of ES and its kin: rebuild a genome's weights, and play one episode."""
+
+import time
+from collections.abc import Mapping
+from typing import Any
+
+import gymnasium as gym
+
+from sonic_agents.envs.wrappers import wrap
+from sonic_agents.evolution.config import PolicyConfig
+from sonic_agents.evolution.episode import play_episode
+from sonic_agents.evolution.policy import Policy
+from sonic_agents.evolution.strategies.noise import Genome, Space
+from sonic_agents.networks import device as hardware
+from sonic_agents.runs.checkpoints import Arrays
+from sonic_agents.workers.emulator import open_task
+
+
+def policy_of(config: PolicyConfig, genome: Any, arrays: Arrays) -> Policy:
+    policy = Policy(config.train_params, config.env_params)
+    weights = Space(policy.scales()).build(Genome.of(genome), arrays.get("parent"))
+    policy.load(weights, arrays.get("reference"))
+    return policy
+
+
+def play_genome(arguments: Mapping[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Arrays]:
+    config, game = open_task(arguments)
+    return play_on(game, config, arrays, arguments)
+
+
+def play_on(
+    game: gym.Env, config: PolicyConfig, arrays: Arrays, arguments: Mapping[str, Any]
+) -> tuple[dict[str, Any], Arrays]:
+    params, env = config.train_params, wrap(game, config.env_params)
+    with hardware.threads(1):
+        policy = policy_of(config, arguments["genome"], arrays)
+        start = time.perf_counter()
+        played = play_episode(policy, env, arguments["seed"], params.stall_steps)
+    seconds = time.perf_counter() - start
+    return {"ranked": played.report(params.behaviour_times), "episode_seconds": seconds}, {}

@@ -1,0 +1,4 @@
+# Layered over evolution.yaml.
+train_params:
+  sigma: 0.01
+  n_parents: 5
