@@ -1,22 +1,21 @@
 # The default of es, ars, ga, random-search, ns-es and nsr-es. Each takes the keys that it has, under
 # its own preset if there is one. docs/configs.md explains them.
 train_params:
-  max_steps: 300000
+  max_steps: 250000
   cnn: tiny
   policy: cnn
   lstm_size: 32
   activation: relu
-  virtual_batch: 64
+  virtual_batch: 32
   stall_steps: 30
   behaviour_times: [25, 50, 100, 200, 400]
   population: 40
-  sigma: 0.02
+  sigma: 0.07
 
-  lr: 0.01
+  lr: 0.03
   eval_prob: 0.05
   optimizer: adam
   weight_decay: 0.005
-  top_directions: 6
 
   n_parents: 3
   neighbours: 10

@@ -14,7 +14,11 @@ class Agent(NamedTuple):
     config: str = "sonic_agents.runs.config:Config"
     train: str | None = None  # train(config, run). Scripted agents have none.
     check: str | None = None  # check(config, copies), which refuses what this machine cannot run.
+    check_training: str | None = None  # The same of train_params, for what only training needs.
     builds_on: str | None = None  # Whose presets lie under its own, and whose checkpoints it reads.
+
+
+_CHECK_POOL = "sonic_agents.workers.pool:check_back_end"
 
 
 def _meta(config: str) -> Agent:
@@ -23,6 +27,7 @@ def _meta(config: str) -> Agent:
         config=f"sonic_agents.meta.config:{config}",
         train="sonic_agents.meta.train:train",
         check="sonic_agents.ppo.limits:check_one",
+        check_training=_CHECK_POOL,
         builds_on="ppo",
     )
 
@@ -33,6 +38,7 @@ def _search(config: str) -> Agent:
         config=f"sonic_agents.evolution.config:{config}",
         train="sonic_agents.evolution.train:train",
         check="sonic_agents.evolution.limits:check",
+        check_training=_CHECK_POOL,
         builds_on="evolution",
     )
 
@@ -69,6 +75,7 @@ AGENTS = {
         config="sonic_agents.evolution.cerl.config:CerlConfig",
         train="sonic_agents.evolution.cerl.train:train",
         check="sonic_agents.evolution.cerl.limits:check",
+        check_training=_CHECK_POOL,
         builds_on="rainbow",
     ),
     "reward-evolution": Agent(
@@ -76,6 +83,7 @@ AGENTS = {
         config="sonic_agents.evolution.rewards.config:RewardConfig",
         train="sonic_agents.evolution.rewards.train:train",
         check="sonic_agents.ppo.limits:check_one",
+        check_training=_CHECK_POOL,
         builds_on="ppo",
     ),
     "jerk": Agent("sonic_agents.scripted.jerk:play", "sonic_agents.scripted.config:JerkConfig"),

@@ -75,7 +75,7 @@ def test_train_resume_evaluate_and_record(cli, agent):
         *("--run-dir", "out", *short, *settings(weights_choose_eps=1), *CASES[agent][0]),
     )
     assert code == 0, err
-    assert rows(Path("out/scores.csv"))[0]["episodes"] == "5"
+    assert rows(Path("out/scores.csv"))[0]["episodes"] == "4"  # A reset costs a step.
     assert cli("record", "--checkpoint", paths[0], *short, "--out", "a.gif")[0] == 0
     assert Path("a.gif").read_bytes().startswith(b"GIF")
 

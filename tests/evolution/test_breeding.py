@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from pathlib import Path
 from statistics import fmean
 
 import numpy as np
@@ -12,9 +13,11 @@ from sonic_agents.evolution.cerl import allocation
 from sonic_agents.evolution.cerl.breeder import Cerl
 from sonic_agents.evolution.cerl.task import play_on
 from sonic_agents.evolution.population import Member, breed
+from sonic_agents.evolution.rewards import play
 from sonic_agents.evolution.rewards.breeder import RewardEvolution
 from sonic_agents.evolution.rewards.task import train_on
 from sonic_agents.networks.state import get_weights
+from sonic_agents.runs.checkpoints import Checkpoint, Description, save_checkpoint
 from sonic_agents.workers.tasks import Result
 from support.configs import configured
 from support.evolving import evolved, final_score
@@ -135,6 +138,13 @@ def test_cerls_allocation(values, expected):
     assert [names[name] for name in ("learner 0 (gamma 0)", "learner 1 (gamma 0.5)")] == expected
 
 
+def test_learners_that_share_their_luck_still_explore_differently():
+    cerl, config = tiny_cerl()
+    ((individuals, _, _),) = evolved(cerl, play_on, config, 1)
+    first, second = individuals[-2:]
+    assert first.seed == second.seed and first.actions != second.actions
+
+
 def test_cerls_buffer_has_deaths_and_bonuses():
     cerl, config = tiny_cerl({"exp_type": ["x"], "exp_const": [1]})
     evolved(cerl, play_on, config, 1)
@@ -173,6 +183,20 @@ def test_a_term_changes_what_is_learnt(term):
         return train_on(Signs(), config, breeder.members[0].weights, {"seed": 0, "terms": terms})[1]
 
     assert same(weights(), weights()) and not same(weights(), weights(**{term: 9}))
+
+
+@pytest.mark.parametrize("evolved_reward", [True, False])
+def test_at_test_time_it_trains_on_the_evolved_reward_unless_told_not_to(
+    monkeypatch, evolved_reward
+):
+    breeder, config = tiny_rewards(evolved_reward=evolved_reward)
+    description = Description(agent="reward-evolution", steps=0, settings={}, levels=[])
+    save_checkpoint(Path("a"), Checkpoint(description, groups := breeder.get_state()))
+    used = []
+    monkeypatch.setattr(play.ppo, "play", lambda _, config, __: used.append(config.env_params))
+    play.play(Signs(), config, [Path("a")])
+    expected = (groups["reward"]["step_cost"], groups["reward"]["x"]) if evolved_reward else (0, 0)
+    assert (used[0].step_cost, used[0].bonuses.get("x", 0)) == expected
 
 
 def test_selection_moves_the_genes():

@@ -72,7 +72,7 @@ def test_an_episode_is_cut_when_it_brings_no_new_ground(stall_steps, length):
 @pytest.mark.parametrize("agent", ["es", "ars", "ga"])
 def test_it_learns_to_read_signs(agent):
     more = {"es": {"lr": 0.05}, "ars": {"top_directions": 3, "lr": 0.05}, "ga": {}}[agent]
-    config = configured(agent, ENV, population=12, sigma=0.1, **more)
+    config = configured(agent, ENV, population=12, sigma=0.06, **more)
     breeder = SeedBreeder(config)
     breeder.reference = np.zeros((2, 24, 24, 1), np.uint8)
     breeder.reference[0, :12] = breeder.reference[1, 12:] = 255

@@ -24,7 +24,7 @@ def generations(name):
     return [records.read(number) for number in records.numbers()]
 
 
-@pytest.mark.parametrize("agent", ["es", "ars", "ga", "nsr-es"])
+@pytest.mark.parametrize("agent", ["es", "ars", "ga", "nsr-es", "reward-evolution"])
 def test_losing_a_worker_and_being_killed_change_nothing(cli, agent):
     train = ("train", agent, *EVOLVE[agent], "--run-dir")
     with start(*train, "rough", "--steps", "1M", "--workers", 1, *settings(save_interval=2)) as run:
@@ -42,12 +42,21 @@ def test_losing_a_worker_and_being_killed_change_nothing(cli, agent):
     assert Path("rough/episodes.csv").read_text() == Path("calm/episodes.csv").read_text()
 
 
-@pytest.mark.parametrize("agent", ["ns-es", "random-search", "cerl", "reward-evolution"])
-def test_train_resume_evaluate_and_record(cli, agent):
+@pytest.mark.parametrize(
+    ("agent", "forbidden"),
+    [
+        ("ns-es", {"n_parents": 5}),
+        ("random-search", {"cnn": "small"}),
+        ("cerl", {"gammas": "[0.1]"}),
+        ("reward-evolution", {"term_limits": "{x: 1}"}),
+    ],
+)
+def test_train_resume_evaluate_and_record(cli, agent, forbidden):
     second = ("--eval-games", "Dasher-Genesis/DuneZone.Act3")
     code, _, err = cli("train", agent, *EVOLVE[agent], *second, "--steps", 200, "--run-dir", "run")
     assert code == 0, err
     before = len(generations("run"))
+    assert cli("train", agent, "--resume", "--run-dir", "run", *settings(**forbidden))[0] == 2
     assert cli("train", agent, "--resume", "--steps", 500, "--run-dir", "run")[0] == 0
     history = generations("run")
     assert [g.number for g in history] == list(range(len(history))) and len(history) > before
@@ -73,7 +82,7 @@ def test_train_resume_evaluate_and_record(cli, agent):
         "--run-dir",
         "out",
     )
-    assert (code, rows(Path("out/scores.csv"))[0]["episodes"]) == (0, "5"), err
+    assert (code, rows(Path("out/scores.csv"))[0]["episodes"]) == (0, "4"), err
     assert cli("record", *saved, *short, "--out", "a.bk2")[0] == 0
 
 
@@ -184,6 +193,7 @@ def test_a_2018_file_trains(cli, stand_ins):
             "calc_obstat_prob should be 0",
         ),
         (lambda: ["--config", file_2018(algo_type=["ns"])], "should be ns or nsr"),
+        (lambda: settings("env_params", death_cost=1), "takes no exp_type, weight or cost"),
         (lambda: settings(population=7), "mirrored pairs"),
         (lambda: settings(elites=1), "unknown key"),
         (lambda: settings("env_params", exp_type="x", exp_const=1), "takes no exp_type"),

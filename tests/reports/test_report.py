@@ -102,7 +102,7 @@ def test_windows_by_hand():
 def test_evaluations_get_adaptation_curves_and_other_folders_an_error(cli):
     short = (
         "--steps",
-        160,
+        168,
         "--set",
         "env_params.max_episode_steps=20",
         "--games",

@@ -140,3 +140,9 @@ def test_tls(guarded, monkeypatch):
         monkeypatch.setenv("SONIC_AGENTS_TLS_CERT", cert)
         with pytest.raises((UserError, RunError), match=message):
             pool_of(guarded.url)
+
+
+def test_a_bad_secret_is_found_before_a_run_folder_is_made(cli, monkeypatch):
+    monkeypatch.setenv("SONIC_AGENTS_SECRET", "short")
+    code, _, err = cli("train", "maml", "--workers", "pyro://127.0.0.1:1")
+    assert (code, "at least 16" in err, Path("runs").exists()) == (2, True, False)

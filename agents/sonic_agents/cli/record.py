@@ -33,8 +33,9 @@ def run(args: argparse.Namespace) -> None:
     if args.run_dir or args.individual:
         if not (args.run_dir and args.individual):
             raise UserError("To replay an individual, give both --run-dir and --individual.")
-        if args.agent or args.checkpoint or args.game or args.state or args.replay:
-            raise UserError("--individual takes no agent, checkpoint or level: its run has them.")
+        others = (args.agent, args.checkpoint, args.game, args.state, args.replay, args.seed)
+        if any(others) or args.config or args.set or args.episodes > 1:
+            raise UserError("--individual replays one episode as it was, and takes no settings.")
         from sonic_agents.evolution.replay import film_individual
 
         movie = film_individual(args.run_dir.expanduser(), *args.individual)

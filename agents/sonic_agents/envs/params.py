@@ -107,6 +107,14 @@ class EnvParams(Section):
         return {kind: const for kind, const in pairs if const}
 
     @property
+    def reward_terms(self) -> tuple[float, float, float, float]:
+        return self.progress_weight, self.retreat_cost, self.step_cost, self.death_cost
+
+    @property
+    def is_shaped(self) -> bool:
+        return self.reward_terms != (1, 0, 0, 0)
+
+    @property
     def frame_shape(self) -> tuple[int, int, int]:
         """(height, width, channels) of one frame."""
         height, width = (side // 2 if self.small_size else side for side in self.frame_size)

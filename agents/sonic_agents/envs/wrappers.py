@@ -199,9 +199,8 @@ def wrap(env: gym.Env, params: EnvParams, exploration: Exploration | None = None
     env = DiscreteActions(RecordScore(env), params.actions)
     if params.backtracking:
         env = AllowBacktracking(env)
-    terms = (params.progress_weight, params.retreat_cost, params.step_cost, params.death_cost)
-    if terms != (1, 0, 0, 0):
-        env = ShapeReward(env, *terms)
+    if params.is_shaped:
+        env = ShapeReward(env, *params.reward_terms)
     if params.scale_rew:
         env = ScaleReward(env, params.reward_scale)
     env = ShrinkFrames(env, params.frame_shape[:2], params.color)

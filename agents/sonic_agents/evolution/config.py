@@ -57,19 +57,21 @@ class PolicyConfig(NetworkConfig):
 
     @classmethod
     def preset_for(cls, layer: Layer) -> str | None:
-        return "evolution_2018.yaml" if config_2018.is_2018s(layer) else None
+        return "evolution_2018.yaml" if layer.keys() >= {"config", "policy"} else None
 
     @classmethod
     def translate(cls, layer: Layer, test_time: bool) -> Layer:
-        if not config_2018.is_2018s(layer):
+        if "config" not in layer:
             return layer
         known = cls.model_fields["train_params"].annotation.model_fields  # type: ignore[union-attr]
         return config_2018.translate(layer, cls.agent, known)
 
     @model_validator(mode="after")
     def _check_use(self) -> "PolicyConfig":
-        if self.env_params.bonuses:
-            raise ValueError(f"{self.agent} is ranked by the game's score, and takes no exp_type")
+        if self.env_params.bonuses or self.env_params.is_shaped:
+            raise ValueError(
+                f"{self.agent} is ranked by the game's score, and takes no exp_type, weight or cost"
+            )
         if self.train_params.virtual_batch == 1:
             raise ValueError("train_params.virtual_batch should be 0, or at least 2")
         return self
@@ -108,11 +110,13 @@ class ArsConfig(PolicyConfig):
 class NsEsConfig(PolicyConfig):
     train_params: NoveltyParams
     agent, strategy = "ns-es", "novelty:NsEs"
+    resume_keys = ("n_parents", "behaviour_times")
 
 
 class NsrEsConfig(PolicyConfig):
     train_params: NoveltyParams
     agent, strategy = "nsr-es", "novelty:NsrEs"
+    resume_keys = ("n_parents", "behaviour_times")
 
 
 class GaConfig(PolicyConfig):

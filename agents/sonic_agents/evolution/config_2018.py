@@ -39,10 +39,6 @@ _OTHERS = ("env_id", "config.episode_cutoff_mode", "config.timesteps_per_batch")
 _SHORTEST_EPISODE = 10
 
 
-def is_2018s(layer: Layer) -> bool:
-    return "config" in layer
-
-
 def translate(layer: Layer, agent: str, known: Collection[str]) -> Layer:
     """Keys for which `agent` has no use, since they are not in `known`, are dropped."""
     document = {**layer, **layer.get(TOP_LEVEL, {})}

@@ -67,7 +67,7 @@ def play_generation(
     number: int,
 ) -> tuple[list[Individual], list[Result], Verdict]:
     """All of its chance comes from the seed and the generation's number, so a resume repeats it."""
-    rng = np.random.default_rng([config.train_params.seed, number])
+    rng = np.random.default_rng([config.train_params.seed, number, 1])  # [seed, 0] is [seed].
     entries = breeder.ask(number, rng)
     draws = rng.integers([len(levels), 2**31], size=(1 + max(e.luck for e in entries), 2))
     places = [{"level": levels[index], "seed": int(seed)} for index, seed in draws]

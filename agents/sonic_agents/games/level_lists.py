@@ -34,7 +34,7 @@ def read_levels(name: str | Path) -> list[Level]:
     `Game/State`, where no file has that name, is a list of one.
     """
     game, slash, state = str(name).partition("/")
-    if slash and not Path(game).exists() and (found := Catalog().match(game)):
+    if slash and not Path(name).exists() and (found := Catalog().match(game)):
         return [found.level(state)]
     path = bundled.find(name, bundled.GAME_LISTS)
     text = read_text(path, MAX_LIST_BYTES)

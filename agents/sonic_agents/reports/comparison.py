@@ -43,7 +43,8 @@ def adaptation_curve(path: Path) -> pd.Series:
     for row in rows:
         lengths, scores = _columns(folder.trial_dir(*row.key) / "monitor.csv", "l", "r")
         if len(scores):
-            trials.append(window_means(lengths.cumsum(), scores, edges))
+            ends = (lengths + 1).cumsum()  # A reset costs a step.
+            trials.append(window_means(ends, scores, edges))
     return pd.Series(np.mean(trials, axis=0), edges) if trials else pd.Series(dtype=float)
 
 

@@ -69,6 +69,8 @@ class Config(Section):
 
     # It carries these too, but a config may change them.
     checkpoint_defaults: ClassVar[Mapping[str, tuple[str, ...]]] = {}
+    # The `train_params` that shape the rest of a checkpoint, which a resume may not change.
+    resume_keys: ClassVar[tuple[str, ...]] = ()
 
     @classmethod
     def preset_for(cls, layer: Layer) -> str | None:

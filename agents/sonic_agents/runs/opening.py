@@ -77,6 +77,9 @@ def _resume(agent: str, folder: RunFolder, changes: Sequence[layers.Source]) -> 
     config = layers.resolve(agent, [saved, *changes], with_checkpoint=False)
     if config.train_params.weights_path != before.train_params.weights_path:
         raise UserError("A resumed run goes on from its own weights: leave out --checkpoint.")
+    for key in config.resume_keys:
+        if (value := getattr(before.train_params, key)) != getattr(config.train_params, key):
+            raise UserError(f"A resumed run keeps its train_params.{key}, which is {value}.")
     levels = _same_levels(
         folder.levels, before.env_params.game_states, config.env_params.game_states
     )
@@ -147,6 +150,8 @@ def _check(
         )
     action_pads(config.env_params.actions, games[0].console.buttons)
     registry.check(agent, config)
+    if check_training := registry.find_agent(agent).check_training:
+        registry.load(check_training)(config.train_params)
     for game in games:
         if game.is_stand_in:
             warn_of_stand_in(game)

@@ -69,6 +69,16 @@ def checked(result: Result) -> Result:
     return result
 
 
+def check_back_end(params: PoolParams) -> None:
+    """Refuse a pool that cannot be opened here, before a run folder is made."""
+    if params.workers.startswith("ray:") and importlib.util.find_spec("ray") is None:
+        raise UserError("--workers ray://... needs Ray: pip install 'ray[client]'")
+    if params.workers.startswith("pyro:"):
+        from sonic_agents.workers.pyro.credentials import Credentials
+
+        Credentials.from_environment()
+
+
 def open_pool(params: PoolParams, games: Iterable[str], most: int) -> Pool:
     """The pool that `params.workers` names, for tasks on `games`, up to `most` at a time."""
     scheme, _, place = params.workers.partition("://")
@@ -77,8 +87,6 @@ def open_pool(params: PoolParams, games: Iterable[str], most: int) -> Pool:
 
         return PyroPool(params, Address.parse(place), needs_of(games))
     if scheme == "ray":
-        if importlib.util.find_spec("ray") is None:
-            raise UserError("--workers ray://... needs Ray: pip install 'ray[client]'")
         from sonic_agents.workers.ray_pool import RayPool
 
         return RayPool(params, place, needs_of(games))

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from sonic_agents.envs.exploration import Exploration
-from sonic_agents.errors import UserError
 from sonic_agents.evolution import operators, population
 from sonic_agents.evolution.cerl import allocation
 from sonic_agents.evolution.cerl.config import CerlConfig
@@ -40,15 +39,14 @@ class Cerl:
             self._breed(generation, rng)
         self._shares = self._allocate(rng)
         entries = [
-            Entry("member", 0, Payload.of(m.weights), {"epsilon": 0}, m.facts) for m in self.members
+            Entry("member", 0, Payload.of(m.weights), {"epsilon": 0, "player": 0}, m.facts)
+            for m in self.members
         ]
         for number, learner in enumerate(self.learners):
-            payload, facts = (
-                Payload.of(state.get_weights(learner.online)),
-                {"name": self._name(number)},
-            )
+            payload = Payload.of(state.get_weights(learner.online))
+            arguments = {"epsilon": learner.epsilon, "player": 1 + number}
             entries += [
-                Entry("learner", luck, payload, {"epsilon": learner.epsilon}, facts)
+                Entry("learner", luck, payload, arguments, {"name": self._name(number)})
                 for luck in range(self._shares[number])
             ]
         return entries
@@ -85,8 +83,6 @@ class Cerl:
 
     def restore(self, groups: Groups) -> None:
         portfolio = groups["portfolio"]
-        if len(portfolio["values"]) != len(self.learners):
-            raise UserError(f"A resumed CERL must keep its {len(portfolio['values'])} gammas.")
         self.values, self.counts = portfolio["values"].copy(), portfolio["counts"].copy()
         self.members = population.from_groups(groups)
         for number, learner in enumerate(self.learners):

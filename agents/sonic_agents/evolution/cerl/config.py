@@ -31,3 +31,4 @@ class CerlParams(RainbowParams, BreedingParams):
 
 class CerlConfig(RainbowConfig):
     train_params: CerlParams
+    resume_keys = ("gammas",)

@@ -33,7 +33,7 @@ def play_on(
         rewards.append(reward)
 
     with hardware.threads(1):
-        torch.manual_seed(arguments["seed"])
+        torch.manual_seed(arguments["seed"] + arguments["player"])  # Rivals must not explore alike.
         network = QNetwork(params, env.observation_shape, len(env.actions))
         state.set_weights(network, weights)
         actor = QActor(network, params.model_copy(update={"epsilon_end": arguments["epsilon"]}))

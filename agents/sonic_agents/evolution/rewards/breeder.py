@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sonic_agents.errors import UserError
 from sonic_agents.evolution import operators, population
 from sonic_agents.evolution.loop import Entry, Verdict
 from sonic_agents.evolution.population import Member
@@ -76,8 +75,6 @@ class RewardEvolution:
         }
 
     def restore(self, groups: Groups) -> None:
-        if groups["reward"].keys() != self._params.term_limits.keys():
-            raise UserError(f"A resumed run must keep its terms: {', '.join(groups['reward'])}.")
         self.members = population.from_groups(groups)
 
     def reset(self) -> None:

@@ -17,6 +17,7 @@ _BONUSES = ("x", "obs")
 class RewardParams(PPOParams, BreedingParams):
     term_limits: dict[Term, NonNegative]
     rollouts: Count
+    evolved_reward: bool = True
     sbx_eta: NonNegative
     mutation_share: Share
     mutation_strength: NonNegative
@@ -36,6 +37,7 @@ class RewardParams(PPOParams, BreedingParams):
 
 class RewardConfig(PPOConfig):
     train_params: RewardParams
+    resume_keys = ("term_limits",)
 
     @classmethod
     def preset_for(cls, layer: Layer) -> str | None:

@@ -1,5 +1,6 @@
 """At test time, PPO goes on training on the reward that evolved."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,8 +10,13 @@ from sonic_agents.evolution.rewards.config import RewardConfig
 from sonic_agents.ppo import play as ppo
 from sonic_agents.runs.checkpoints import load_checkpoint
 
+logger = logging.getLogger(__name__)
+
 
 def play(env: gym.Env, config: RewardConfig, checkpoints: Sequence[Path]) -> None:
     """Of several checkpoints, the first supplies the reward."""
-    terms = load_checkpoint(checkpoints[0]).group("reward") if checkpoints else {}
-    ppo.play(env, config.paying({term: float(value) for term, value in terms.items()}), checkpoints)
+    if checkpoints and config.train_params.evolved_reward and not config.train_params.frozen:
+        terms = {k: float(v) for k, v in load_checkpoint(checkpoints[0]).group("reward").items()}
+        logger.info("The evolved reward: %s.", ", ".join(f"{k} {v:.3g}" for k, v in terms.items()))
+        config = config.paying(terms)
+    ppo.play(env, config, checkpoints)

@@ -6,7 +6,6 @@ from typing import ClassVar
 
 import numpy as np
 
-from sonic_agents.errors import UserError
 from sonic_agents.evolution.strategies.base import Outcome, Trial, with_role
 from sonic_agents.evolution.strategies.config import NoveltySettings
 from sonic_agents.evolution.strategies.es import Es, centred_ranks
@@ -74,8 +73,6 @@ class NsEs:
 
     def tell(self, trials: Sequence[Trial], outcomes: Sequence[Outcome]) -> dict[str, float]:
         behaviour = np.mean([o.behaviour for o in with_role("parent", trials, outcomes)], axis=0)
-        if self._archive and len(behaviour) != len(self._archive[0]):
-            raise UserError("A resumed novelty search must keep the number of behaviour_times.")
         self._archive.append(behaviour)
         self._owners.append(self._picked)
         lineage = self._lineages[self._picked]
@@ -100,9 +97,7 @@ class NsEs:
         }
 
     def set_state(self, state: Arrays) -> None:
-        saved = {name: group for name, group in unflatten(state).items() if name.isdecimal()}
-        if len(saved) != len(self._lineages):
-            raise UserError(f"A resumed novelty search must keep n_parents at {len(saved)}.")
+        saved = unflatten(state)
         for number, lineage in enumerate(self._lineages):
             lineage.set_state(saved[str(number)])
         self._archive, self._owners = list(state["archive"]), state["owners"].tolist()
