@@ -110,3 +110,17 @@ def test_the_manual_explains_every_key():
     sections = [section for config in configs for section in config.model_fields.values()]
     keys = [key for section in sections for key in section.annotation.model_fields]
     assert [key for key in keys if f"`{key}`" not in manual] == []
+
+
+def test_every_key_of_every_preset_is_some_agents():
+    """A preset's keys that an agent lacks are passed over, which would hide a misspelling."""
+    configs = [registry.load(agent.config) for agent in registry.AGENTS.values()]
+    known = {
+        (name, key)
+        for config in configs
+        for name, section in config.model_fields.items()
+        for key in section.annotation.model_fields
+    }
+    for path in bundled.CONFIGS.iterdir():
+        preset = yaml.safe_load(path.read_text())
+        assert {(name, key) for name, keys in preset.items() for key in keys} <= known, path

@@ -1,7 +1,6 @@
 """The task of ES and its kin: rebuild a genome's weights, and play one episode."""
 
 import time
-from collections.abc import Mapping
 from typing import Any
 
 import gymnasium as gym
@@ -13,7 +12,7 @@ from sonic_agents.evolution.policy import Policy
 from sonic_agents.evolution.strategies.noise import Genome, Space
 from sonic_agents.networks import device as hardware
 from sonic_agents.runs.checkpoints import Arrays
-from sonic_agents.workers.emulator import open_task
+from sonic_agents.workers.emulator import Arguments, Output, on_emulator
 
 
 def policy_of(config: PolicyConfig, genome: Any, arrays: Arrays) -> Policy:
@@ -23,14 +22,7 @@ def policy_of(config: PolicyConfig, genome: Any, arrays: Arrays) -> Policy:
     return policy
 
 
-def play_genome(arguments: Mapping[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Arrays]:
-    config, game = open_task(arguments)
-    return play_on(game, config, arrays, arguments)
-
-
-def play_on(
-    game: gym.Env, config: PolicyConfig, arrays: Arrays, arguments: Mapping[str, Any]
-) -> tuple[dict[str, Any], Arrays]:
+def play_on(game: gym.Env, config: PolicyConfig, arrays: Arrays, arguments: Arguments) -> Output:
     params, env = config.train_params, wrap(game, config.env_params)
     with hardware.threads(1):
         policy = policy_of(config, arguments["genome"], arrays)
@@ -38,3 +30,6 @@ def play_on(
         played = play_episode(policy, env, arguments["seed"], params.stall_steps)
     seconds = time.perf_counter() - start
     return {"ranked": played.report(params.behaviour_times), "episode_seconds": seconds}, {}
+
+
+play_genome = on_emulator(play_on)

@@ -1,25 +1,38 @@
-"""A worker's one emulator, kept open between tasks."""
+"""Tasks that play a level, on the one emulator that a worker keeps open between them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
+
+import gymnasium as gym
 
 from sonic_agents import registry
 from sonic_agents.envs.contest import ContestEnv
 from sonic_agents.games.catalog import Level
+from sonic_agents.runs.checkpoints import Arrays
+
+Arguments = Mapping[str, Any]
+Output = tuple[dict[str, Any], Arrays]
 
 _open: list[ContestEnv] = []
 
 
-def open_task(arguments: Mapping[str, Any]) -> tuple[Any, ContestEnv]:
-    """The `config` of a task's `agent`, and a game at its `level`.
+def on_emulator(
+    function: Callable[[gym.Env, Any, Arrays, Arguments], Output],
+) -> Callable[[Arguments, Arrays], Output]:
+    """Make a task of `function(game, config, arrays, arguments)`.
 
-    Once that is reset with a seed, it plays as a new one would. Do not close it.
+    The arguments give the `agent`, its `config` and the `level`. Once the game is reset with a
+    seed, it plays as a new one would. The function must not close it.
     """
-    kind = registry.load(registry.AGENTS[arguments["agent"]].config)
-    config, level = kind.model_validate(arguments["config"]), Level(*arguments["level"])
-    if _open and _open[0].level.game != level.game:
-        _open.pop().close()
-    if not _open:
-        _open.append(ContestEnv(level))
-    _open[0].level, _open[0].max_episode_steps = level, config.env_params.max_episode_steps
-    return config, _open[0]
+
+    def task(arguments: Arguments, arrays: Arrays) -> Output:
+        kind = registry.load(registry.AGENTS[arguments["agent"]].config)
+        config, level = kind.model_validate(arguments["config"]), Level(*arguments["level"])
+        if _open and _open[0].level.game != level.game:
+            _open.pop().close()
+        if not _open:
+            _open.append(ContestEnv(level))
+        _open[0].level, _open[0].max_episode_steps = level, config.env_params.max_episode_steps
+        return function(_open[0], config, arrays, arguments)
+
+    return task

@@ -1,8 +1,5 @@
 """CERL's task: play one episode by a Q-network, and bring back its transitions."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import gymnasium as gym
 import numpy as np
 import torch
@@ -14,17 +11,10 @@ from sonic_agents.networks import device as hardware
 from sonic_agents.networks import state
 from sonic_agents.rainbow.network import QActor, QNetwork
 from sonic_agents.runs.checkpoints import Arrays
-from sonic_agents.workers.emulator import open_task
+from sonic_agents.workers.emulator import Arguments, Output, on_emulator
 
 
-def play_q_network(arguments: Mapping[str, Any], weights: Arrays) -> tuple[dict[str, Any], Arrays]:
-    config, game = open_task(arguments)
-    return play_on(game, config, weights, arguments)
-
-
-def play_on(
-    game: gym.Env, config: CerlConfig, weights: Arrays, arguments: Mapping[str, Any]
-) -> tuple[dict[str, Any], Arrays]:
+def play_on(game: gym.Env, config: CerlConfig, weights: Arrays, arguments: Arguments) -> Output:
     params, env = config.train_params, config.env_params
     frames, rewards = [], []
 
@@ -41,3 +31,6 @@ def play_on(
     episode = {"frames": frames, "rewards": rewards[1:], **played._asdict()}
     ranked = {**played.report(params.behaviour_times), "actions": played.actions}
     return {"ranked": ranked}, {name: np.array(column) for name, column in episode.items()}
+
+
+play_q_network = on_emulator(play_on)

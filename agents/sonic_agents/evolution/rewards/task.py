@@ -1,8 +1,5 @@
 """Reward evolution's task: train briefly with PPO on some reward, then play for a score."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import gymnasium as gym
 from stable_baselines3.common.vec_env import DummyVecEnv
 
@@ -15,17 +12,10 @@ from sonic_agents.networks import state
 from sonic_agents.ppo.model import make_learner
 from sonic_agents.ppo.policy import Actor
 from sonic_agents.runs.checkpoints import Arrays
-from sonic_agents.workers.emulator import open_task
+from sonic_agents.workers.emulator import Arguments, Output, on_emulator
 
 
-def train_and_score(arguments: Mapping[str, Any], weights: Arrays) -> tuple[dict[str, Any], Arrays]:
-    config, game = open_task(arguments)
-    return train_on(game, config, weights, arguments)
-
-
-def train_on(
-    game: gym.Env, config: RewardConfig, weights: Arrays, arguments: Mapping[str, Any]
-) -> tuple[dict[str, Any], Arrays]:
+def train_on(game: gym.Env, config: RewardConfig, weights: Arrays, arguments: Arguments) -> Output:
     config, seed = (
         config.paying(arguments["terms"]).changed("train_params", threads=1),
         arguments["seed"],
@@ -43,3 +33,6 @@ def train_on(
     ranked = {**played.report(params.behaviour_times), "actions": played.actions, "seed": seed + 1}
     report = {"ranked": ranked, "steps": params.rollouts * params.n_steps, "episodes": env.episodes}
     return report, state.get_weights(learner.policy)
+
+
+train_and_score = on_emulator(train_on)
