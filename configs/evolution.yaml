@@ -7,6 +7,7 @@ train_params:
   lstm_size: 32
   activation: relu
   virtual_batch: 32
+  action_temperature: 0.5  # At 0, a small step mostly changes no action, and ES learns little.
   stall_steps: 30
   behaviour_times: [25, 50, 100, 200, 400]
   population: 40

@@ -20,7 +20,7 @@ FRAMES = np.random.default_rng(0).integers(100, 140, size=(32, 24, 24, 1), dtype
 
 
 def search(**params):
-    found = Search(configured("es", ENV, **params))
+    found = Search(configured("es", ENV, **{"action_temperature": 0, **params}))
     found.reference = FRAMES * 2
     found.reset()
     return found
@@ -42,6 +42,14 @@ def test_with_it_a_random_network_heeds_its_input():
         len({found.act(f) for f in FRAMES * 2}) for found in (search(), search(virtual_batch=0))
     ]
     assert counts[0] > counts[1]
+
+
+def test_actions_are_drawn_from_the_softmax_at_its_temperature():
+    found = search(action_temperature=0.5)
+    found.policy.head.weight.zero_()
+    found.policy.head.bias.copy_(torch.tensor([1.0, 2, 5]).log() / 2)
+    counts = np.bincount([found.act(FRAMES[0]) for _ in range(800)])
+    assert counts == pytest.approx([100, 200, 500], abs=35)
 
 
 def test_the_activation():
@@ -72,7 +80,7 @@ def test_an_episode_is_cut_when_it_brings_no_new_ground(stall_steps, length):
 @pytest.mark.parametrize("agent", ["es", "ars", "ga"])
 def test_it_learns_to_read_signs(agent):
     more = {"es": {"lr": 0.05}, "ars": {"top_directions": 3, "lr": 0.05}, "ga": {}}[agent]
-    config = configured(agent, ENV, population=12, sigma=0.06, **more)
+    config = configured(agent, ENV, action_temperature=0, population=12, sigma=0.06, **more)
     breeder = SeedBreeder(config)
     breeder.reference = np.zeros((2, 24, 24, 1), np.uint8)
     breeder.reference[0, :12] = breeder.reference[1, 12:] = 255
@@ -87,7 +95,7 @@ def test_at_test_time_it_evolves_from_scratch_and_frozen_it_does_not(agent):
 
     def scores(episodes, **params):
         params = {"population": 10, "virtual_batch": 4, "sigma": 0.02, "seed": 1, **params}
-        params |= {"lr": 0.01} if agent == "es" else {}
+        params |= {"lr": 0.01, "action_temperature": 0} if agent == "es" else {}
         return play_scores(agent, Corridor(), episodes, {"train_params": params, "env_params": env})
 
     assert fmean(scores(200)[-40:]) > 280  # Chance is 67.

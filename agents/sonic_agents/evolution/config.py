@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field, model_validator
 
-from sonic_agents.envs.params import Count, Share, Whole
+from sonic_agents.envs.params import Count, NonNegative, Share, Whole
 from sonic_agents.evolution import config_2018
 from sonic_agents.evolution.strategies import config as searches
 from sonic_agents.networks.config import NetworkConfig, NetworkParams
@@ -37,6 +37,7 @@ class PolicyParams(NetworkParams, GenerationParams):
     policy: Literal["cnn", "lstm"]
     lstm_size: Annotated[Count, Field(le=1024)]
     activation: Literal["relu", "elu"]
+    action_temperature: NonNegative = 0.0
     virtual_batch: Annotated[Whole, Field(le=1024)]
     # A search starts with a new optimiser, and must give the same sums on every worker.
     adam_stats: Literal["none"] = "none"
@@ -51,7 +52,14 @@ class PolicyConfig(NetworkConfig):
     agent: ClassVar[str]
     strategy: ClassVar[str]  # As `module:name` under `strategies`.
     checkpoint_keys: ClassVar[Mapping[str, tuple[str, ...]]] = {
-        "train_params": ("policy", "cnn", "lstm_size", "activation", "virtual_batch"),
+        "train_params": (
+            "policy",
+            "cnn",
+            "lstm_size",
+            "activation",
+            "virtual_batch",
+            "action_temperature",
+        ),
         **Config.checkpoint_keys,
     }
 

@@ -40,10 +40,12 @@ class _NormalizedEncoder(Encoder):
 
 
 class Policy(nn.Module):
-    """It takes the action with the highest output. It runs on the CPU, a frame at a time."""
+    """It runs on the CPU, a frame at a time. `seed` is for its draws of actions."""
 
-    def __init__(self, params: PolicyParams, env: EnvParams) -> None:
+    def __init__(self, params: PolicyParams, env: EnvParams, seed: int) -> None:
         super().__init__()
+        self._temperature = params.action_temperature
+        self._rng = np.random.default_rng([seed, 2])  # Apart from the sticky actions' stream.
         self.encoder = _NormalizedEncoder(params, env.observation_shape)
         width = self.encoder.architecture.features
         self.lstm = nn.LSTMCell(width, params.lstm_size) if params.policy == "lstm" else None
@@ -74,4 +76,7 @@ class Policy(nn.Module):
         features = self.encoder(torch.from_numpy(observation[None]))
         if self.lstm:
             self._memory = features, _ = self.lstm(features, self._memory)
-        return int(self.head(features).argmax())
+        # The highest after Gumbel noise is a draw from the softmax. Under one seed, policies that
+        # differ a little mostly draw alike.
+        outputs = self.head(features)[0].numpy()
+        return int((outputs + self._temperature * self._rng.gumbel(size=len(outputs))).argmax())

@@ -44,7 +44,7 @@ def film_individual(path: Path, generation: int, index: int) -> Movie:
         actor: Actor = _Script(individual.actions)
         if isinstance(config, PolicyConfig):
             arrays = {**load_checkpoint(folder.last).group("weights"), **records.arrays(generation)}
-            actor = policy_of(config, individual.genome, arrays)
+            actor = policy_of(config, individual.genome, arrays, individual.seed)
         game.on_frame = lambda pad, _: pads.append(pad)
         play_episode(actor, wrap(game, config.env_params), individual.seed)
     return Movie(individual.level, pads)

@@ -22,7 +22,7 @@ class Search:
 
     def __init__(self, config: PolicyConfig) -> None:
         self.params = params = config.train_params
-        self.policy = Policy(params, config.env_params)
+        self.policy = Policy(params, config.env_params, params.seed)
         self.space = Space(self.policy.scales())
         kind = registry.load(f"sonic_agents.evolution.strategies.{config.strategy}")
         self.strategy: Strategy = kind(params, self.space, params.seed)

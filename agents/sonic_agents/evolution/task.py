@@ -15,8 +15,8 @@ from sonic_agents.runs.checkpoints import Arrays
 from sonic_agents.workers.emulator import Arguments, Output, on_emulator
 
 
-def policy_of(config: PolicyConfig, genome: Any, arrays: Arrays) -> Policy:
-    policy = Policy(config.train_params, config.env_params)
+def policy_of(config: PolicyConfig, genome: Any, arrays: Arrays, seed: int) -> Policy:
+    policy = Policy(config.train_params, config.env_params, seed)
     weights = Space(policy.scales()).build(Genome.of(genome), arrays.get("parent"))
     policy.load(weights, arrays.get("reference"))
     return policy
@@ -25,7 +25,7 @@ def policy_of(config: PolicyConfig, genome: Any, arrays: Arrays) -> Policy:
 def play_on(game: gym.Env, config: PolicyConfig, arrays: Arrays, arguments: Arguments) -> Output:
     params, env = config.train_params, wrap(game, config.env_params)
     with hardware.threads(1):
-        policy = policy_of(config, arguments["genome"], arrays)
+        policy = policy_of(config, arguments["genome"], arrays, arguments["seed"])
         start = time.perf_counter()
         played = play_episode(policy, env, arguments["seed"], params.stall_steps)
     seconds = time.perf_counter() - start
