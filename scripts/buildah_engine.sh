@@ -23,7 +23,7 @@ access=(-v "$certificates:$certificates:ro" -v "$work/pip.conf:/etc/pip.conf:ro"
 [ ! -d "${PIP_FIND_LINKS:-}" ] || access+=(-v "$PIP_FIND_LINKS:$PIP_FIND_LINKS:ro")
 
 build() {
-  buildah "${store[@]}" build --layers --quiet --pull-never "${access[@]}" --build-arg BASE=localhost/base "$@" .
+  buildah "${store[@]}" build --quiet --pull-never "${access[@]}" --build-arg BASE=localhost/base "$@" .
 }
 
 enter() {

@@ -49,6 +49,12 @@ class NsEs:
         self._lineages = [_Lineage(settings, space, seed) for seed in seeds]
         self._forget()
 
+    def _forget(self) -> None:
+        self._archive: list[np.ndarray] = []
+        self._owners: list[int] = []  # Whose each behaviour in the archive was.
+        self.parent = self._best = self._lineages[0].parent
+        self._best_score = -math.inf
+
     def start_from(self, weights: np.ndarray) -> None:
         for lineage in self._lineages:
             lineage.start_from(weights)
@@ -102,12 +108,6 @@ class NsEs:
             lineage.set_state(saved[str(number)])
         self._archive, self._owners = list(state["archive"]), state["owners"].tolist()
         self._best, self._best_score = state["best"].copy(), float(state["best_score"])
-
-    def _forget(self) -> None:
-        self._archive: list[np.ndarray] = []
-        self._owners: list[int] = []  # Whose each behaviour in the archive was.
-        self.parent = self._best = self._lineages[0].parent
-        self._best_score = -math.inf
 
 
 class NsrEs(NsEs):
