@@ -1,5 +1,5 @@
 # Layered over evolution.yaml.
 train_params:
-  sigma: 0.01
+  sigma: 0.04
   n_parents: 5
-  action_temperature: 0
+  elite_episodes: 5

@@ -1,3 +1,3 @@
-# Layered over evolution.yaml. It draws the networks that start the GA.
+# Layered over evolution.yaml.
 train_params:
-  action_temperature: 0
+  action_temperature: 0  # A new network that draws its actions plays much like `random`.
