@@ -79,8 +79,12 @@ def test_an_episode_is_cut_when_it_brings_no_new_ground(stall_steps, length):
 
 @pytest.mark.parametrize("agent", ["es", "ars", "ga"])
 def test_it_learns_to_read_signs(agent):
-    more = {"es": {"lr": 0.05}, "ars": {"top_directions": 3, "lr": 0.05}, "ga": {}}[agent]
-    config = configured(agent, ENV, action_temperature=0, population=12, sigma=0.06, **more)
+    more = {
+        "es": {"sigma": 0.08, "lr": 0.015, "population": 16},
+        "ars": {"sigma": 0.06, "lr": 0.05, "population": 12, "top_directions": 3},
+        "ga": {"sigma": 0.06, "population": 12, "n_parents": 5, "elite_episodes": 2},
+    }
+    config = configured(agent, ENV, action_temperature=0, **more[agent])
     breeder = SeedBreeder(config)
     breeder.reference = np.zeros((2, 24, 24, 1), np.uint8)
     breeder.reference[0, :12] = breeder.reference[1, 12:] = 255
@@ -95,7 +99,10 @@ def test_at_test_time_it_evolves_from_scratch_and_frozen_it_does_not(agent):
 
     def scores(episodes, **params):
         params = {"population": 10, "virtual_batch": 4, "sigma": 0.02, "seed": 1, **params}
-        params |= {"lr": 0.01, "action_temperature": 0} if agent == "es" else {}
+        params |= {
+            "action_temperature": 0,
+            **({"lr": 0.01} if agent == "es" else {"elite_episodes": 3}),
+        }
         return play_scores(agent, Corridor(), episodes, {"train_params": params, "env_params": env})
 
     assert fmean(scores(200)[-40:]) > 280  # Chance is 67.
