@@ -47,7 +47,7 @@ train: $(READY)
 		$${STEPS:+--steps "$$STEPS"} $${CONFIG:+--config "$$@"} $(ARGS)
 
 test: $(READY)
-	$(BIN)/python -m pytest --numprocesses 2 $(ARGS)
+	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
