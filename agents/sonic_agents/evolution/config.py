@@ -121,10 +121,8 @@ class NsEsConfig(PolicyConfig):
     resume_keys = ("n_parents", "behaviour_times")
 
 
-class NsrEsConfig(PolicyConfig):
-    train_params: NoveltyParams
+class NsrEsConfig(NsEsConfig):
     agent, strategy = "nsr-es", "novelty:NsrEs"
-    resume_keys = ("n_parents", "behaviour_times")
 
 
 class GaConfig(PolicyConfig):

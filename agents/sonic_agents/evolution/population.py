@@ -11,7 +11,7 @@ import numpy as np
 
 from sonic_agents.evolution.config import BreedingParams
 from sonic_agents.evolution.operators import tournament
-from sonic_agents.runs.checkpoints import Arrays, Groups
+from sonic_agents.runs.checkpoints import Arrays, Groups, json_array
 
 _REMEMBERED = 10
 
@@ -60,9 +60,9 @@ def breed(
 
 
 def to_groups(members: Sequence[Member]) -> Groups:
-    facts = json.dumps([[m.name, m.parents, m.genes, m.scores] for m in members])
+    facts = json_array([[m.name, m.parents, m.genes, m.scores] for m in members])
     weights = {f"member{number}": member.weights for number, member in enumerate(members)}
-    return {**weights, "members": {"json": np.frombuffer(facts.encode(), np.uint8)}}
+    return {**weights, "members": {"json": facts}}
 
 
 def from_groups(groups: Groups) -> list[Member]:

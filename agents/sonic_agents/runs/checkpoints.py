@@ -58,6 +58,11 @@ def unflatten(arrays: Arrays) -> Groups:
     return groups
 
 
+def json_array(value: Any) -> np.ndarray:
+    """Plain data as an array that a checkpoint can hold. `json.loads(array.tobytes())` reads it."""
+    return np.frombuffer(json.dumps(value).encode(), np.uint8)
+
+
 def to_bytes(arrays: Arrays, metadata: dict[str, str] | None = None) -> bytes:
     plain = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     return safetensors.numpy.save(plain, metadata)

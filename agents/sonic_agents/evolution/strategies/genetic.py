@@ -9,7 +9,7 @@ import numpy as np
 from sonic_agents.evolution.strategies.base import Outcome, Trial
 from sonic_agents.evolution.strategies.config import GaSettings, RandomSettings
 from sonic_agents.evolution.strategies.noise import Genome, Space, draw_seeds
-from sonic_agents.runs.checkpoints import Arrays
+from sonic_agents.runs.checkpoints import Arrays, json_array
 
 
 class RandomSearch:
@@ -53,8 +53,8 @@ class RandomSearch:
 
     def get_state(self) -> Arrays:
         kept = max(self.settings.elite_candidates, getattr(self.settings, "n_parents", 0))
-        text = json.dumps([list(self.elites.items()), self.ranked[:kept]])
-        return {"parent": self.parent.copy(), "genomes": np.frombuffer(text.encode(), np.uint8)}
+        genomes = json_array([list(self.elites.items()), self.ranked[:kept]])
+        return {"parent": self.parent.copy(), "genomes": genomes}
 
     def set_state(self, state: Arrays) -> None:
         elites, ranked = json.loads(state["genomes"].tobytes())
