@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 import stable_retro
 
 from sonic_agents.envs.rules import FRAMES_PER_STEP, MAX_EPISODE_STEPS, STICKY_PROBABILITY
@@ -35,6 +36,29 @@ class StickyFrames(gym.Wrapper):
         return observation, total, terminated, truncated, info
 
 
+class DrawStates(gym.Wrapper):
+    """Plays each episode from one of `states`, and puts what it came to in `info`."""
+
+    def __init__(self, env: gym.Env, states: list[str]) -> None:
+        super().__init__(env)
+        self._states = states
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Reset:
+        if seed is not None:
+            self._rng = np.random.default_rng(seed)
+        self._state, self._score, self._length = str(self._rng.choice(self._states)), 0.0, 0
+        game: Any = self.unwrapped
+        game.load_state(self._state, stable_retro.data.Integrations.ALL)
+        return self.env.reset(seed=seed, options=options)
+
+    def step(self, action: Any) -> Step:
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        self._score, self._length = self._score + float(reward), self._length + 1
+        if terminated or truncated:
+            info["ended"] = (self._state, self._score, self._length)
+        return observation, reward, terminated, truncated, info
+
+
 def stock_env(job: dict[str, Any]) -> gym.Env:
     from stable_baselines3.common.atari_wrappers import WarpFrame
 
@@ -42,31 +66,38 @@ def stock_env(job: dict[str, Any]) -> gym.Env:
         stable_retro.data.Integrations.add_custom_path(root)
     game = stable_retro.make(
         job["game"],
-        job["state"],
+        job["states"][0],
         scenario=job["scenario"],
         inttype=stable_retro.data.Integrations.ALL,
         render_mode="rgb_array",
     )
-    return WarpFrame(gym.wrappers.TimeLimit(DiscreteActions(StickyFrames(game)), MAX_EPISODE_STEPS))
+    env = gym.wrappers.TimeLimit(DiscreteActions(StickyFrames(game)), MAX_EPISODE_STEPS)
+    return WarpFrame(DrawStates(env, job["states"]))
 
 
-def stock_speed(job: dict[str, Any]) -> float:
-    """Training steps a second, after some untimed ones."""
+def train(job: dict[str, Any]) -> None:
+    """Print a JSON line for each episode, and last the steps a second, after some untimed ones."""
     import stable_baselines3
     from stable_baselines3.common.logger import Logger
     from stable_baselines3.common.vec_env import SubprocVecEnv, VecFrameStack
+
+    def print_episodes(variables: dict[str, Any], _: object) -> bool:
+        for info in variables["infos"]:
+            if "ended" in info:
+                print(json.dumps([model.num_timesteps, *info["ended"]]), flush=True)
+        return True
 
     envs = VecFrameStack(SubprocVecEnv([partial(stock_env, job)] * job["envs"]), job["stack"])
     try:
         model = getattr(stable_baselines3, job["algorithm"])("CnnPolicy", envs, **job["arguments"])
         model.set_logger(Logger(None, []))
-        model.learn(job["untimed_steps"])
+        model.learn(job["untimed_steps"], print_episodes)
         warm, start = model.num_timesteps, time.perf_counter()
-        model.learn(job["steps"], reset_num_timesteps=False)
-        return (model.num_timesteps - warm) / (time.perf_counter() - start)
+        model.learn(job["steps"], print_episodes, reset_num_timesteps=False)
+        print((model.num_timesteps - warm) / (time.perf_counter() - start))
     finally:
         envs.close()
 
 
 if __name__ == "__main__":
-    print(stock_speed(json.loads(sys.argv[1])))
+    train(json.loads(sys.argv[1]))

@@ -62,7 +62,7 @@ def stock_training(work: Work, algorithm: str, untimed_steps: int, **arguments: 
     (game,) = require_roms([work.level.game])
     job = {
         "game": game.folders[-1].name,
-        "state": work.level.state,
+        "states": [work.level.state],
         "scenario": str(game.scenario),
         "integrations": [str(folder.parent) for folder in game.folders],
         "envs": work.envs,

@@ -13,10 +13,13 @@ import stable_retro
 from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import Game, Level, child_environment
 from sonic_agents.games.importing import require_roms
+from sonic_agents.games.unseen import UnseenFrames
 from sonic_agents.processes import Child
 
 _MAX_SCREEN_BYTES = 8 << 20
 _MAX_LOADING_FRAMES = 600
+_TRIAL_PADS = [[pad] * 4 for pad in (0x80, 0x80, 0x81, 0x81, 0x20, 0x21, 0x80, 0x80) * 3]
+_plays_alike: dict[Path, bool] = {}  # By ROM: whether it passed the trial of unseen frames.
 
 
 class EmulatorInUseError(RuntimeError):
@@ -35,6 +38,7 @@ class Emulator:
         self._data: Any = None
         self._level: Level | None = None
         self._game: Game | None = None
+        self._unseen: UnseenFrames | None = None
         self._games: dict[str, Game] = {}
         try:
             self.start(level)
@@ -51,22 +55,27 @@ class Emulator:
             if game is not self._game:
                 self._insert(game)
             self._state, self._level = self._find_state(game, level.state), level
-        if not self._core.set_state(state or self._state):
-            raise UserError(f"The save state of {level} is damaged, or is another console's.")
-        self._core.set_button_mask(self._mask(0), 0)
-        self._core.step()
-        self._data.reset()  # Restarts the reward script, which `set_state` leaves as it was.
-        self._data.update_ram()
+            if self._unseen and not self._passes_trial(game, self._unseen):
+                self._unseen = None
+        self._load(state or self._state)
+
+    @property
+    def skips_drawing(self) -> bool:
+        """Whether `advance` draws only its last frame."""
+        return self._unseen is not None
 
     def advance(self, pads: Sequence[int]) -> tuple[float, bool]:
         """Run a frame for each pad, or until the episode ends: the total reward, and if it did."""
         core, data, reward = self._core, self._data, 0.0
-        for pad in pads:
+        for number, pad in enumerate(pads, 1):
             core.set_button_mask(self._mask(pad), 0)
-            core.step()
+            unseen = self._unseen if number < len(pads) else None
+            unseen.run() if unseen else core.step()
             data.update_ram()
             reward += data.current_reward()
             if data.is_done():
+                if unseen:
+                    unseen.draw(core.get_resolution()[1])
                 return reward, True
         return reward, False
 
@@ -90,7 +99,32 @@ class Emulator:
 
     def close(self) -> None:
         # The data points into the core's memory, so it must not outlast the core.
-        self._data = self._core = self._game = self._level = None
+        self._data = self._core = self._game = self._level = self._unseen = None
+
+    def _load(self, state: bytes) -> None:
+        if not self._core.set_state(state):
+            raise UserError(f"The save state of {self._level} is damaged, or is another console's.")
+        self._core.set_button_mask(self._mask(0), 0)
+        self._core.step()
+        self._data.reset()  # Restarts the reward script, which `set_state` leaves as it was.
+        self._data.update_ram()
+
+    def _passes_trial(self, game: Game, unseen: UnseenFrames) -> bool:
+        """Whether a few seconds give the same pictures and memory with unseen frames as without."""
+
+        def trace(way: UnseenFrames | None) -> list[int]:
+            self._unseen, sums = way, []
+            self._load(self._state)
+            for pads in _TRIAL_PADS:
+                self.advance(pads)
+                memory = [*self._data.memory.blocks.values(), unseen.sound_memory()]
+                sums += [zlib.crc32(part) for part in (self._core.get_screen(), *memory)]
+            return sums
+
+        assert game.rom
+        if game.rom not in _plays_alike:
+            _plays_alike[game.rom] = trace(None) == trace(unseen)
+        return _plays_alike[game.rom]
 
     def _insert(self, game: Game) -> None:
         self.close()
@@ -102,6 +136,7 @@ class Emulator:
             raise UserError(f"Cannot load {game.scenario}, or the data.json or script beside it.")
         self._buttons = len(game.console.buttons)
         self._masks: dict[int, np.ndarray] = {}
+        self._unseen = UnseenFrames.find() if game.console.name == "Genesis" else None
         self._game = game
 
     def _find_state(self, game: Game, name: str) -> bytes:
