@@ -3,7 +3,8 @@ FROM ${BASE} AS agent
 ARG TORCH="torch==2.13.0 --index-url https://download.pytorch.org/whl/cpu"
 COPY pyproject.toml docker/install.py /opt/sonic-agents/
 RUN python3 /opt/sonic-agents/install.py play torch
-ARG CHECKPOINT=
+# `none` learns from scratch.
+ARG CHECKPOINT=checkpoints/practice.safetensors
 RUN --mount=type=bind,target=/src sh /src/docker/finish.sh ppo
 WORKDIR /root/compo
 CMD ["sonic-agents", "play", "ppo", "--socket-dir", "tmp/sock", "--config", "image.yaml"]

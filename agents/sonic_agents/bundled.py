@@ -1,14 +1,21 @@
-"""The configs and level lists that ship with the package, found by bare name from anywhere."""
+"""The configs, level lists and checkpoint that ship with the package, found by bare name."""
 
 from pathlib import Path
 
 from sonic_agents.errors import UserError, suggestion
 
 _PACKAGE = Path(__file__).resolve().parent
-# A wheel carries the two folders inside the package; a checkout has them at its root.
+# A wheel carries the folders inside the package; a checkout has them at its root.
 _ROOT = _PACKAGE / "_bundled" if (_PACKAGE / "_bundled").is_dir() else _PACKAGE.parents[1]
 CONFIGS = _ROOT / "configs"
 GAME_LISTS = _ROOT / "game_lists"
+PRACTICE_CHECKPOINT = _ROOT / "checkpoints" / "practice.safetensors"
+
+
+def checkpoint(name: str) -> Path:
+    """The user's file `name`, or the trained PPO that ships if it is `practice` and no file."""
+    path = Path(name).expanduser()
+    return PRACTICE_CHECKPOINT if name == PRACTICE_CHECKPOINT.stem and not path.is_file() else path
 
 
 def find(name: str | Path, folder: Path) -> Path:

@@ -81,9 +81,10 @@ def _play(game: Game) -> Finding:
         first, start = emulator.screen(), time.perf_counter()
         reward, _ = emulator.advance([right] * _TRIAL_FRAMES)
         seconds, moved = time.perf_counter() - start, (emulator.screen() != first).any()
+        drawing = "" if emulator.skips_drawing else ", drawing every frame"
     finally:
         emulator.close()
-    text = f"{level} plays: reward {reward:,.0f} in {seconds:.2f} s with RIGHT held"
+    text = f"{level} plays: reward {reward:,.0f} in {seconds:.2f} s with RIGHT held{drawing}"
     if game.is_stand_in:
         return "note", f"{text}, on a stand-in ROM"
     return ("ok", text) if moved else ("note", f"{text}, but its picture stands still")

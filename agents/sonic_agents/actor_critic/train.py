@@ -28,7 +28,7 @@ class _RunEnv(gym.Env):
 
     def step(self, action: Any) -> Step:
         step = self._pool.step([action])
-        self._run.advance(1, step.episodes)
+        self._run.advance(int(step.steps[0]), step.episodes)
         self._observation = step.observations[0]
         info = {"score": step.episodes[0].score if step.episodes else 0.0}
         truncated = step.truncated[0] or not self._run.steps_left

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from sonic_agents.bench.remote import random_speeds
-from sonic_agents.bench.work import Work, medians, speed, stock_training
+from sonic_agents.bench.work import Work, medians, speed, stock_ppo_arguments, stock_training
 from sonic_agents.envs.exploration import Exploration
 from sonic_agents.envs.pool import EnvPool
 from sonic_agents.games.importing import require_roms
@@ -43,7 +43,7 @@ def benchmark(work: Work, rounds: int) -> dict[str, Any]:
     for index in range(rounds):
         result = {
             **_ours(work, config),
-            "stock_training": _stock(work, config),
+            "stock_training": stock_training(work, "PPO", 1, **stock_ppo_arguments(work)),
             **random_speeds(work.level, work.steps // 2),
         }
         logger.info(
@@ -90,9 +90,3 @@ def _ours(work: Work, config: PPOConfig) -> dict[str, float]:
             speeds["inference"] = speed(infer, work.envs, work.steps // 2 + 1)
         speeds["training"] = speed(train, work.envs * params.n_steps, work.steps)
     return speeds
-
-
-def _stock(work: Work, config: PPOConfig) -> float:
-    params = config.train_params
-    sizes = {"n_steps": params.n_steps, "batch_size": params.batch_size}
-    return stock_training(work, "PPO", 1, n_epochs=params.n_opt_epochs, **sizes)

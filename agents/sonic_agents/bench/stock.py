@@ -46,16 +46,16 @@ class DrawStates(gym.Wrapper):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Reset:
         if seed is not None:
             self._rng = np.random.default_rng(seed)
-        self._state, self._score, self._length = str(self._rng.choice(self._states)), 0.0, 0
+        self._state, self._score = str(self._rng.choice(self._states)), 0.0
         game: Any = self.unwrapped
         game.load_state(self._state, stable_retro.data.Integrations.ALL)
         return self.env.reset(seed=seed, options=options)
 
     def step(self, action: Any) -> Step:
         observation, reward, terminated, truncated, info = self.env.step(action)
-        self._score, self._length = self._score + float(reward), self._length + 1
+        self._score += float(reward)
         if terminated or truncated:
-            info["ended"] = (self._state, self._score, self._length)
+            info["ended"] = (self._state, self._score)
         return observation, reward, terminated, truncated, info
 
 
@@ -71,26 +71,33 @@ def stock_env(job: dict[str, Any]) -> gym.Env:
         inttype=stable_retro.data.Integrations.ALL,
         render_mode="rgb_array",
     )
-    env = gym.wrappers.TimeLimit(DiscreteActions(StickyFrames(game)), MAX_EPISODE_STEPS)
-    return WarpFrame(DrawStates(env, job["states"]))
+    env: gym.Env = gym.wrappers.TimeLimit(DiscreteActions(StickyFrames(game)), MAX_EPISODE_STEPS)
+    env = WarpFrame(DrawStates(env, job["states"]))
+    # Unscaled, a reward in thousands swamps the policy's gradient, and PPO unlearns running.
+    return gym.wrappers.TransformReward(env, lambda reward: float(reward) * 0.01)
 
 
 def train(job: dict[str, Any]) -> None:
-    """Print a JSON line for each episode, and last the steps a second, after some untimed ones."""
+    """Print a JSON line for each episode, and last the steps a second, after some untimed ones.
+
+    An episode is `[seconds, steps, state, score]`. Training ends early at `job["seconds"]`.
+    """
     import stable_baselines3
     from stable_baselines3.common.logger import Logger
     from stable_baselines3.common.vec_env import SubprocVecEnv, VecFrameStack
 
     def print_episodes(variables: dict[str, Any], _: object) -> bool:
+        seconds = time.perf_counter() - began
         for info in variables["infos"]:
             if "ended" in info:
-                print(json.dumps([model.num_timesteps, *info["ended"]]), flush=True)
-        return True
+                print(json.dumps([seconds, model.num_timesteps, *info["ended"]]), flush=True)
+        return bool(seconds < job["seconds"])
 
     envs = VecFrameStack(SubprocVecEnv([partial(stock_env, job)] * job["envs"]), job["stack"])
     try:
         model = getattr(stable_baselines3, job["algorithm"])("CnnPolicy", envs, **job["arguments"])
         model.set_logger(Logger(None, []))
+        began = time.perf_counter()
         model.learn(job["untimed_steps"], print_episodes)
         warm, start = model.num_timesteps, time.perf_counter()
         model.learn(job["steps"], print_episodes, reset_num_timesteps=False)

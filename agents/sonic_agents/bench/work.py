@@ -59,6 +59,18 @@ def medians(rounds: list[dict[str, float]]) -> dict[str, float]:
 
 def stock_training(work: Work, algorithm: str, untimed_steps: int, **arguments: Any) -> float:
     """The steps a second of one of stable-baselines3's algorithms, with these arguments."""
+    return float(run_stock(work, algorithm, arguments, untimed_steps=untimed_steps)[-1])
+
+
+def stock_ppo_arguments(work: Work) -> dict[str, int]:
+    """What gives stable-baselines3's PPO the same work as `work.config()`."""
+    params = work.config().train_params
+    sizes = {"n_steps": params.n_steps, "batch_size": params.batch_size}
+    return {"n_epochs": params.n_opt_epochs, **sizes}
+
+
+def run_stock(work: Work, algorithm: str, arguments: dict[str, Any], **changes: Any) -> list[Any]:
+    """The lines that `stock.train` prints, parsed. `changes` go over its job."""
     (game,) = require_roms([work.level.game])
     job = {
         "game": game.folders[-1].name,
@@ -68,12 +80,14 @@ def stock_training(work: Work, algorithm: str, untimed_steps: int, **arguments: 
         "envs": work.envs,
         "stack": STACK,
         "steps": work.steps,
-        "untimed_steps": untimed_steps,
+        "untimed_steps": 0,
+        "seconds": math.inf,
         "algorithm": algorithm,
         "arguments": {**arguments, "seed": work.seed, "device": work.device},
+        **changes,
     }
     command = [sys.executable, "-m", "sonic_agents.bench.stock", json.dumps(job)]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode:
         raise RunError(f"The stock baseline failed:\n{result.stderr[-2000:]}")
-    return float(result.stdout.split()[-1])
+    return [json.loads(line) for line in result.stdout.splitlines()]

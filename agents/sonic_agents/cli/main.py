@@ -23,6 +23,7 @@ COMMANDS = {
     "record": "write an agent's episode as MP4, GIF or .bk2, or replay a .bk2",
     "watch": "show an agent live in a window, or play by keyboard",
     "report": "write one HTML page, and PNGs, about training and evaluation folders",
+    "export": "write a checkpoint's weights alone, in half precision",
     "roms": "import and list your ROMs",
     "levels": "print a level list as it is read",
     "config": "print an agent's resolved config",

@@ -47,10 +47,9 @@ def run(args: argparse.Namespace) -> None:
         if any(path.resolve() == args.replay.expanduser().resolve() for path in paths):
             raise UserError(f"--out would overwrite {args.replay}. Choose another name.")
         movie = read_bk2(args.replay.expanduser())
-    elif player := showing.choose_agent(args):
-        movie = film(*player, showing.choose_level(args, player), args.episodes)
     else:
-        raise UserError("Say what to record: an agent, --checkpoint FILE or --replay BK2.")
+        player = showing.choose_agent(args)
+        movie = film(*player, showing.choose_level(args, player), args.episodes)
     if args.seconds:
         movie = movie._replace(pads=movie.pads[: args.seconds * FRAMES_PER_SECOND])
     for path in paths:

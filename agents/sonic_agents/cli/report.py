@@ -5,10 +5,17 @@ from sonic_agents.errors import UserError
 from sonic_agents.reports.page import write_report
 
 
+def _videos(text: str) -> int:
+    if not (text.isdecimal() and int(text) <= 100):
+        raise argparse.ArgumentTypeError(f"{text!r} should be from 0 to 100")
+    return int(text)
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("folders", nargs="+", type=Path, metavar="RUN", help="training or evaluation folders")
+    add("folders", nargs="+", type=Path, metavar="RUN", help="folders of runs and evaluations")
     add("--out", "-o", type=Path, metavar="DIR", help="default: the first RUN")
+    add("--videos", type=_videos, default=1, metavar="N", help="for each group (default: 1)")
     add("--quiet", action="store_true", help="print only results and warnings")
 
 
@@ -19,4 +26,4 @@ def run(args: argparse.Namespace) -> None:
         raise UserError(
             f"--out names a folder, for report.html and the PNGs. {out} is a file name."
         )
-    print(*write_report(folders, out), sep="\n")
+    print(*write_report(folders, out, args.videos), sep="\n")

@@ -1,16 +1,18 @@
 """What `record` and `watch` share: which agent plays, with what config, on which level."""
 
 import argparse
-from pathlib import Path
+import logging
 
-from sonic_agents import registry
+from sonic_agents import bundled, registry
 from sonic_agents.cli import options
 from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import CONTEST_GAMES, Catalog, Level
 from sonic_agents.games.importing import require_roms
 from sonic_agents.runs.checkpoints import read_description
 from sonic_agents.runs.config import Config
-from sonic_agents.runs.layers import resolve
+from sonic_agents.runs.layers import read_setting, resolve
+
+logger = logging.getLogger(__name__)
 
 _PRACTICE = Level("Dasher-Genesis", "MeadowZone.Act1")
 
@@ -18,21 +20,24 @@ _PRACTICE = Level("Dasher-Genesis", "MeadowZone.Act1")
 def add_arguments(parser: argparse.ArgumentParser, scale_help: str) -> None:
     add = parser.add_argument
     add("agent", nargs="?", metavar="AGENT", help="default: the checkpoint's")
-    add("--checkpoint", nargs=1, metavar="FILE")
+    add("--checkpoint", nargs=1, metavar="FILE", help="default for ppo: practice, which is bundled")
     add("--game", help="default: the first that the checkpoint trained on, or the practice game")
     add("--state", help="a level of that game, such as DuneZone.Act2 or DuneZone.Seed7")
     add("--scale", type=int, choices=range(1, 9), metavar="1-8", help=scale_help)
     options.add_config_arguments(parser)
 
 
-def choose_agent(args: argparse.Namespace) -> tuple[str, Config] | None:
-    """None if the arguments name neither an agent nor a checkpoint."""
-    if not (args.agent or args.checkpoint):
-        return None
-    agent = args.agent or read_description(Path(args.checkpoint[0]).expanduser()).agent
-    config = resolve(agent, options.config_sources(args))
+def choose_agent(args: argparse.Namespace) -> tuple[str, Config]:
+    agent = args.agent or "ppo"
+    if args.checkpoint and not args.agent:
+        agent = read_description(bundled.checkpoint(args.checkpoint[0])).agent
+    sources = options.config_sources(args)
+    config = resolve(agent, sources)
     if registry.find_agent(agent).train and not config.train_params.weights_path:
-        raise UserError(f"{agent} has nothing to show without --checkpoint FILE.")
+        if agent != "ppo":
+            raise UserError(f"{agent} has nothing to show without --checkpoint FILE.")
+        logger.info("No --checkpoint: showing the one that was trained on the practice game.")
+        config = resolve(agent, [*sources, read_setting("train_params.weights_path=practice")])
     return agent, config
 
 

@@ -3,7 +3,8 @@ import logging
 import math
 
 from sonic_agents.cli import options, showing
-from sonic_agents.contest.referee import Budget
+from sonic_agents.contest.referee import Budget, Referee
+from sonic_agents.envs.contest import ContestEnv
 from sonic_agents.reports.filming import perform
 from sonic_agents.reports.window import Window, play_by_keyboard
 
@@ -17,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    player = showing.choose_agent(args)
+    player = showing.choose_agent(args) if args.agent or args.checkpoint else None
     level = showing.choose_level(args, player)
 
     def report(score: float) -> None:
@@ -25,10 +26,12 @@ def run(args: argparse.Namespace) -> None:
 
     with Window(f"sonic-agents: {level}", args.scale or 3) as window:
         if player:
-            budget = Budget(episodes=args.episodes)
-            perform(
-                *player, level, budget, lambda _, seen: window.show(seen), lambda e: report(e.score)
-            )
+            agent, config = player
+            game = ContestEnv(level, config.env_params.max_episode_steps)
+            game.on_frame = lambda _, picture: window.show(picture)
+            referee = Referee(game, Budget(episodes=args.episodes), config.train_params.seed)
+            referee.on_episode = lambda episode: report(episode.score)
+            perform(agent, config, referee)
         else:
             logger.info(
                 "Arrows move, Space jumps, Down with Space charges a dash, and Escape quits."

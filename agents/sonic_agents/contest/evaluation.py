@@ -52,12 +52,11 @@ class Evaluation:
     def terms(self) -> dict[str, Any]:
         """All that must be the same for two scores to stand in one table."""
         sections = self.config.model_dump(mode="json", exclude={"log"})
-        paths = (Path(name).expanduser() for name in self.config.train_params.weights_path)
         return {
             "agent": self.agent,
             "source": _own_source(self.agent),
             "agent_params": sections.pop("agent_params", None),
-            "checkpoints": [_digest(path) for path in paths],
+            "checkpoints": [_digest(path) for path in self.config.train_params.checkpoints],
             "seconds": self.seconds if self.seconds < math.inf else None,
             **{
                 f"{section}.{key}": value

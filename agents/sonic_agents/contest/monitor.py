@@ -12,7 +12,10 @@ _LOG_STEPS = 1000
 
 @contextmanager
 def monitoring(
-    referee: Referee, folder: Path, on_step: Callable[[], None] = lambda: None
+    referee: Referee,
+    folder: Path,
+    on_step: Callable[[], None] = lambda: None,
+    on_episode: Callable[[Finished], None] = lambda _: None,
 ) -> Iterator[None]:
     """Write each row as it happens, so that whatever ends the run loses no finished episode."""
     with (
@@ -22,6 +25,7 @@ def monitoring(
 
         def log_episode(episode: Finished) -> None:
             monitor.append({"r": episode.score, "l": episode.length, "t": episode.seconds})
+            on_episode(episode)
 
         def log_step() -> None:
             if referee.steps % _LOG_STEPS == 0:

@@ -13,6 +13,7 @@ from sonic_agents.games.catalog import Level
 from sonic_agents.runs.tables import format_rows, read_rows
 
 FORMAT = 1
+BEST_MOVIE = "best.bk2"  # In each trial's folder.
 
 
 class Score(NamedTuple):
@@ -56,13 +57,17 @@ class ScoreFolder:
         self.path = path
         self._record, self._scores = path / "evaluation.json", path / "scores.csv"
 
+    @property
+    def is_evaluation(self) -> bool:
+        return self._record.is_file()
+
     def trial_dir(self, level: Level, seed: int) -> Path:
         return self.path / level.game / level.state / str(seed)
 
     def claim(self, terms: dict[str, Any], provenance: dict[str, Any]) -> None:
         """Begin an evaluation here, or go on with one that has the same `terms` and ROMs."""
         if self._record.exists():
-            record = self._read_record()
+            record = self.read_record()
             changes = _changes(record["terms"], terms) + _changes(
                 record["roms"], provenance["roms"]
             )
@@ -98,7 +103,7 @@ class ScoreFolder:
     def write(self, scores: Iterable[Score]) -> None:
         write_whole(self._scores, format_rows([Score._fields, *scores]))
 
-    def _read_record(self) -> dict[str, Any]:
+    def read_record(self) -> dict[str, Any]:
         try:
             record: dict[str, Any] = json.loads(self._record.read_bytes())
             if record["format"] > FORMAT:

@@ -8,9 +8,23 @@ import numpy as np
 from sonic_agents import registry
 from sonic_agents.contest.contestant import ContestantEnv, run_agent
 from sonic_agents.contest.monitor import monitoring
-from sonic_agents.contest.referee import Budget, Referee
+from sonic_agents.contest.referee import Budget, Finished, Referee
+from sonic_agents.contest.scores import BEST_MOVIE
 from sonic_agents.envs.contest import ContestEnv
 from sonic_agents.games.catalog import Level
+from sonic_agents.games.movies import Movie
+
+
+class BestEpisode:
+    """Give `offer` each episode as it ends, and `movie` is the first with the best score."""
+
+    def __init__(self, game: ContestEnv) -> None:
+        self.movie: Movie | None = None
+        self._game, self._score = game, 0.0
+
+    def offer(self, episode: Finished) -> None:
+        if self.movie is None or episode.score > self._score:
+            self.movie, self._score = Movie(self._game.level, self._game.pads), episode.score
 
 
 class Trial:
@@ -24,8 +38,12 @@ class Trial:
         params = self._config.env_params
         game = ContestEnv(Level(*level), params.max_episode_steps)
         referee = Referee(game, Budget(params.budget, seconds), self._config.train_params.seed)
+        best = BestEpisode(game)
         with (
             ContestantEnv(referee, params.max_episode_steps) as env,
-            monitoring(referee, Path(folder), lambda: self._steps.fill(referee.steps)),
+            monitoring(referee, Path(folder), lambda: self._steps.fill(referee.steps), best.offer),
         ):
-            return run_agent(self._agent, self._config, env)
+            ending = run_agent(self._agent, self._config, env)
+        if best.movie:
+            best.movie.write_bk2(Path(folder) / BEST_MOVIE)
+        return ending

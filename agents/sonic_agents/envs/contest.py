@@ -18,6 +18,7 @@ class ContestEnv(gym.Env[np.ndarray, np.ndarray]):
     `reset(options={"level": level})` moves to another level, of any game on the same console.
     With `hosted`, the emulator runs in a child process, where a crash is only an exception.
     If `on_frame` is set, it is given the pad and the picture of every frame, skipped ones too.
+    `pads` holds the pad of each frame of the episode so far, which is enough to replay it.
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 15}  # noqa: RUF012
@@ -40,6 +41,7 @@ class ContestEnv(gym.Env[np.ndarray, np.ndarray]):
         self._frame = self._emulator.screen()
         self._playing = self._closed = False
         self.on_frame: Callable[[int, np.ndarray], None] | None = None
+        self.pads: list[int] = []
         self._bits = 1 << np.arange(len(self.buttons))
         self.observation_space = gym.spaces.Box(0, 255, self._frame.shape, np.uint8)
         self.action_space = gym.spaces.MultiBinary(len(self.buttons))
@@ -54,7 +56,7 @@ class ContestEnv(gym.Env[np.ndarray, np.ndarray]):
         level = Level(*(options or {}).get("level", self.level))
         self._emulator.start(level)
         self.level, self._playing, self._steps = level, True, 0
-        self._held: int | None = None
+        self.pads = []
         return self._observe(), {}
 
     def step(self, action: np.ndarray) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
@@ -64,9 +66,9 @@ class ContestEnv(gym.Env[np.ndarray, np.ndarray]):
             raise ValueError(f"An action is {len(self.buttons)} buttons, each 0 or 1: {action!r}")
         pad = int(self._bits @ np.asarray(action, bool))
         pads = [pad] * FRAMES_PER_STEP
-        if self._held is not None and self.np_random.random() < STICKY_PROBABILITY:
-            pads[0] = self._held
-        self._held = pad
+        if self.pads and self.np_random.random() < STICKY_PROBABILITY:
+            pads[0] = self.pads[-1]
+        self.pads += pads
         reward, terminated = self._advance(pads)
         self._steps += 1
         truncated = not terminated and self._steps >= self.max_episode_steps

@@ -34,10 +34,10 @@ def play_episodes(
         for index, level in enumerate(levels):
             observation, info = env.reset(seed=None if index else seed, options={"level": level})
             actor.reset()
-            length, done = 0, False
+            done = False
             while not done:
                 observation, _, terminated, truncated, info = env.step(actor.act(observation))
-                length, done = length + 1, terminated or truncated
+                done = terminated or truncated
                 on_step(game)
-            episodes.append(Episode(level, info["score"], length))
+            episodes.append(Episode(level, info["score"], info["length"]))
     return episodes

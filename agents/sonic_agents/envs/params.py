@@ -74,6 +74,7 @@ class EnvParams(Section):
     game_states: str | None = None
     max_episode_steps: Count = MAX_EPISODE_STEPS
     actions: Annotated[tuple[_Action, ...], Field(min_length=2, max_length=256)] = SONIC_ACTIONS
+    action_repeat: Annotated[Count, Field(le=64)] = 1
     backtracking: bool = True
     progress_weight: NonNegative = 1.0
     retreat_cost: NonNegative = 0.0
@@ -85,7 +86,7 @@ class EnvParams(Section):
     frame_size: tuple[_Side, _Side] = (84, 84)
     small_size: bool = False
     stack: Annotated[Count, Field(le=32)] = 4
-    exp_type: Annotated[tuple[Literal["x", "obs"], ...], BeforeValidator(_bonus_types)] = ()
+    exp_type: Annotated[tuple[Literal["x", "obs", "hash"], ...], BeforeValidator(_bonus_types)] = ()
     exp_const: Annotated[tuple[NonNegative, ...], BeforeValidator(as_list)] = ()
     budget: Count = BUDGET
     socket_dir: str | None = None

@@ -33,6 +33,7 @@ class PoolStep(NamedTuple):
     truncated: np.ndarray
     final_observations: dict[int, np.ndarray]  # by environment, where an episode ended
     episodes: list[Episode]
+    steps: np.ndarray  # of the game: `action_repeat`, or fewer at an episode's end
 
 
 class EnvPool:
@@ -90,6 +91,7 @@ class EnvPool:
             np.zeros(self.size, bool),
             {},
             [],
+            np.ones(self.size, int),
         )
         for index, child in enumerate(self._children):
             try:
@@ -107,7 +109,7 @@ class EnvPool:
             child.close()
 
     def _record(self, step: PoolStep, index: int, reply: list[Any]) -> None:
-        reward, terminated, truncated, names, score, length = reply
+        reward, terminated, truncated, names, score, length, step.steps[index] = reply
         level, observation = Level(*names), self._frames(index)[0]
         if terminated or truncated:
             observation = step.final_observations[index] = self._frames(index)[1].copy()

@@ -24,8 +24,8 @@ class PoolWorker:
 
     def step(self, action: int) -> list[Any]:
         observation, reward, terminated, truncated, info = self._env.step(action)
-        self._length += 1
-        reply = [reward, terminated, truncated, self._level, info["score"], self._length]
+        steps, self._length = info["length"] - self._length, info["length"]
+        reply = [reward, terminated, truncated, self._level, info["score"], self._length, steps]
         if terminated or truncated:
             self._final[:] = observation
             self.reset(None)

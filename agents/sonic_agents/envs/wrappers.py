@@ -35,16 +35,17 @@ class SampleLevels(gym.Wrapper):
 
 
 class RecordScore(gym.Wrapper):
-    """Puts the episode's reward so far in `info["score"]`, before other wrappers reshape it."""
+    """Puts the episode's `score` and `length` so far in `info`, before wrappers reshape them."""
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Reset:
-        self._score = 0.0
+        self._score, self._length = 0.0, 0
         return self.env.reset(seed=seed, options=options)
 
     def step(self, action: Any) -> Step:
         observation, reward, terminated, truncated, info = self.env.step(action)
-        self._score += float(reward)
-        return observation, reward, terminated, truncated, {**info, "score": self._score}
+        self._score, self._length = self._score + float(reward), self._length + 1
+        info = {**info, "score": self._score, "length": self._length}
+        return observation, reward, terminated, truncated, info
 
 
 class DiscreteActions(gym.ActionWrapper):
@@ -115,6 +116,23 @@ class ScaleReward(gym.RewardWrapper):
         return float(reward) * self.scale
 
 
+class RepeatActions(gym.Wrapper):
+    """Holds each action for `count` steps, or to the episode's end, and sums their rewards."""
+
+    def __init__(self, env: gym.Env, count: int) -> None:
+        super().__init__(env)
+        self._count = count
+
+    def step(self, action: Any) -> Step:
+        total = 0.0
+        for _ in range(self._count):
+            observation, reward, terminated, truncated, info = self.env.step(action)
+            total += float(reward)
+            if terminated or truncated:
+                break
+        return observation, total, terminated, truncated, info
+
+
 class ShrinkFrames(gym.ObservationWrapper):
     """Averages an RGB frame down to `size` (height, width), in one grey channel unless `color`."""
 
@@ -176,11 +194,12 @@ class StackFrames(gym.Wrapper):
 
 
 class Tally(gym.Wrapper):
-    """Keeps the score and the length of every finished episode, and of the one in play."""
+    """Keeps every finished episode's score and length, the `score` in play, and all the `steps`."""
 
     def __init__(self, env: gym.Env) -> None:
         super().__init__(env)
         self.episodes: list[tuple[float, int]] = []
+        self.steps = 0
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Reset:
         self.score, self._length = 0.0, 0
@@ -188,7 +207,8 @@ class Tally(gym.Wrapper):
 
     def step(self, action: Any) -> Step:
         observation, reward, terminated, truncated, info = self.env.step(action)
-        self.score, self._length = info["score"], self._length + 1
+        self.steps += info["length"] - self._length
+        self.score, self._length = info["score"], info["length"]
         if terminated or truncated:
             self.episodes.append((self.score, self._length))
         return observation, reward, terminated, truncated, info
@@ -203,6 +223,8 @@ def wrap(env: gym.Env, params: EnvParams, exploration: Exploration | None = None
         env = ShapeReward(env, *params.reward_terms)
     if params.scale_rew:
         env = ScaleReward(env, params.reward_scale)
+    if params.action_repeat > 1:
+        env = RepeatActions(env, params.action_repeat)
     env = ShrinkFrames(env, params.frame_shape[:2], params.color)
     if exploration is not None:
         env = ExplorationBonus(env, exploration)

@@ -16,6 +16,7 @@ class Played(NamedTuple):
     actions: list[int]
     positions: list[float]  # After each step.
     terminated: bool
+    length: int  # In the game's steps, of which an action may take several.
 
     @property
     def score(self) -> float:
@@ -27,8 +28,7 @@ class Played(NamedTuple):
 
     def report(self, times: Sequence[int]) -> dict[str, Any]:
         """What every task says of the episode that ranks an individual."""
-        length = len(self.actions)
-        return {"score": self.score, "length": length, "behaviour": self.behaviour(times)}
+        return {"score": self.score, "length": self.length, "behaviour": self.behaviour(times)}
 
 
 def play_episode(
@@ -55,4 +55,4 @@ def play_episode(
         positions.append(info["score"])
         best, stalled = max(best, info["score"]), 0 if info["score"] > best else stalled + 1
         if terminated or truncated or 0 < stall_steps <= stalled:
-            return Played(actions, positions, bool(terminated))
+            return Played(actions, positions, bool(terminated), info["length"])

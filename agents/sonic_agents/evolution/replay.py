@@ -38,13 +38,11 @@ def film_individual(path: Path, generation: int, index: int) -> Movie:
     if index >= len(individuals):
         raise UserError(f"Generation {generation} has individuals 0 to {len(individuals) - 1}.")
     individual, agent = individuals[index], folder.read_provenance()["agent"]
-    config = layers.resolve(agent, [layers.read_file(folder.config)], with_checkpoint=False)
-    pads: list[int] = []
+    config = layers.resolve(agent, [layers.read_stored(folder.config)], with_checkpoint=False)
     with hardware.threads(1), ContestEnv(individual.level, individual.length) as game:
         actor: Actor = _Script(individual.actions)
         if isinstance(config, PolicyConfig):
             arrays = {**load_checkpoint(folder.last).group("weights"), **records.arrays(generation)}
             actor = policy_of(config, individual.genome, arrays, individual.seed)
-        game.on_frame = lambda pad, _: pads.append(pad)
         play_episode(actor, wrap(game, config.env_params), individual.seed)
-    return Movie(individual.level, pads)
+    return Movie(individual.level, game.pads)

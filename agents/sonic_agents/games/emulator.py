@@ -164,6 +164,10 @@ class HostedEmulator:
     def start(self, level: Level) -> None:
         self._child.call("start", level)
 
+    @property
+    def skips_drawing(self) -> bool:
+        return bool(self._child.call("skips_drawing"))
+
     def advance(self, pads: Sequence[int]) -> tuple[float, bool]:
         reward, done = self._child.call("advance", list(pads))
         return reward, done
@@ -184,6 +188,9 @@ class _Host:
 
     def start(self, level: list[str]) -> None:
         self._emulator.start(Level(*level))
+
+    def skips_drawing(self) -> bool:
+        return self._emulator.skips_drawing
 
     def screen(self) -> tuple[int, ...]:
         picture = self._emulator.screen()

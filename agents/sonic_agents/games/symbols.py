@@ -36,7 +36,11 @@ def _offsets(path: Path, names: tuple[str, ...]) -> list[int] | None:
             symbols = np.frombuffer(data, _SYMBOL, size // _SYMBOL.itemsize, offset)
             text = sections[link][1]
             found = [
-                [int(value) for at, _, value, _ in symbols.tolist() if data.startswith(z, text + at)]
+                [
+                    int(value)
+                    for at, _, value, _ in symbols.tolist()
+                    if data.startswith(z, text + at)
+                ]
                 for z in (name.encode() + b"\0" for name in names)
             ]
             return [values[0] for values in found] if all(len(v) == 1 for v in found) else None

@@ -48,7 +48,7 @@ def adapt_on(
         learner = _PPOOnLevel(game, config, weights, seed)
         gradient = META_GRADIENTS[config.algorithm](learner, params.n_traj1, params.n_traj2)
     report = {
-        "steps": len(learner.scores) * params.n_steps,
+        "steps": learner.tally.steps,
         "episodes": learner.tally.episodes,
         "score_before": learner.scores[0],
         "score_after": learner.scores[min(params.n_traj1, len(learner.scores) - 1)],

@@ -43,17 +43,27 @@ class Encoder(nn.Module):
             x = frames.permute(0, 3, 1, 2).to(torch.bfloat16 if self._half else torch.float32)
             for index, conv in enumerate(self.convs):
                 assert isinstance(conv, nn.Conv2d)
-                # Scaling the first kernel saves a pass over the far larger batch.
-                weight = conv.weight / 255 if index == 0 else conv.weight
+                weight = conv.weight if index else self._for_bytes(conv.weight)
                 x, padding = _pad_same(x, conv) if self.architecture.same_padding else (x, (0, 0))
                 x = self.after_layer(
                     index, functional.conv2d(x, weight, conv.bias, conv.stride, padding)
                 )
-            x = self.after_layer(len(self.convs), self.linear(x.permute(0, 2, 3, 1).flatten(1)))
+            x = self._normalize(self.linear(self._normalize(x.permute(0, 2, 3, 1).flatten(1))))
+            x = self.after_layer(len(self.convs), x)
         return x.float()
 
     def after_layer(self, index: int, x: Tensor) -> Tensor:
         return self._activate(x)
+
+    def _for_bytes(self, kernel: Tensor) -> Tensor:
+        """Scaling the first kernel saves a pass over the far larger batch."""
+        if not self.architecture.normalized:
+            return kernel / 255
+        # Blind to brightness, it can take more gain, and a small sprite stands out from the sky.
+        return (kernel - kernel.mean((1, 2, 3), keepdim=True)) / 32
+
+    def _normalize(self, x: Tensor) -> Tensor:
+        return functional.layer_norm(x, x.shape[1:]) if self.architecture.normalized else x
 
 
 def _pad_same(x: Tensor, conv: nn.Conv2d) -> tuple[Tensor, tuple[int, int]]:

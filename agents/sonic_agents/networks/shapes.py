@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-EncoderName = Literal["nature", "openai1", "openai2", "small", "tiny"]
+EncoderName = Literal["compact", "deep", "nature", "openai1", "openai2", "small", "tiny"]
 
 
 class Conv(NamedTuple):
@@ -16,6 +16,8 @@ class Architecture(NamedTuple):
     same_padding: bool
     features: int
     activation: Literal["relu", "elu"]
+    # The first kernels sum to 0, and the dense layer has layer normalisation on either side.
+    normalized: bool = False
 
     def output_side(self, side: int) -> int:
         """A frame's height or width after the convolutions; under 1 if the frame is too small."""
@@ -24,8 +26,11 @@ class Architecture(NamedTuple):
         return side
 
 
+_NATURE = (Conv(32, 8, 4), Conv(64, 4, 2), Conv(64, 3, 1))
 ARCHITECTURES: dict[EncoderName, Architecture] = {
-    "nature": Architecture((Conv(32, 8, 4), Conv(64, 4, 2), Conv(64, 3, 1)), False, 512, "relu"),
+    "compact": Architecture((Conv(16, 4, 2), Conv(32, 4, 2)), False, 256, "relu", normalized=True),
+    "deep": Architecture((*_NATURE, Conv(64, 3, 1)), False, 512, "relu"),
+    "nature": Architecture(_NATURE, False, 512, "relu"),
     "openai1": Architecture((Conv(32, 3, 2),) * 4, True, 256, "elu"),
     "openai2": Architecture((Conv(32, 6, 2),) * 4, True, 256, "elu"),
     "small": Architecture((Conv(16, 8, 4), Conv(32, 4, 2)), False, 256, "relu"),

@@ -9,7 +9,7 @@ import gymnasium as gym
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 from sonic_agents.envs.exploration import Exploration
-from sonic_agents.envs.wrappers import Step, wrap
+from sonic_agents.envs.wrappers import Step, Tally, wrap
 from sonic_agents.networks.choice import start_from_best
 from sonic_agents.ppo.config import PPOConfig
 from sonic_agents.ppo.model import EndRollout, make_learner
@@ -44,13 +44,14 @@ def play(env: gym.Env, config: PPOConfig, checkpoints: Sequence[Path]) -> None:
     # Sums depend on the thread count, which must not differ between `evaluate` and `play`.
     params = params.model_copy(update={"threads": params.threads or 1})
     exploration = Exploration(bonuses) if bonuses and not params.frozen else None
-    turns = _Turns(wrap(env, config.env_params, exploration))
+    tally = Tally(wrap(env, config.env_params, exploration))
+    turns = _Turns(tally)
     learner = make_learner(DummyVecEnv([lambda: turns]), params, params.seed)
 
     def take_turn(episodes: int | None) -> float:
         turns.begin(episodes)
         while not turns.is_over:
-            learner.set_progress(learner.num_timesteps / config.env_params.budget)
+            learner.set_progress(tally.steps / config.env_params.budget)
             learner.collect()
             if not params.frozen:
                 learner.train()

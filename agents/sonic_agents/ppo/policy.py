@@ -40,7 +40,24 @@ class _OnBytes(ActorCriticPolicy):
 
 
 class FeedForwardPolicy(_OnBytes):
-    """One encoder under a linear actor and a linear critic."""
+    """One encoder under a linear actor and a linear critic.
+
+    It does without torch's `Categorical`, whose checks take longer than a small network does.
+    """
+
+    def forward(self, obs: Tensor, deterministic: bool = False) -> tuple[Tensor, Tensor, Tensor]:
+        values, logs = self._heads(obs)
+        actions = logs.argmax(1, keepdim=True) if deterministic else logs.exp().multinomial(1, True)
+        return actions[:, 0], values, logs.gather(1, actions)[:, 0]
+
+    def evaluate_actions(self, obs: Any, actions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        values, logs = self._heads(obs)
+        return values, logs.gather(1, actions.long()[:, None])[:, 0], -(logs.exp() * logs).sum(1)
+
+    def _heads(self, frames: Tensor) -> tuple[Tensor, Tensor]:
+        """The values, and every action's log-probability."""
+        features = self.features_extractor(frames)
+        return self.value_net(features), self.action_net(features).log_softmax(1)
 
 
 class LstmPolicy(_OnBytes, RecurrentActorCriticPolicy):

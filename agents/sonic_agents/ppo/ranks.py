@@ -49,12 +49,13 @@ def lead(config: PPOConfig, run: Run) -> None:
     try:
         with _joined(), _Rank(_share(job)) as rank:
             rank.learner.between_chunks = run.stop_request.check
-            per_step = params.n_envs * distributed.get_world_size()
+            per_step = (
+                params.n_envs * config.env_params.action_repeat * distributed.get_world_size()
+            )
 
             def update() -> dict[str, float]:
                 steps = min(params.n_steps, -(-run.steps_left // per_step))
-                episodes = rank.update(*_share([steps, run.steps / params.max_steps]))
-                run.advance(steps * per_step, episodes)
+                run.advance(*rank.update(*_share([steps, run.steps / params.max_steps])))
                 return rank.learner.statistics
 
             actor = Actor(rank.learner.policy)
@@ -86,11 +87,11 @@ class _Rank:
             device = hardware.choose_device(f"cuda:{os.environ['LOCAL_RANK']}")
             params = params.model_copy(update={"device": str(device)})
             torch.cuda.set_device(device)
-        self._episodes: list[Episode] = []
+        self._taken: list[tuple[int, Sequence[Episode]]] = []
         self._is_in_step = False
         self.pool = EnvPool(levels, config.env_params, params.n_envs)
         seed = int(np.random.SeedSequence([job["seed"], self._number]).generate_state(1)[0])
-        env = PoolVecEnv(self.pool, lambda _, ended: self._episodes.extend(ended))
+        env = PoolVecEnv(self.pool, lambda steps, ended: self._taken.append((steps, ended)))
         self.learner = make_learner(env, params, seed)
         self.learner.before_step = lambda: average_gradients(self.learner.policy)
         self.learner.reset_envs()
@@ -101,15 +102,16 @@ class _Rank:
     def __exit__(self, *_: object) -> None:
         self.pool.close()
 
-    def update(self, steps: int, progress: float) -> list[Episode]:
-        """Collect and train with the others. Returns the episodes that any rank finished."""
+    def update(self, steps: int, progress: float) -> tuple[int, list[Episode]]:
+        """Collect and train with the others. Returns all the ranks' steps, and their episodes."""
         if not self._is_in_step:
             self._copy_rank_0()
         self.learner.set_progress(progress)
         self.learner.collect(steps)
         self.learner.train()
-        ended, self._episodes = _gather(self._episodes), []
-        return [Episode(Level(*level), *rest) for part in ended for level, *rest in part]
+        taken, self._taken = [step for part in _gather(self._taken) for step in part], []
+        ended = [Episode(Level(*level), *rest) for _, some in taken for level, *rest in some]
+        return sum(count for count, _ in taken), ended
 
     def compare_weights(self) -> None:
         if not self._is_in_step:

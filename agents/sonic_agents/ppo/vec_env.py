@@ -37,7 +37,7 @@ class PoolVecEnv(VecEnv):
             infos[index]["terminal_observation"] = observation
             infos[index]["TimeLimit.truncated"] = bool(step.truncated[index])
         if self.on_step:
-            self.on_step(self.num_envs, step.episodes)
+            self.on_step(int(step.steps.sum()), step.episodes)
         return step.observations, step.rewards, step.terminated | step.truncated, infos
 
     def close(self) -> None:

@@ -1,7 +1,5 @@
 """Joint training: a pool of emulators fills one buffer, and steps while the learner updates."""
 
-import math
-
 from sonic_agents.envs.pool import EnvPool, PoolStep
 from sonic_agents.networks import device as hardware
 from sonic_agents.networks.loop import train_until_done
@@ -47,8 +45,10 @@ def train(config: RainbowConfig, run: Run) -> None:
         learner = collector.learner
 
         def update() -> dict[str, float]:
-            for _ in range(math.ceil(min(params.round_steps, run.steps_left) / pool.size)):
-                run.advance(pool.size, collector.step().episodes)
+            goal = run.steps + min(params.round_steps, run.steps_left)
+            while run.steps < goal:
+                step = collector.step()
+                run.advance(int(step.steps.sum()), step.episodes)
             return learner.statistics
 
         actor = QActor(learner.online, params)

@@ -1,18 +1,16 @@
-"""Curves of several folders on one plot: training runs, or evaluations as their agents adapt."""
+"""Curves of several groups on one plot: training runs, or evaluations as their agents adapt."""
 
 from collections.abc import Mapping
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
-from sonic_agents.contest.scores import ScoreFolder
-from sonic_agents.errors import UserError
-from sonic_agents.runs.tables import read_rows
+from sonic_agents.reports.style import colour, new_figure
 
-_TRAINING_WINDOWS, _TRIAL_WINDOWS = 25, 8
+_TRAINING_WINDOWS, _TRIAL_WINDOWS = 20, 8
+_STYLES = ("-", "--", ":")
 
 
 def window_means(ends: np.ndarray, scores: np.ndarray, edges: np.ndarray) -> np.ndarray:
@@ -25,50 +23,45 @@ def window_means(ends: np.ndarray, scores: np.ndarray, edges: np.ndarray) -> np.
     return np.array([scores[a : max(b, a + 1)].mean() for a, b in zip(starts, stops, strict=True)])
 
 
-def learning_curve(run_dir: Path) -> pd.Series:
-    """Score by steps."""
-    ends, scores = _columns(run_dir / "episodes.csv", "steps", "score")
-    if not len(ends):
-        return pd.Series(dtype=float)
-    edges = np.linspace(0, ends[-1], _TRAINING_WINDOWS + 1)[1:]
-    return pd.Series(window_means(ends, scores, edges), edges)
+def learning_curves(episodes: pd.DataFrame) -> pd.DataFrame:
+    """Score by steps, with a column for each seed. It is empty past a run's last episode."""
+    edges = _edges(episodes, _TRAINING_WINDOWS)
+    curves = {
+        seed: _curve(run, edges).where(edges - edges[0] < run.steps.max())
+        for seed, run in episodes.groupby("seed")
+    }
+    return pd.DataFrame(curves)
 
 
-def adaptation_curve(path: Path) -> pd.Series:
-    """Score by steps on a level, as the mean over the levels and seeds that have finished."""
-    folder = ScoreFolder(path)
-    if not (rows := [row for row in folder.read() if row.episodes]):
-        return pd.Series(dtype=float)
-    edges, trials = np.linspace(0, max(row.steps for row in rows), _TRIAL_WINDOWS + 1)[1:], []
-    for row in rows:
-        lengths, scores = _columns(folder.trial_dir(*row.key) / "monitor.csv", "l", "r")
-        if len(scores):
-            ends = (lengths + 1).cumsum()  # A reset costs a step.
-            trials.append(window_means(ends, scores, edges))
-    return pd.Series(np.mean(trials, axis=0), edges) if trials else pd.Series(dtype=float)
+def adaptation_curves(episodes: pd.DataFrame) -> pd.DataFrame:
+    """Score by steps on a level, as the mean over the levels, with a column for each seed."""
+    edges = _edges(episodes, _TRIAL_WINDOWS)
+    curves = {
+        seed: np.mean([_curve(trial, edges) for _, trial in run.groupby(["game", "state"])], 0)
+        for seed, run in episodes.groupby("seed")
+    }
+    return pd.DataFrame(curves, edges)
 
 
-def plot_together(curves: Mapping[str, pd.Series], x_label: str) -> Figure:
-    figure = Figure(figsize=(8, 4), dpi=110, layout="constrained")
-    axes = figure.subplots()
-    styles = ("-", "--", ":")
-    lines = [
-        axes.plot(curve.index, curve, styles[number // 10 % 3], marker=".")[0]
-        for number, curve in enumerate(curves.values())
-    ]
-    legend = figure.legend(lines, list(curves), loc="outside right upper", fontsize="small")
-    for text in legend.get_texts():
-        text.set_parse_math(False)
+def plot_together(curves: Mapping[str, pd.DataFrame], x_label: str) -> Figure:
+    """Each group's mean, in a band from its worst seed to its best."""
+    figure = new_figure(9, max(4, 0.22 * len(curves)))
+    axes, lines = figure.subplots(), []
+    for number, seeds in enumerate(curves.values()):
+        style, ink = _STYLES[number // 10 % 3], colour(number)
+        lines += axes.plot(seeds.index, seeds.mean(axis=1), style, color=ink, marker=".")
+        axes.fill_between(seeds.index, seeds.min(axis=1), seeds.max(axis=1), fc=ink, alpha=0.15)
+    figure.legend(lines, list(curves), loc="outside right upper", fontsize="small", frameon=False)
     axes.set(xlabel=x_label, ylabel="score")
     axes.set_xlim(left=0)
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    axes.grid(alpha=0.3)
     return figure
 
 
-def _columns(path: Path, *names: str) -> list[np.ndarray]:
-    try:
-        rows = list(read_rows(path))
-        return [np.array([float(row[name]) for row in rows]) for name in names]
-    except (KeyError, ValueError, TypeError):
-        raise UserError(f"{path} has been altered, and cannot be read.") from None
+def _edges(episodes: pd.DataFrame, windows: int) -> np.ndarray:
+    return np.linspace(0, episodes.steps.max(), windows + 1)[1:]
+
+
+def _curve(episodes: pd.DataFrame, edges: np.ndarray) -> pd.Series:
+    ends, scores = episodes.steps.to_numpy(float), episodes.score.to_numpy(float)
+    return pd.Series(window_means(ends, scores, edges), edges)

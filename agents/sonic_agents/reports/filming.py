@@ -3,7 +3,7 @@
 import itertools
 import subprocess
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,7 +12,8 @@ import imageio_ffmpeg
 import numpy as np
 
 from sonic_agents.contest.contestant import ContestantEnv, run_agent
-from sonic_agents.contest.referee import Budget, Finished, Referee
+from sonic_agents.contest.referee import Budget, Referee
+from sonic_agents.contest.trial import BestEpisode
 from sonic_agents.envs.contest import ContestEnv
 from sonic_agents.envs.rules import FRAMES_PER_SECOND
 from sonic_agents.errors import UserError
@@ -34,36 +35,22 @@ _VIDEOS = {
 }
 
 
-def perform(
-    agent: str,
-    config: Config,
-    level: Level,
-    budget: Budget,
-    on_frame: Callable[[int, np.ndarray], None],
-    on_episode: Callable[[Finished], None],
-) -> None:
-    """Have the agent play without learning, and report each frame's pad and picture."""
-    game = ContestEnv(level, config.env_params.max_episode_steps)
-    game.on_frame = on_frame
-    referee = Referee(game, budget, config.train_params.seed)
-    referee.on_episode = on_episode
+def perform(agent: str, config: Config, referee: Referee) -> None:
+    """Have the agent play without learning."""
     with ContestantEnv(referee, config.env_params.max_episode_steps) as env:
         run_agent(agent, config.changed("train_params", frozen=True), env)
 
 
 def film(agent: str, config: Config, level: Level, episodes: int = 1) -> Movie:
     """The best of some episodes."""
-    pads: list[int] = []
-    takes: list[tuple[float, list[int]]] = []
-
-    def keep(episode: Finished) -> None:
-        takes[:] = [max([*takes, (episode.score, pads.copy())], key=lambda take: take[0])]
-        pads.clear()
-
-    perform(agent, config, level, Budget(episodes=episodes), lambda pad, _: pads.append(pad), keep)
-    if not takes:
+    game = ContestEnv(level, config.env_params.max_episode_steps)
+    referee = Referee(game, Budget(episodes=episodes), config.train_params.seed)
+    best = BestEpisode(game)
+    referee.on_episode = best.offer
+    perform(agent, config, referee)
+    if best.movie is None:
         raise UserError(f"{agent} returned before it finished an episode.")
-    return Movie(level, takes[0][1])
+    return best.movie
 
 
 def check_output(path: Path) -> None:

@@ -76,7 +76,23 @@ def save_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
 
 def load_checkpoint(path: Path, agent: str | None = None) -> Checkpoint:
     description = read_description(path, agent)
-    return Checkpoint(description, unflatten(safetensors.numpy.load_file(path)))
+    arrays = {
+        name: array.astype(np.float32) if array.dtype == np.float16 else array
+        for name, array in safetensors.numpy.load_file(path).items()
+    }
+    return Checkpoint(description, unflatten(arrays))
+
+
+def weights_only(checkpoint: Checkpoint) -> Checkpoint:
+    """All that playing or fine-tuning needs, with the weights in half precision."""
+    weights = dict(checkpoint.group("weights"))
+    for name, array in weights.items():
+        if array.dtype == np.float32:
+            if not (np.abs(array) <= np.finfo(np.float16).max).all():
+                raise UserError(f"The weights in {name} are too large for half precision.")
+            weights[name] = array.astype(np.float16)
+    description = checkpoint.description.model_copy(update={"run": {}})
+    return Checkpoint(description, {"weights": weights, "reward": checkpoint.group("reward")})
 
 
 def read_description(path: Path, agent: str | None = None) -> Description:

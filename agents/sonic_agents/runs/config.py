@@ -8,6 +8,7 @@ from typing import Annotated, Any, ClassVar, TypeVar
 import yaml
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue
 
+from sonic_agents import bundled
 from sonic_agents.envs.params import Count, EnvParams, Section, Whole, as_list
 from sonic_agents.envs.rules import BUDGET
 
@@ -41,7 +42,7 @@ class TrainParams(Section):
 
     @property
     def checkpoints(self) -> list[Path]:
-        return [Path(name).expanduser() for name in self.weights_path]
+        return [bundled.checkpoint(name) for name in self.weights_path]
 
 
 class LogParams(Section):
@@ -64,7 +65,7 @@ class Config(Section):
 
     # The keys that give a network's weights their meaning. A checkpoint carries them.
     checkpoint_keys: ClassVar[Mapping[str, tuple[str, ...]]] = {
-        "env_params": ("actions", "color", "frame_size", "small_size", "stack"),
+        "env_params": ("actions", "action_repeat", "color", "frame_size", "small_size", "stack"),
     }
 
     # It carries these too, but a config may change them.

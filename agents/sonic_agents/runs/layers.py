@@ -15,6 +15,8 @@ from sonic_agents.runs.checkpoints import read_description
 from sonic_agents.runs.config import TOP_LEVEL, Config, Layer, OwnConfig
 
 MAX_CONFIG_BYTES = 64 << 10
+# What a stored config or checkpoint means when it lacks a key that a preset now sets.
+_WHEN_ABSENT: Layer = {"env_params": {"action_repeat": 1}}
 _LIST_KEYS = (("env_params", "game_states"), ("log", "eval_games"))
 
 
@@ -65,6 +67,11 @@ def read_file(name: str | Path) -> Source:
     return Source(str(path), values)
 
 
+def read_stored(path: Path) -> Source:
+    """The config that a run folder holds."""
+    return Source(str(path), _completed(read_file(path).values))
+
+
 def read_setting(text: str) -> Source:
     """One `section.key=value`, where the value is YAML."""
     name, equals, value = text.partition("=")
@@ -101,7 +108,8 @@ def resolve(
     if not (with_checkpoint and paths and entry.train):
         return config
     descriptions = [read_description(path, agent) for path in paths]
-    config = _validate(kind, [*base, Source(str(paths[0]), descriptions[0].settings), *sources])
+    settings = _completed(descriptions[0].settings)
+    config = _validate(kind, [*base, Source(str(paths[0]), settings), *sources])
     for path, description in zip(paths, descriptions, strict=True):
         check_fits(config, description.settings, path)
     return config
@@ -110,7 +118,7 @@ def resolve(
 def check_fits(config: Config, settings: Layer, checkpoint: Path) -> None:
     """Refuse a config under which a checkpoint's weights would mean something else."""
     ours = config.checkpoint_settings()
-    for section, keys in settings.items():
+    for section, keys in _completed(settings).items():
         for key, theirs in keys.items():
             value = ours.get(section, {}).get(key)
             if value != theirs and key not in config.checkpoint_defaults.get(section, ()):
@@ -118,6 +126,10 @@ def check_fits(config: Config, settings: Layer, checkpoint: Path) -> None:
                     f"{checkpoint} was trained with {section}.{key}: {theirs}, but the config says "
                     f"{value}. Leave that key out, or use another checkpoint."
                 )
+
+
+def _completed(stored: Layer) -> Layer:
+    return stored | {name: keys | stored.get(name, {}) for name, keys in _WHEN_ABSENT.items()}
 
 
 def _parse(text: str, name: str) -> Any:

@@ -72,7 +72,7 @@ def _resume(agent: str, folder: RunFolder, changes: Sequence[layers.Source]) -> 
     record = folder.read_provenance()
     if record["agent"] != agent:
         raise UserError(f"{folder.path} is a run of {record['agent']}, not of {agent}.")
-    saved = layers.read_file(folder.config)
+    saved = layers.read_stored(folder.config)
     before = layers.resolve(agent, [saved], with_checkpoint=False)
     config = layers.resolve(agent, [saved, *changes], with_checkpoint=False)
     if config.train_params.weights_path != before.train_params.weights_path:

@@ -31,7 +31,7 @@ def train_on(game: gym.Env, config: RewardConfig, weights: Arrays, arguments: Ar
             Actor(learner.policy), wrap(game, settings), seed + 1, params.stall_steps
         )
     ranked = {**played.report(params.behaviour_times), "actions": played.actions, "seed": seed + 1}
-    report = {"ranked": ranked, "steps": params.rollouts * params.n_steps, "episodes": env.episodes}
+    report = {"ranked": ranked, "steps": env.steps, "episodes": env.episodes}
     return report, state.get_weights(learner.policy)
 
 

@@ -1,0 +1,135 @@
+"""The folders that a report is about, read into tables and grouped over their seeds."""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from sonic_agents.contest.scores import ScoreFolder
+from sonic_agents.errors import UserError
+from sonic_agents.runs.folder import RunFolder
+from sonic_agents.runs.layers import read_file
+from sonic_agents.runs.tables import read_rows
+
+COLUMNS = ["game", "state", "seed", "steps", "score"]  # `steps` is when the episode ended.
+_SEED_IN_NAME = re.compile(r"[-_/]seed[-_]?\d+(?=/|$)")
+_MAX_DEPTH = 4
+
+
+@dataclass(frozen=True)
+class Group:
+    """Folders that differ only in their seeds, and all their episodes, as `COLUMNS`."""
+
+    name: str
+    folders: list[Path]
+    episodes: pd.DataFrame
+
+
+def read_groups(folders: Sequence[Path]) -> tuple[list[Group], list[Group]]:
+    """The training runs and the evaluations in `folders`, or beneath them."""
+    paths: dict[Path, None] = {}
+    for folder in folders:
+        if not (found := list(_find(folder.resolve(), _MAX_DEPTH))):
+            raise UserError(
+                f"{folder} is neither a training folder nor an evaluation folder, and holds none."
+            )
+        paths.update(dict.fromkeys(found))
+    runs = [path for path in paths if RunFolder(path).is_run]
+    evaluations = [path for path in paths if path not in runs]
+    return (
+        _group([(path, _recipe(path), training_episodes(path)) for path in runs]),
+        _group([(path, _terms(path), evaluation_episodes(path)) for path in evaluations]),
+    )
+
+
+def training_episodes(path: Path) -> pd.DataFrame:
+    seed = read_file(RunFolder(path).config).values.get("train_params", {}).get("seed", 0)
+    table = _read(path / "episodes.csv", game=str, state=str, steps=float, score=float)
+    return table.assign(seed=seed)[COLUMNS]
+
+
+def evaluation_episodes(path: Path) -> pd.DataFrame:
+    """Of the trials that have finished."""
+    folder, tables = ScoreFolder(path), []
+    for row in (row for row in folder.read() if row.episodes):
+        monitor = _read(folder.trial_dir(*row.key) / "monitor.csv", l=float, r=float)
+        ends = (monitor.l + 1).cumsum()  # A reset costs a step.
+        cells = (row.game, row.state, row.seed, ends, monitor.r)
+        tables.append(pd.DataFrame(dict(zip(COLUMNS, cells, strict=True))))
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=COLUMNS)
+
+
+def _find(path: Path, depth: int) -> Iterator[Path]:
+    if RunFolder(path).is_run or ScoreFolder(path).is_evaluation:
+        yield path
+    elif depth and path.is_dir():
+        for child in sorted(path.iterdir()):
+            if not child.name.startswith(".") and os.access(child, os.R_OK | os.X_OK):
+                yield from _find(child.resolve(), depth - 1)
+
+
+def _recipe(path: Path) -> str:
+    """All that two training runs share if they differ only in their seeds."""
+    folder = RunFolder(path)
+    config = read_file(folder.config).values
+    params = {key: value for key, value in config.get("train_params", {}).items() if key != "seed"}
+    levels = list(read_rows(folder.levels))
+    shared = [folder.read_provenance()["agent"], params, config.get("env_params"), levels]
+    return json.dumps(shared, sort_keys=True, default=str)
+
+
+def _terms(path: Path) -> str:
+    """The same for evaluations. Where folders are named for seeds, each may have its checkpoint."""
+    terms = ScoreFolder(path).read_record()["terms"]
+    if _SEED_IN_NAME.search(path.as_posix()):
+        terms["checkpoints"] = _SEED_IN_NAME.sub("", path.as_posix())
+    return json.dumps(terms, sort_keys=True)
+
+
+def _group(folders: Sequence[tuple[Path, str, pd.DataFrame]]) -> list[Group]:
+    """A seed that comes twice starts another group, as it is no independent sample."""
+    members: dict[tuple[str, int], dict[Path, pd.DataFrame]] = {}
+    for path, kind, episodes in folders:
+        for number in range(len(folders)):
+            group = members.setdefault((kind, number), {})
+            if not any(set(episodes.seed) & set(other.seed) for other in group.values()):
+                group[path] = episodes
+                break
+    names = _short_names([list(group) for group in members.values()])
+    return [
+        Group(name, list(group), pd.concat(group.values(), ignore_index=True))
+        for name, group in zip(names, members.values(), strict=True)
+    ]
+
+
+def _short_names(groups: Sequence[Sequence[Path]]) -> list[str]:
+    """The last part of each group's path that tells it from the others, less any seed."""
+    plain = [
+        list(dict.fromkeys(Path(_SEED_IN_NAME.sub("", path.as_posix())) for path in group))
+        for group in groups
+    ]
+    for depth in range(_MAX_DEPTH):
+        names = [
+            " + ".join(path.parts[max(0, len(path.parts) - 1 - depth)] for path in group)
+            for group in plain
+        ]
+        if len(set(names)) == len(names):
+            return names
+    shared = os.path.commonpath([group[0].parent for group in groups])
+    return [str(group[0].relative_to(shared)) for group in groups]
+
+
+def _read(path: Path, **kinds: type) -> pd.DataFrame:
+    try:
+        rows = [[kind(row[name]) for name, kind in kinds.items()] for row in read_rows(path)]
+        table = pd.DataFrame(rows, columns=list(kinds))
+        if not np.isfinite(table.select_dtypes("number")).all(axis=None):
+            raise ValueError
+    except (KeyError, ValueError, TypeError):
+        raise UserError(f"{path} has been altered, and cannot be read.") from None
+    return table
