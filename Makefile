@@ -18,13 +18,15 @@ READY := $(VENV)/.installed
 # Recipes read these from the environment, so that a name with spaces or quotes stays one word.
 export AGENT GAMES STEPS CONFIG CHECKPOINT GAME STATE
 
-.PHONY: help setup train test lint bench doctor practice image contest test-images
+.PHONY: help setup train test lint bench results race doctor practice image contest test-images
 
 help:
 	@echo 'make train    set up, then train (GAMES=, STEPS=, AGENT=, CONFIG=, ARGS=)'
 	@echo 'make test     set up, then run the tests'
 	@echo 'make lint     ruff, mypy and the import contract'
 	@echo 'make bench    measure speed beside the stock baseline'
+	@echo 'make results  train and score every agent, and write the tables; it resumes'
+	@echo 'make race     time to a score, against 30 minutes of the stock baseline'
 	@echo 'make doctor   check this set-up and play each imported game'
 	@echo 'make image    build an agent image (AGENT=, CHECKPOINT=)'
 	@echo 'make contest  run that image against the referee (GAME=, STATE=, STEPS=)'
@@ -57,6 +59,9 @@ lint: $(READY)
 
 bench doctor: $(READY)
 	@$(BIN)/sonic-agents $@ $(ARGS)
+
+results race: $(READY)
+	@$(BIN)/python -m experiments.$@ $(ARGS)
 
 practice: $(READY)
 	$(BIN)/python -m practice.build $(ARGS)

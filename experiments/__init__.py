@@ -1,1 +1,1 @@
-"""The runs behind docs/results.md. They use the package as any user would."""
+"""What `make results` and `make race` run. It is no part of the installed package."""

@@ -23,7 +23,7 @@ def test_an_installed_copy_trains_and_finds_its_bundled_files(tmp_path, source):
         (package,) = Path("dist").glob("*.whl")
     else:
         ignored = shutil.ignore_patterns(".*", "__pycache__")
-        for name in ("agents", "configs", "game_lists"):
+        for name in ("agents", "checkpoints", "configs", "game_lists"):
             shutil.copytree(ROOT / name, Path("clone", name), ignore=ignored)
         for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
             shutil.copy(ROOT / name, "clone")
@@ -47,6 +47,7 @@ def test_an_installed_copy_trains_and_finds_its_bundled_files(tmp_path, source):
     assert run(sys.executable, "-c", where, env=environment).startswith(str(tmp_path / "site"))
     command = ("site/bin/sonic-agents", "train", "ppo", "--config", "ppo.yaml", *TINY, "--steps", 8)
     assert "last.safetensors" in run(*command, env=environment)
+    assert Path("site/sonic_agents/_bundled/checkpoints/practice.safetensors").is_file()
 
 
 def test_make_passes_its_variables_as_plain_text(tmp_path):

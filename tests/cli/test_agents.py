@@ -16,7 +16,7 @@ pytestmark = pytest.mark.usefixtures("one_thread")
 
 SHORT = [
     *("--games", "practice_small", "--device", "cpu", "--set", "log.video=false"),
-    *settings("env_params", max_episode_steps=8, frame_size="[36,36]"),
+    *settings("env_params", max_episode_steps=8, frame_size="[36,36]", action_repeat=1),
     *settings(log_interval=1, save_interval=1),
 ]
 BONUS = settings("env_params", exp_type="[x]", exp_const="[0.01]")

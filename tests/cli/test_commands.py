@@ -82,8 +82,12 @@ def test_bench_measures_every_part_beside_the_baseline(cli, one_thread):
     speeds = result["steps_per_second"]
     assert set(speeds) == {
         *("environment", "bonuses", "inference", "training", "stock_training"),
-        *("random_in_process", "random_over_socket"),
+        *("random_in_process", "random_over_socket", "emulation", "updates", "limit"),
     }
+    seconds = sum(1 / speeds[part] for part in ("emulation", "inference", "updates"))
+    assert result["device"] != "cpu" or speeds["limit"] == pytest.approx(result["cores"] / seconds)
+    assert result["limit_share"] == pytest.approx(speeds["training"] / speeds["limit"])
+    assert list(result["scaling"]["steps_per_second"]) == ["1", "2"]
     assert result["speedup"] == pytest.approx(speeds["training"] / speeds["stock_training"])
     dqn = result["dqn"]["steps_per_second"]
     assert result["dqn"]["speedup"] == pytest.approx(dqn["dqn"] / dqn["stock_dqn"])

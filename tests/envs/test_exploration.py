@@ -3,7 +3,7 @@ import pytest
 
 from practice.search import SOLUTIONS
 from sonic_agents import make_env
-from sonic_agents.envs.exploration import PRIOR, Exploration
+from sonic_agents.envs.exploration import PRIOR, Exploration, perceptual_hash
 from sonic_agents.envs.params import EnvParams
 from sonic_agents.envs.wrappers import wrap
 from support.runs import rows
@@ -74,3 +74,22 @@ def test_on_a_scrolling_level_new_ground_pays_more_than_a_stretch_that_is_replay
     familiar = [exploration.visit("a", 0, frame) for frame in frames[:120] * 20][-120:]
     new = [exploration.visit("a", 0, frame) for frame in frames[120:]]
     assert np.median(new) > 2 * np.median(familiar)
+
+
+def test_a_hash_ignores_brightness_and_specks_but_not_the_layout():
+    scene = np.random.default_rng(0).integers(40, 160, size=(4, 4), dtype=np.uint8)
+    frame = scene.repeat(16, 0).repeat(16, 1)[..., None]
+    speck = frame.copy()
+    speck[5, 5] += 30
+    frames = (frame, frame + 60, speck, frame[::-1], frame.repeat(3, 2), frame[::-1])
+    visits = [("a", 0, each) for each in frames] + [("b", 0, frame)]
+    assert counts(Exploration({"hash": 1}), visits) == pytest.approx(
+        [0, 1, 2, 0, 3, 1, 0], abs=1e-9
+    )
+
+
+def test_a_hash_worked_by_hand():
+    wave = 128 + 100 * np.cos((np.arange(32) + 0.5) * np.pi / 32)  # The lowest frequency.
+    across = np.tile(wave, (32, 1)).round().astype(np.uint8)
+    assert (perceptual_hash(across) & 0b11, perceptual_hash(across.T) & 0b11) == (0b01, 0b10)
+    assert perceptual_hash(BLACK) == 0

@@ -77,3 +77,11 @@ def test_a_process_that_keeps_dying_ends_the_pool():
             for _ in range(pools.MAX_FAILURES + 1):
                 os.kill(pool.pids[0], signal.SIGKILL)
                 pool.step([0])
+
+
+def test_with_repeated_actions_it_counts_the_games_steps():
+    with EnvPool([AIRSTRIKER], EnvParams(action_repeat=3, max_episode_steps=7), 1) as pool:
+        pool.reset(0)
+        steps = [pool.step([0]) for _ in range(4)]
+    assert [step.steps[0] for step in steps] == [3, 3, 1, 3]
+    assert [episode.length for step in steps for episode in step.episodes] == [7]

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sonic_agents.envs.exploration import Exploration
 from sonic_agents.envs.params import EnvParams
 from sonic_agents.envs.rules import BUTTONS
-from sonic_agents.envs.wrappers import AllowBacktracking, SampleLevels, ShrinkFrames, wrap
+from sonic_agents.envs.wrappers import AllowBacktracking, SampleLevels, ShrinkFrames, Tally, wrap
 from sonic_agents.errors import UserError
 from support.toys import Scripted
 
@@ -137,3 +137,14 @@ def test_the_rewards_terms(rewards, terms, expected):
     steps = [env.step(0) for _ in rewards]
     assert [step[1] for step in steps] == expected
     assert steps[-1][4]["score"] == sum(rewards)
+
+
+def test_a_repeated_action_sums_its_rewards_shows_its_last_frame_and_stops_at_the_end():
+    game = Scripted([100, 200, -50, 400, 500])
+    env = Tally(wrap(game, EnvParams(action_repeat=3, stack=2)))
+    env.reset()
+    (first, paid, ended, _, _), (second, paid_next, ended_next, _, _) = env.step(0), env.step(1)
+    assert (first[0, 0].tolist(), paid, ended) == ([0, 30], 3, False)
+    assert (second[0, 0].tolist(), paid_next, ended_next) == ([30, 50], 8.5, True)
+    assert [BUTTONS[pad.argmax()] for pad in game.pressed] == ["LEFT"] * 3 + ["RIGHT"] * 2
+    assert (env.steps, env.episodes) == (5, [(1150, 5)])

@@ -15,6 +15,7 @@ pytestmark = pytest.mark.usefixtures("one_thread")
     ("name", "parameters", "features"),
     [
         ("nature", 8224 + 32832 + 36928 + 3137 * 512, 512),
+        ("deep", 8224 + 32832 + 2 * 36928 + 1601 * 512, 512),
         ("openai1", 1184 + 3 * 9248 + 1153 * 256, 256),
         ("openai2", 4640 + 3 * 36896 + 1153 * 256, 256),
     ],
@@ -24,7 +25,7 @@ def test_each_network_has_its_published_size(name, parameters, features):
     assert sum(parameter.numel() for parameter in encoder.parameters()) == parameters
     output = encoder(torch.randint(256, (3, 84, 84, 4), dtype=torch.uint8))
     assert output.shape == (3, features)
-    assert bool((output < 0).any()) == (name != "nature")  # ELU against ReLU.
+    assert bool((output < 0).any()) == name.startswith("openai")  # ELU against ReLU.
 
 
 def test_the_encoder_equals_the_plain_computation_with_tensorflows_padding():
@@ -35,6 +36,15 @@ def test_the_encoder_equals_the_plain_computation_with_tensorflows_padding():
         x = functional.elu(conv(functional.pad(x, padding * 2)))
     expected = functional.elu(encoder.linear(x.permute(0, 2, 3, 1).flatten(1)))
     torch.testing.assert_close(encoder(frames), expected)
+
+
+def test_the_compact_network_is_blind_to_brightness_but_not_to_a_sprite():
+    torch.manual_seed(0)
+    encoder, frames = Encoder("compact", (56, 80, 6)), torch.randint(100, (1, 56, 80, 6))
+    torch.testing.assert_close(encoder(frames + 150), encoder(frames), atol=1e-3, rtol=0)
+    marked = frames.clone()
+    marked[:, 20:28, 20:26] = 255
+    assert (encoder(marked) - encoder(frames)).abs().max() > 0.1
 
 
 def test_bfloat16_changes_the_arithmetic_a_little_and_no_types():

@@ -4,6 +4,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import torch
+from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 from sonic_agents.envs.mixup import Mixup
@@ -56,9 +57,9 @@ def success(learner, env):
 
 
 @pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize("settings", [{}, {"cnn": "openai1", "nmixup": 2}, {"cnn": "openai2"}])
+@pytest.mark.parametrize("settings", [{}, {"cnn": "openai1", "nmixup": 2}, {"cnn": "openai2"}, {"cnn": "compact"}])
 def test_it_learns_to_read_a_cue(settings, device):
-    env = partial(Cue, side=18 if "cnn" in settings else 36)
+    env = partial(Cue, side=18 if "openai" in settings.get("cnn", "") else 36)
     assert success(trained(20, env, device=device, **settings), env()) > 0.85  # Chance is 1/3.
 
 
@@ -191,3 +192,16 @@ def test_collection_leaves_a_core_for_each_emulator(threads, while_collecting):
     learner.collect()
     learner.train()
     assert (seen[0], seen[-1], torch.get_num_threads()) == (while_collecting, threads, 1)
+
+
+def test_the_lean_policy_equals_stable_baselines3s():
+    policy = trained(2).policy
+    frames, actions = torch.randint(256, (6, 36, 36, 1), dtype=torch.uint8), torch.arange(6) % 3
+    policy.action_net.bias.data = torch.tensor([2.0, 0, -1])
+    theirs = ActorCriticPolicy.evaluate_actions(policy, frames, actions)
+    torch.testing.assert_close(policy.evaluate_actions(frames, actions), theirs)
+    torch.testing.assert_close(policy(frames, True), ActorCriticPolicy.forward(policy, frames, True))
+    drawn, _, log_probs = policy(frames[:1].expand(500, -1, -1, -1))
+    for action in range(3):
+        chance = log_probs[drawn == action][0].exp().item()
+        assert (drawn == action).float().mean() == pytest.approx(chance, abs=0.05)

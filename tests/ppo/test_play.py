@@ -19,6 +19,8 @@ def scores_of(episodes, env_params=(), **train_params):
         "train_params": {"n_steps": 16, "lr": 1e-3, "device": "cpu", **train_params},
         "env_params": {
             "frame_size": [36, 36],
+            "color": False,
+            "action_repeat": 1,
             "actions": ["LEFT", "RIGHT", "B"],
             **dict(env_params),
         },

@@ -7,7 +7,7 @@ import yaml
 
 from sonic_agents.games.level_lists import read_levels
 from sonic_agents.ppo.model import Learner
-from sonic_agents.runs.checkpoints import load_checkpoint
+from sonic_agents.runs.checkpoints import load_checkpoint, save_checkpoint
 from support.runs import TINY, rows, same
 
 pytestmark = pytest.mark.usefixtures("one_thread")
@@ -156,3 +156,19 @@ def test_a_second_list_picks_the_best_checkpoint_and_leaves_training_alone(train
     assert best.levels == read_levels("airstriker")
     plain = train("plain", 160, "--set", "train_params.lr=0.003")
     assert same(scored.group("weights"), plain.group("weights"))
+
+
+def test_steps_are_the_games_when_actions_repeat_and_older_runs_keep_single_steps(cli):
+    repeat = ("--set", "env_params.action_repeat=2")
+    assert cli("train", "ppo", *TINY, *repeat, "--steps", 80, "--run-dir", "twice")[0] == 0
+    assert [row["steps"] for row in rows(Path("twice/progress.csv"))] == ["64", "80"]
+    assert [row["length"] for row in rows(Path("twice/episodes.csv"))] == ["10"] * 8
+
+    config, last = Path("twice/config.yaml"), Path("twice/checkpoints/last.safetensors")
+    config.write_text(config.read_text().replace("  action_repeat: 2\n", ""))
+    saved = load_checkpoint(last)
+    del saved.description.settings["env_params"]["action_repeat"]
+    save_checkpoint(last, saved)
+    assert "action_repeat: 1" in cli("config", "ppo", "--checkpoint", last)[1]
+    assert cli("train", "ppo", "--resume", "--run-dir", "twice", "--steps", 82)[0] == 0
+    assert rows(Path("twice/progress.csv"))[-1]["steps"] == "82"

@@ -5,11 +5,15 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+import safetensors.numpy
 import stable_retro
 from PIL import Image
 
+from sonic_agents import bundled
+from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import OUR_INTEGRATIONS
 from sonic_agents.games.movies import read_bk2
+from sonic_agents.runs.checkpoints import Checkpoint, load_checkpoint, weights_only
 from support.runs import TINY
 
 pytestmark = pytest.mark.usefixtures("one_thread")
@@ -57,6 +61,29 @@ def test_one_episode_in_every_format_and_its_replay(cli, trained):
         assert np.abs(np.array(gif.convert("RGB")).astype(int) - last).mean() < 1
 
 
+def test_with_no_checkpoint_the_bundled_agent_plays_and_plays_well(cli):
+    code, out, err = cli("record", "--state", "MeadowZone.Act1", "--episodes", 3, "-o", "a.bk2")
+    assert code == 0, err
+    assert float(re.search("score (.*)", out)[1].replace(",", "")) > 4000  # `random` gets 400.
+    assert bundled.PRACTICE_CHECKPOINT.stat().st_size < 5e6
+
+
+def test_an_export_holds_the_weights_alone_in_half_precision(cli, trained):
+    assert cli("export", CHECKPOINT[1], "--out", "small.safetensors")[0] == 0
+    stored = safetensors.numpy.load_file("small.safetensors")
+    assert {(name.split("/")[0], str(a.dtype)) for name, a in stored.items()} == {
+        ("weights", "float16")
+    }
+    whole, small = (load_checkpoint(Path(name)) for name in (CHECKPOINT[1], "small.safetensors"))
+    assert small.description.levels == whole.description.levels
+    for name, array in small.group("weights").items():
+        assert array.dtype == np.float32
+        np.testing.assert_allclose(array, whole.group("weights")[name], 1e-3, 1e-7)
+    assert "never overwritten" in cli("export", CHECKPOINT[1], "--out", "small.safetensors")[2]
+    with pytest.raises(UserError, match="too large for half"):
+        weights_only(Checkpoint(whole.description, {"weights": {"a": np.float32([1e5])}}))
+
+
 def test_movies_pass_to_and_from_stock_stable_retro(cli, monkeypatch):
     integrations = stable_retro.data.Integrations
     monkeypatch.setattr(integrations, "CUSTOM_PATHS", [str(OUR_INTEGRATIONS)], raising=False)
@@ -86,8 +113,7 @@ def test_movies_pass_to_and_from_stock_stable_retro(cli, monkeypatch):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("--out a.mp4", "Say what to record"),
-        ("ppo --out a.mp4", "without --checkpoint"),
+        ("rainbow --out a.mp4", "without --checkpoint"),
         ("ppo --out a.avi", ".mp4, .gif or .bk2"),
         ("--replay text.bk2 --out a.gif", "not a whole .bk2"),
         ("--replay empty.bk2 --out a.gif", "has no Core.bin"),

@@ -10,10 +10,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from sonic_agents.reports import comparison, inspector
+from sonic_agents.reports import inspector
+from sonic_agents.reports.folders import read_groups
 from sonic_agents.runs.generations import Generations
 from support.fleet import isolated
-from support.runs import EVOLVE
+from support.runs import EVOLVE, TINY
 
 pytestmark = pytest.mark.usefixtures("one_thread")
 
@@ -36,12 +37,24 @@ for (const section of all(document, "section")) {
 document.title = JSON.stringify(seen);
 </script>"""
 
+# Waits for the pictures and the videos to load.
+VIEWER = """<script>
+addEventListener("load", () => {
+  const all = (selector) => [...document.querySelectorAll(selector)];
+  document.title = JSON.stringify({
+    pictures: all("img").map((image) => image.naturalWidth > 500),
+    videos: all("video").map((video) => [video.videoWidth, video.duration]),
+    rows: all("#scores tr").slice(1).map((row) => [...row.cells].map((cell) => cell.textContent)),
+  });
+});
+</script>"""
 
-def browse(page):
+
+def browse(page, reader=READER):
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("needs Chromium")
     Path("alone").mkdir()  # Where the page has no other file to lean on.
-    Path("alone/page.html").write_text(page.read_text() + READER)
+    Path("alone/page.html").write_text(page.read_text() + reader)
     prefix = isolated()  # Inside it the user is root, where Chromium has no sandbox.
     flags = "--headless --no-sandbox --disable-gpu --disable-background-networking --dump-dom"
     command = [*prefix, chromium, *flags.split(), "--user-data-dir=profile"]
@@ -56,8 +69,8 @@ def test_the_inspector_in_a_browser(cli):
     names = {"es": "it's <!--<script> $x$", "cerl": "cerl"}
     for agent, name in names.items():
         assert cli("train", agent, *EVOLVE[agent], "--steps", 260, "--run-dir", name)[0] == 0
-    code, out, _ = cli("report", *names.values(), "--out", "out")
-    assert (code, out.split()) == (0, ["out/report.html", "out/learning.png"])
+    code, out, _ = cli("report", *names.values(), "--out", "out", "--videos", 0)
+    assert (code, out.split()[:2]) == (0, ["out/report.html", "out/learning.png"])
     assert not re.search(r'(src|href)="(?!data:)', Path("out/report.html").read_text())
 
     es, cerl = browse(Path("out/report.html"))
@@ -88,30 +101,44 @@ def test_pca_by_hand():
     assert (inspector.project(points[:, :2])[0] == points[:, :2]).all()
 
 
-def test_windows_by_hand():
-    ends, scores = np.array([4, 10, 35, 38]), np.array([1.0, 3, 50, 70])
-    assert comparison.window_means(ends, scores, np.arange(10, 51, 10)).tolist() == [
-        2,
-        50,
-        50,
-        60,
-        70,
-    ]
+def test_the_page_of_evaluations_in_a_browser(cli):
+    short = ("--steps", 63, "--set", "env_params.max_episode_steps=20", "--games", "practice_easy")
+    means = {}
+    for agent, seed in (("simple", 0), ("simple", 1), ("random", 0)):
+        folder = f"all/<b>{agent}/seed-{seed}"
+        out = cli("evaluate", agent, *short, "--seed", seed, "--run-dir", folder)[1]
+        means.setdefault(agent, []).append(float(re.search(r"Mean: (\S+)", out)[1]))
+    names = [Path(path).name for path in cli("report", "all")[1].split()]
+    assert names == ["report.html", "scores.png", "levels.png", "endings.png", "adaptation.png"]
+
+    seen = browse(Path("all/report.html"), VIEWER)
+    assert seen["pictures"] == [True] * 4
+    assert seen["videos"] == [[320, pytest.approx(81 / 60, abs=0.02)]] * 2
+    best, worst = seen["rows"]
+    assert (best[0], best[3:], worst[0], worst[3:]) == (
+        *("<b>simple", ["2", "1", "6"]),
+        *("<b>random", ["1", "1", "3"]),
+    )
+    assert float(best[1].split()[0]) == pytest.approx(np.mean(means["simple"]), abs=0.6)
+
+    assert "neither a training" in cli("report", "all", "nowhere")[2]
+    assert "names a folder" in cli("report", "all", "--out", "page.html")[2]
 
 
-def test_evaluations_get_adaptation_curves_and_other_folders_an_error(cli):
-    short = (
-        "--steps",
-        168,
-        "--set",
-        "env_params.max_episode_steps=20",
-        "--games",
-        "practice_small",
-    )
-    mean = float(
-        re.search(r"Mean: (\S+)", cli("evaluate", "simple", *short, "--run-dir", "e")[1])[1]
-    )
-    assert comparison.adaptation_curve(Path("e")).mean() == pytest.approx(mean, abs=0.06)
-    assert cli("report", "e")[1].split() == ["e/report.html", "e/adaptation.png"]
-    assert "neither a training" in cli("report", "e", "nowhere")[2]
-    assert "names a folder" in cli("report", "e", "--out", "page.html")[2]
+def test_runs_that_differ_only_in_their_seeds_share_a_row(cli):
+    one = ("--set", "train_params.n_envs=1", "--steps", 20)
+    assert cli("train", "ppo", *TINY, *one, "--run-dir", "a")[0] == 0
+    changes = {"b": ("seed: 0", "seed: 1"), "twin": ("", ""), "c": ("n_steps: 16", "n_steps: 9")}
+    for name, (old, new) in changes.items():
+        config = Path(shutil.copytree("a", name), "config.yaml")
+        config.write_text(config.read_text().replace(old, new))
+    runs, evaluations = read_groups([Path(name) for name in ("a", *changes)])
+    assert ([group.name for group in runs], evaluations) == (["a + b", "twin", "c"], [])
+
+    assert cli("report", "a", "b")[0] == 0
+    assert Path("a/report.html").read_text().count("<video") == 1
+    Path("a/checkpoints/last.safetensors").unlink()
+    code, _, err = cli("report", "a", "b")
+    assert (code, "No video of a + b" in err) == (0, True)
+    Path("b/episodes.csv").write_text("steps,game,state,score\n1,a,b,nan\n")
+    assert "has been altered" in cli("report", "b")[2]

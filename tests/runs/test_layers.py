@@ -85,7 +85,7 @@ def test_a_list_beside_the_config_is_found(config):
         ("train_params: {device: gpu}", "auto, cpu, cuda"),
         ("train_params: {policy: lstm, nmixup: 1}", "needs nmixup: 0"),
         ("train_params: {n_steps: 1e12}", "GiB"),
-        ("env_params: {frame_size: [20, 20]}", "too small for the nature network"),
+        ("env_params: {frame_size: [8, 8]}", "too small for the compact network"),
         ("env_params: {exp_type: [x, obs], exp_const: 1}", "one constant for each"),
         ("env_params: {actions: [JUMP, B]}", "no button JUMP"),
         ("env_params: {socket_dir: tmp/sock}", "not for training"),

@@ -18,6 +18,7 @@ TINY = [
     *("--set", "train_params.batch_size=16", "--set", "train_params.n_opt_epochs=1"),
     *("--set", "train_params.save_interval=1", "--set", "env_params.max_episode_steps=10"),
     *("--set", "env_params.frame_size=[36,36]", "--set", "env_params.actions=[LEFT,RIGHT,B]"),
+    *("--set", "env_params.action_repeat=1", "--set", "env_params.color=false"),
     *("--set", "env_params.exp_type=[x,obs]", "--set", "env_params.exp_const=[0.01,0.01]"),
 ]
 COMMAND = [sys.executable, "-m", "sonic_agents"]
@@ -74,6 +75,7 @@ def play_scores(agent, env, episodes, values):
 _SHORT = [
     *("--games", "practice_small", "--workers", 1, "--set", "log.video=false"),
     *settings("env_params", max_episode_steps=12, actions="[RIGHT,RIGHT+B,DOWN]"),
+    *settings("env_params", action_repeat=1),
     *settings(log_interval=1, behaviour_times="[3,6,9]", population=4),
 ]
 _SEEDS = [*_SHORT, *settings(virtual_batch=8)]

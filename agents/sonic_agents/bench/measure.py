@@ -1,12 +1,12 @@
-"""Steps a second of the environments, of inference and of training, beside the stock baseline."""
+"""Steps a second of PPO's training, beside the stock baseline and this machine's limit."""
 
 import logging
 from statistics import median
 from typing import Any
 
 import numpy as np
-import torch
 
+from sonic_agents.bench.limit import limit, one_core_speeds
 from sonic_agents.bench.remote import random_speeds
 from sonic_agents.bench.work import Work, medians, speed, stock_ppo_arguments, stock_training
 from sonic_agents.envs.exploration import Exploration
@@ -57,6 +57,7 @@ def benchmark(work: Work, rounds: int) -> dict[str, Any]:
         **machine,
         "steps_per_second": medians(results),
         "speedup": median(r["training"] / r["stock_training"] for r in results),
+        "limit_share": median(r["training"] / r["limit"] for r in results),
         "bonus_share": median(r["environment"] / r["bonuses"] for r in results),
         "socket_share": median(r["random_over_socket"] / r["random_in_process"] for r in results),
         "rounds": results,
@@ -77,16 +78,12 @@ def _ours(work: Work, config: PPOConfig) -> dict[str, float]:
             for frame in frames:
                 exploration.visit("level", 0.0, frame[..., -1:])
 
-        def infer() -> None:
-            learner.policy(torch.as_tensor(frames, device=learner.device))[0].cpu()
-
         def train() -> None:
             learner.collect()
             learner.train()
 
         speeds = {"environment": speed(step, work.envs, work.steps // 2 + 1)}
         speeds["bonuses"] = speed(count, work.envs, work.steps)
-        with torch.no_grad(), hardware.threads(hardware.usable_cores() - work.envs):
-            speeds["inference"] = speed(infer, work.envs, work.steps // 2 + 1)
         speeds["training"] = speed(train, work.envs * params.n_steps, work.steps)
-    return speeds
+    speeds |= one_core_speeds(work, config.env_params, learner)
+    return speeds | {"limit": limit(speeds, hardware.usable_cores(), learner.device.type)}

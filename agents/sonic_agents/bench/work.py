@@ -44,9 +44,10 @@ class Work(NamedTuple):
         return config
 
 
-def speed(action: Callable[[], object], steps_each: int, steps: int) -> float:
-    """Steps a second, after one untimed call."""
-    action()
+def speed(action: Callable[[], object], steps_each: int, steps: int, warm_up: bool = True) -> float:
+    """Steps a second. To warm up is to make one untimed call first."""
+    if warm_up:
+        action()
     repeats, start = math.ceil(steps / steps_each), time.perf_counter()
     for _ in range(repeats):
         action()

@@ -2,7 +2,7 @@ import argparse
 import json
 from typing import Any
 
-from sonic_agents.bench import dqn, evolution, measure, pool
+from sonic_agents.bench import dqn, evolution, measure, pool, scaling
 from sonic_agents.bench.work import Work
 from sonic_agents.cli import options
 from sonic_agents.games.level_lists import read_levels
@@ -41,14 +41,23 @@ def run(args: argparse.Namespace) -> None:
 
 def _show_speeds(figures: dict[str, Any]) -> None:
     for name, speed in figures["steps_per_second"].items():
-        print(f"  {name.replace('_', ' '):<28}{speed:>10,.0f} steps/s")
+        print(f"  {str(name).replace('_', ' '):<28}{speed:>10,.0f} steps/s")
 
 
 def _show_ppo(figures: dict[str, Any]) -> None:
     _show_speeds(figures)
     print(f"Training runs at {figures['speedup']:.2f}x the stock baseline.")
+    print(
+        f"That is {figures['limit_share']:.0%} of this machine's limit: emulation, inference and "
+        f"updates, each measured alone on one core, shared over {figures['cores']}."
+    )
     print(f"Both bonuses take {figures['bonus_share']:.1%} of an environment step.")
     print(f"Over a socket, random keeps {figures['socket_share']:.0%} of its speed.")
+
+
+def _show_scaling(figures: dict[str, Any]) -> None:
+    print("The default ppo, by its number of environments:")
+    _show_speeds(figures)
 
 
 def _show_dqn(figures: dict[str, Any]) -> None:
@@ -86,6 +95,7 @@ def _show_es(figures: dict[str, Any]) -> None:
 
 _PARTS = {
     "ppo": (measure.benchmark, _show_ppo),
+    "scaling": (scaling.benchmark, _show_scaling),
     "dqn": (dqn.benchmark, _show_dqn),
     "workers": (pool.benchmark, _show_workers),
     "es": (evolution.benchmark, _show_es),

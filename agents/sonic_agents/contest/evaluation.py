@@ -7,7 +7,7 @@ import math
 import select
 import time
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -136,38 +136,46 @@ def evaluate(
         waiting = [trial for trial in trials if trial not in scores]
         if done := len(trials) - len(waiting):
             logger.info("Skipping %d finished of %d.", done, len(trials))
-        total, budget = len(waiting), evaluation.config.env_params.budget
-        running: list[_Job] = []
-        failure = None
-        try:
-            while waiting or running:
-                while waiting and len(running) < jobs:
-                    trial = waiting.pop(0)
-                    running.append(_Job(evaluation, *trial, folder.trial_dir(*trial)))
-                answered = select.select(running, [], [], 0.25)[0]
-                for job in [
-                    job for job in running if job in answered or time.monotonic() > job.deadline
-                ]:
-                    running.remove(job)
-                    try:
-                        scores[job.level, job.seed] = job.finish(job in answered)
-                    except (ChildError, UserError) as error:
-                        # Those that are running may be hours in, so they finish. No more start.
-                        failure, waiting = failure or error, []
-                        if running:
-                            logger.warning(
-                                "%s failed. Finishing the levels that have begun.", job.level
-                            )
-                        continue
-                    order = dict.fromkeys([*trials, *scores])
-                    folder.write(scores[trial] for trial in order if trial in scores)
-                unfinished = len(waiting) + sum(1 - job.steps / budget for job in running)
-                on_progress(1 - unfinished / total)
-        finally:
-            for job in running:
-                job.close()
+
+        def keep(score: Score) -> None:
+            scores[score.key] = score
+            folder.write(scores[key] for key in dict.fromkeys([*trials, *scores]) if key in scores)
+
+        failure = _run_trials(evaluation, waiting, folder, jobs, keep, on_progress)
     if isinstance(failure, ChildError):
         raise RunError(f"{failure}\nFinished levels are kept: run the same command to go on.")
     if failure:
         raise failure
     return [scores[trial] for trial in trials]
+
+
+def _run_trials(
+    evaluation: Evaluation,
+    waiting: list[tuple[Level, int]],
+    folder: ScoreFolder,
+    jobs: int,
+    keep: Callable[[Score], None],
+    on_progress: Callable[[float], None],
+) -> Exception | None:
+    """Returns the first failure. After it, those that run may be hours in, so they finish."""
+    total, budget = len(waiting), evaluation.config.env_params.budget
+    running: list[_Job] = []
+    failure: Exception | None = None
+    with ExitStack() as stack:
+        while waiting or running:
+            while waiting and len(running) < jobs:
+                trial = waiting.pop(0)
+                running.append(_Job(evaluation, *trial, folder.trial_dir(*trial)))
+                stack.callback(running[-1].close)
+            answered = select.select(running, [], [], 0.25)[0]
+            for job in [j for j in running if j in answered or time.monotonic() > j.deadline]:
+                running.remove(job)
+                try:
+                    keep(job.finish(job in answered))
+                except (ChildError, UserError) as error:
+                    failure, waiting = failure or error, []
+                    if running:
+                        logger.warning("%s failed. Finishing the levels that have begun.", job.level)
+            unfinished = len(waiting) + sum(1 - job.steps / budget for job in running)
+            on_progress(1 - unfinished / total)
+    return failure

@@ -34,6 +34,7 @@ class Learner(OnPolicyAlgorithm):
     Attributes:
         between_chunks: called all through an update, and may raise to end it.
         before_step: called when a minibatch's gradient is whole, and may change it.
+        cores: torch's threads in an update.
         statistics: the last update's losses.
     """
 
@@ -66,7 +67,7 @@ class Learner(OnPolicyAlgorithm):
         self.before_step: Callable[[], None] = lambda: None
         self.statistics: dict[str, float] = {}
         self._rng = np.random.default_rng(seed)
-        self._cores = params.threads or hardware.usable_cores()
+        self.cores = params.threads or hardware.usable_cores()
         self._callback: Any = None
 
     @staticmethod
@@ -85,7 +86,7 @@ class Learner(OnPolicyAlgorithm):
         buffer.buffer_size = steps or self.params.n_steps
         try:
             # torch's idle threads spin, and would take the cores from the emulators.
-            with hardware.threads(self._cores - self.n_envs):
+            with hardware.threads(self.cores - self.n_envs):
                 self.collect_rollouts(self.env, self._callback, buffer, buffer.buffer_size)
         except EndRollout:
             buffer.buffer_size = buffer.pos
@@ -105,7 +106,7 @@ class Learner(OnPolicyAlgorithm):
     def train(self) -> None:
         """Update the policy on the last rollout."""
         self.policy.set_training_mode(True)
-        with hardware.threads(self._cores):
+        with hardware.threads(self.cores):
             samples, rows = self._samples()
             losses = [
                 self._step(samples, minibatch)
@@ -117,7 +118,7 @@ class Learner(OnPolicyAlgorithm):
     def gradient(self) -> Arrays:
         """The loss's gradient on the whole of the last rollout. The weights stay as they are."""
         self.policy.set_training_mode(True)
-        with hardware.threads(self._cores):
+        with hardware.threads(self.cores):
             self._backward(*self._samples())
         return state.get_gradient(self.policy)
 

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 import pandas as pd
-from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from sonic_agents.files import replacing
+from sonic_agents.reports.style import new_figure
 
 _MAX_DOTS = 5000
 
@@ -14,7 +14,7 @@ _MAX_DOTS = 5000
 def plot_curve(run_dir: Path) -> Path:
     """Draw the run's episodes, their running mean and any second list's scores, as curve.png."""
     episodes = pd.read_csv(run_dir / "episodes.csv")
-    figure = Figure(figsize=(7, 3.6), dpi=110, layout="constrained")
+    figure = new_figure(7, 3.6)
     axes = figure.subplots()
     if episodes.empty:
         axes.text(0.5, 0.5, "No episode has finished yet", ha="center", transform=axes.transAxes)

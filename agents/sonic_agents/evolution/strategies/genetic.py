@@ -52,7 +52,7 @@ class RandomSearch:
         return self._space.build([*self.elites, *self.ranked, Genome()][0], self.parent)
 
     def get_state(self) -> Arrays:
-        kept = max(self.settings.elite_candidates, getattr(self.settings, "n_parents", 0))
+        kept = max(self.settings.elite_candidates, self._parents())
         genomes = json_array([list(self.elites.items()), self.ranked[:kept]])
         return {"parent": self.parent.copy(), "genomes": genomes}
 
@@ -61,6 +61,9 @@ class RandomSearch:
         self.parent = state["parent"].copy()
         self.elites = {Genome.of(genome): scores for genome, scores in elites}
         self.ranked = [Genome.of(genome) for genome in ranked]
+
+    def _parents(self) -> int:
+        return 0
 
     def _offspring(self, rng: np.random.Generator) -> list[Genome]:
         return [Genome(seed) for seed in draw_seeds(rng, self.settings.population)]
@@ -71,8 +74,11 @@ class Ga(RandomSearch):
 
     settings: GaSettings
 
+    def _parents(self) -> int:
+        return self.settings.n_parents
+
     def _offspring(self, rng: np.random.Generator) -> list[Genome]:
-        parents = [*self.elites, *self.ranked][: self.settings.n_parents]
+        parents = [*self.elites, *self.ranked][: self._parents()]
         if not parents:
             return super()._offspring(rng)
         return [

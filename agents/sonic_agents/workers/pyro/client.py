@@ -100,6 +100,7 @@ class PyroPool(DispatchPool):
                 joined = True
                 self._refusals.pop(name, None)
                 logger.info("Using %s.", name)
+                # Before it counts as answered, or the pool would seem to have no worker.
                 self._workers.add(remote := _RemoteWorker(proxy, name))
                 self._answered.add(address)
                 self._feed(remote)

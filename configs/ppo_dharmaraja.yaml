@@ -1,0 +1,7 @@
+# Layer this over ppo_2018.yaml for the winner's ideas: colour, more actions, and a bonus for frames
+# with a new perceptual hash. The values are ours, and are untried on Sonic.
+env_params:
+  color: true
+  actions: [LEFT, RIGHT, LEFT+DOWN, RIGHT+DOWN, DOWN, DOWN+B, B, LEFT+B, RIGHT+B, NOOP]
+  exp_type: [hash]
+  exp_const: [0.005]

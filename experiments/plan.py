@@ -1,0 +1,106 @@
+"""The plan of the results: its tables and rows, and the commands that fill each row."""
+
+import shlex
+from pathlib import Path
+from typing import NamedTuple
+
+import yaml
+from pydantic import ValidationError, model_validator
+
+from sonic_agents.envs.params import Count, Section, Whole
+from sonic_agents.errors import UserError
+from sonic_agents.files import read_text
+from sonic_agents.runs.folder import RunFolder
+
+_MAX_BYTES = 1 << 20
+
+
+class Row(Section):
+    """An agent, which trains for `steps`, or plays the `weights` of another row, or has none."""
+
+    agent: str
+    title: str = ""
+    seeds: Count = 1
+    steps: Whole = 0
+    weights: str | None = None
+    every_checkpoint: bool = False  # Choose among all that the run kept, not only its last.
+    train: str = ""  # Further arguments of `train`.
+    test: str = ""  # And of `evaluate`.
+
+
+class Table(Section):
+    train_games: str
+    test_games: str
+    budget: Count
+    rows: dict[str, Row]
+
+    @model_validator(mode="after")
+    def _check_weights(self) -> "Table":
+        for name, row in self.rows.items():
+            source = self.rows.get(row.weights or name)
+            if row.weights and not (source and source.steps and source.seeds >= row.seeds):
+                raise ValueError(f"{name} needs a row {row.weights} that trains each of its seeds")
+        return self
+
+
+class Cell(NamedTuple):
+    """One seed of one row. `root` holds a folder for each row of its table."""
+
+    table: Table
+    name: str
+    seed: int
+    root: Path
+
+    def __str__(self) -> str:
+        return f"{self.root.name}/{self.name}, seed {self.seed}"
+
+    @property
+    def row(self) -> Row:
+        return self.table.rows[self.name]
+
+    @property
+    def source(self) -> "Cell":
+        """The cell whose training this one plays."""
+        return self._replace(name=self.row.weights or self.name)
+
+    @property
+    def run(self) -> RunFolder:
+        return RunFolder(self.root / self.source.name / f"seed-{self.seed}" / "train")
+
+    @property
+    def scores(self) -> Path:
+        return self.root / self.name / f"seed-{self.seed}" / "test"
+
+    def training(self) -> list[str]:
+        """The arguments of `train`, less the folder."""
+        games = ["--games", self.table.train_games, "--steps", str(self.row.steps)]
+        return self._arguments([*games, "--set", "log.video=false"], self.row.train)
+
+    def testing(self) -> list[str]:
+        """The arguments of `evaluate`, once the training has finished."""
+        words = ["--games", self.table.test_games, "--steps", str(self.table.budget)]
+        if self.source.row.steps:
+            paths = self.run.numbered().values() if self.row.every_checkpoint else [self.run.last]
+            words += ["--checkpoint", *map(str, paths)]
+        return self._arguments([*words, "--run-dir", str(self.scores)], self.row.test)
+
+    def _arguments(self, words: list[str], more: str) -> list[str]:
+        shared = ["--seed", str(self.seed), "--device", "cpu", "--quiet"]
+        return [self.row.agent, *words, *shared, *shlex.split(more)]
+
+
+def read_plan(path: Path, root: Path) -> dict[str, list[Cell]]:
+    """Each table's cells, whose folders lie under `root`."""
+    try:
+        document = yaml.safe_load(read_text(path, _MAX_BYTES))
+        tables = {name: Table.model_validate(table) for name, table in document.items()}
+    except (yaml.YAMLError, ValidationError, AttributeError) as error:
+        raise UserError(f"{path} is not a plan: {error}") from None
+    return {
+        title: [
+            Cell(table, name, seed, root / title)
+            for name, row in table.rows.items()
+            for seed in range(row.seeds)
+        ]
+        for title, table in tables.items()
+    }

@@ -1,0 +1,53 @@
+"""Train and score every row of the plan, and write the tables. Run it again to go on."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from fnmatch import fnmatch
+from pathlib import Path
+
+from experiments import tables
+from experiments.plan import Cell, read_plan
+from experiments.running import run_cells
+from sonic_agents.cli.options import count
+from sonic_agents.errors import UserError
+from sonic_agents.processes import available_cores
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("--plan", type=Path, default="experiments/plan.yaml", help="default: %(default)s")
+    add("--runs", type=Path, default="runs/results", help="default: %(default)s")
+    add("--page", type=Path, default="docs/results.md", help="the CSVs go in a folder of its name")
+    add("--only", nargs="+", default=["*"], metavar="TABLE/ROW", help="such as 'validation/ppo*'")
+    add("--jobs", type=count, default=available_cores(), help="default: one for each core")
+    args = parser.parse_args(argv)
+    try:
+        plan = read_plan(args.plan, args.runs)
+        failures = run_cells(_chosen(plan, args.only), args.jobs)
+        for name, cells in plan.items():
+            episodes = tables.update_episodes(args.page.with_suffix("") / f"{name}.csv", cells)
+            tables.put_in_page(args.page, name, text := tables.markdown(cells[0].table, episodes))
+            print(f"{name}\n\n{text}\n")
+    except (UserError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("Stopped. The same command goes on.", file=sys.stderr)
+        return 130
+    for failure in failures:
+        print(f"error: {failure}", file=sys.stderr)
+    return int(bool(failures))
+
+
+def _chosen(plan: dict[str, list[Cell]], patterns: Sequence[str]) -> list[Cell]:
+    named = [(f"{name}/{cell.name}", cell) for name, cells in plan.items() for cell in cells]
+    for pattern in patterns:
+        if not any(fnmatch(name, pattern) for name, _ in named):
+            raise UserError(f"No row matches {pattern}. The first is {named[0][0]}.")
+    return [cell for name, cell in named if any(fnmatch(name, pattern) for pattern in patterns)]
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,74 @@
+"""Training and scoring cells, each on one core, with the commands that a user would type."""
+
+import argparse
+import os
+import shlex
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from experiments.plan import Cell
+from sonic_agents.cli import options
+from sonic_agents.errors import RunError, UserError
+from sonic_agents.runs.checkpoints import read_description
+from sonic_agents.runs.layers import read_stored, resolve
+
+
+def run_cells(cells: Sequence[Cell], jobs: int) -> list[str]:
+    """Do what is left of each cell. One that fails stops no other. Returns the failures."""
+    sources = {str(cell.source): cell.source for cell in cells if cell.source.row.steps}
+    for source in sources.values():
+        _check_unchanged(source)
+    pool = ThreadPoolExecutor(jobs)
+    try:
+        # Every training is ahead of every test in the queue, so no test waits for a free thread.
+        trained = {name: pool.submit(_train, cell) for name, cell in sources.items()}
+        tested = [pool.submit(_test, cell, trained.get(str(cell.source))) for cell in cells]
+        return list(dict.fromkeys(str(error) for one in tested if (error := one.exception())))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _check_unchanged(cell: Cell) -> None:
+    """`train --resume` would take a changed config, and the row would be of neither."""
+    if not cell.run.is_run:
+        return
+    parser, agent = argparse.ArgumentParser(), cell.row.agent
+    options.add_training_arguments(parser)
+    wanted = resolve(agent, options.config_sources(parser.parse_args(cell.training())))
+    if wanted != resolve(agent, [read_stored(cell.run.config)]):
+        raise UserError(
+            f"{cell} was begun with another config. To run it again, delete {cell.run.path.parent} "
+            "and the rows that play its weights."
+        )
+
+
+def _train(cell: Cell) -> None:
+    folder = cell.run
+    if folder.last.exists() and read_description(folder.last).steps >= cell.row.steps:
+        return
+    resume = ["--resume"] * folder.is_run
+    _call(cell, "train", *cell.training(), "--run-dir", str(folder.path), *resume)
+
+
+def _test(cell: Cell, training: Future[None] | None) -> None:
+    if training:
+        training.result()
+    _call(cell, "evaluate", *cell.testing(), "--jobs", "1")
+
+
+def _call(cell: Cell, *arguments: str) -> None:
+    start = time.perf_counter()
+    result = subprocess.run(
+        [sys.executable, "-m", "sonic_agents", *arguments],
+        # Sums depend on the thread count, so with one the scores do not depend on the cores.
+        env={**os.environ, "OMP_NUM_THREADS": "1"},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    if result.returncode:
+        raise RunError(f"{cell}: sonic-agents {shlex.join(arguments)}\n{result.stderr.strip()}")
+    print(f"{cell}: {arguments[0]}, {time.perf_counter() - start:.0f} s", file=sys.stderr)

@@ -1,0 +1,67 @@
+"""From finished cells to the CSVs, and from those to the tables in the manual."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from experiments.plan import Cell, Table
+from sonic_agents.contest.scores import ScoreFolder
+from sonic_agents.files import write_whole
+from sonic_agents.games.level_lists import read_levels
+from sonic_agents.reports.folders import evaluation_episodes
+from sonic_agents.reports.statistics import summarize, trial_scores
+
+
+def update_episodes(path: Path, cells: Sequence[Cell]) -> pd.DataFrame:
+    """Write every episode of the table. A row that is unfinished here keeps what `path` had."""
+    kept = dict(list(pd.read_csv(path).groupby("row"))) if path.exists() else {}
+    rows = []
+    for name in cells[0].table.rows:
+        seeds = [cell for cell in cells if cell.name == name]
+        if all(map(_is_finished, seeds)):
+            episodes = pd.concat(evaluation_episodes(cell.scores) for cell in seeds)
+            rows.append(episodes.astype({"steps": int}).round(1).assign(row=name))
+        elif name in kept:
+            rows.append(kept[name])
+    columns = ["row", "seed", "game", "state", "steps", "score"]
+    table = pd.concat(rows)[columns] if rows else pd.DataFrame(columns=columns)
+    write_whole(path, table.to_csv(index=False))
+    return table
+
+
+def markdown(table: Table, episodes: pd.DataFrame) -> str:
+    """The rows that have episodes, in the plan's order."""
+    lines = [
+        "| Row | Training steps | Seeds | Mean | Interquartile mean | Each seed's mean |",
+        "|---|--:|--:|--:|--:|--:|",
+    ]
+    for name, played in episodes.groupby("row", sort=False):
+        row = table.rows[name]
+        steps = table.rows[row.weights or name].steps
+        seeds = trial_scores(played).groupby("seed").mean()
+        cells = (
+            row.title or f"`{name}`",
+            f"{steps:,}",
+            len(seeds),
+            *summarize(played),
+            " / ".join(f"{mean:,.0f}" for mean in seeds) * (len(seeds) > 1),
+        )
+        lines.append(f"| {' | '.join(map(str, cells))} |")
+    return "\n".join(lines)
+
+
+def put_in_page(page: Path, name: str, text: str) -> None:
+    """Replace what stands between the page's `<!-- name -->` and `<!-- end -->`, or add it."""
+    old = page.read_text("utf-8") if page.exists() else ""
+    block = f"<!-- {name} -->\n{text}\n<!-- end -->"
+    new, found = re.subn(
+        rf"<!-- {re.escape(name)} -->.*?<!-- end -->", lambda _: block, old, flags=re.DOTALL
+    )
+    write_whole(page, new if found else f"{old}\n{block}\n")
+
+
+def _is_finished(cell: Cell) -> bool:
+    done = {row.key for row in ScoreFolder(cell.scores).read()}
+    return all((level, cell.seed) in done for level in read_levels(cell.table.test_games))

@@ -1,0 +1,79 @@
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import yaml
+
+from experiments import race, results, tables
+from experiments.plan import read_plan
+from sonic_agents.games.level_lists import read_levels
+from support.runs import rows
+
+ROOT = Path(__file__).parents[2]
+SHORT = "--set env_params.max_episode_steps=10"
+ROWS = {
+    "ppo": {"agent": "ppo", "steps": 32, "train": "--set train_params.n_envs=1", "test": SHORT},
+    "simple": {"agent": "simple", "seeds": 2, "test": SHORT},
+    "broken": {"agent": "simple", "test": "--set train_params.nothing=1"},
+}
+
+
+@pytest.fixture
+def make(capsys):
+    def run(planned, *arguments):
+        games = {"train_games": "practice_small", "test_games": "practice_easy"}
+        table = {**games, "budget": 33, "rows": planned}
+        Path("plan.yaml").write_text(yaml.safe_dump({"t": table}, sort_keys=False))
+        code = results.main(["--plan", "plan.yaml", "--page", "page.md", "--jobs", "1", *arguments])
+        return code, capsys.readouterr().err
+
+    return run
+
+
+def test_it_fills_the_table_goes_on_and_refuses_a_changed_config(make):
+    Path("page.md").write_text("before\n<!-- t -->\nold\n<!-- end -->\nafter\n")
+    code, err = make(ROWS)
+    assert (code, "unknown key train_params.nothing" in err) == (1, True)
+    page, episodes = Path("page.md").read_text(), pd.read_csv("page/t.csv")
+    assert episodes.row.value_counts().to_dict() == {"simple": 6, "ppo": 3}
+    score = float(rows(Path("runs/results/t/ppo/seed-0/test/scores.csv"))[0]["score"])
+    assert f"| `ppo` | 32 | 1 | {score:,.0f} (" in page
+    assert page.startswith("before\n") and page.endswith("after\n") and "old" not in page
+
+    shutil.rmtree("runs/results/t/simple/seed-1")
+    code, err = make(ROWS, "--only", "t/simple")
+    assert (code, Path("page.md").read_text()) == (0, page)
+    assert pd.read_csv("page/t.csv").equals(episodes)
+
+    code, err = make({"ppo": {**ROWS["ppo"], "train": "--set train_params.n_envs=2"}})
+    assert (code, "begun with another config" in err) == (2, True)
+    assert make(ROWS, "--only", "t/nothing")[0] == 2
+    assert "needs a row" in make({"frozen": {"agent": "ppo", "weights": "absent"}})[1]
+
+
+def test_the_plan_has_every_agent_and_trains_on_no_level_that_it_scores():
+    from sonic_agents.registry import AGENTS
+
+    plan = read_plan(ROOT / "experiments/plan.yaml", Path())
+    assert {cell.row.agent for cell in plan["validation"]} == set(AGENTS)
+    validation = set(read_levels("practice_validation.csv"))
+    for name, (cell, *_) in plan.items():
+        trained, scored = set(read_levels(cell.table.train_games)), cell.table.test_games
+        assert not trained & (validation | set(read_levels(scored)))
+        assert name == "validation" or not validation & set(read_levels(scored))
+
+
+def test_the_manuals_tables_are_those_of_the_committed_episodes():
+    page = (ROOT / "docs/results.md").read_text("utf-8")
+    for name, cells in read_plan(ROOT / "experiments/plan.yaml", Path()).items():
+        episodes = pd.read_csv(ROOT / f"docs/results/{name}.csv")
+        played = set(episodes[["row", "seed"]].itertuples(index=False))
+        assert played == {(cell.name, cell.seed) for cell in cells}
+        assert tables.markdown(cells[0].table, episodes) in page
+
+
+def test_a_score_is_reached_only_by_a_full_window():
+    scores = [9000] + [0] * 99 + [200] * 100
+    running = race.running_score(pd.DataFrame({"seconds": range(1, 201), "score": scores}))
+    assert [race.seconds_to(score, running) for score in (90, 100, 201)] == [100, 150, float("inf")]
