@@ -8,6 +8,7 @@ cd /root/compo
 weights=
 for path in ${CHECKPOINT:-}; do
     [ "$path" != none ] || continue
+    [ "$path" != practice ] || path=checkpoints/practice.safetensors
     if [ ! -f "/src/$path" ]; then
         echo "CHECKPOINT=$path: give a .safetensors file inside the checkout, by its relative path." >&2
         exit 2

@@ -1,6 +1,7 @@
 """Train and score every row of the plan, and write the tables. Run it again to go on."""
 
 import argparse
+import itertools
 import sys
 from collections.abc import Sequence
 from fnmatch import fnmatch
@@ -8,9 +9,9 @@ from pathlib import Path
 
 from experiments import tables
 from experiments.plan import Cell, read_plan
-from experiments.running import run_cells
+from experiments.running import check_unchanged, run_cells
 from sonic_agents.cli.options import count
-from sonic_agents.errors import UserError
+from sonic_agents.errors import RunError, UserError
 from sonic_agents.processes import available_cores
 
 
@@ -25,12 +26,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = parser.parse_args(argv)
     try:
         plan = read_plan(args.plan, args.runs)
-        failures = run_cells(_chosen(plan, args.only), args.jobs)
+        chosen = _chosen(plan, args.only)
+        for cell in itertools.chain(*plan.values()):
+            check_unchanged(cell)
+        failures = run_cells(chosen, args.jobs)
         for name, cells in plan.items():
             episodes = tables.update_episodes(args.page.with_suffix("") / f"{name}.csv", cells)
             tables.put_in_page(args.page, name, text := tables.markdown(cells[0].table, episodes))
             print(f"{name}\n\n{text}\n")
-    except (UserError, OSError) as error:
+    except (UserError, RunError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:

@@ -11,7 +11,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 from experiments.plan import Cell
 from sonic_agents.cli import options
+from sonic_agents.contest.scores import ScoreFolder
 from sonic_agents.errors import RunError, UserError
+from sonic_agents.games.level_lists import read_levels
 from sonic_agents.runs.checkpoints import read_description
 from sonic_agents.runs.layers import read_stored, resolve
 
@@ -19,8 +21,6 @@ from sonic_agents.runs.layers import read_stored, resolve
 def run_cells(cells: Sequence[Cell], jobs: int) -> list[str]:
     """Do what is left of each cell. One that fails stops no other. Returns the failures."""
     sources = {str(cell.source): cell.source for cell in cells if cell.source.row.steps}
-    for source in sources.values():
-        _check_unchanged(source)
     pool = ThreadPoolExecutor(jobs)
     try:
         # Every training is ahead of every test in the queue, so no test waits for a free thread.
@@ -31,17 +31,21 @@ def run_cells(cells: Sequence[Cell], jobs: int) -> list[str]:
         pool.shutdown(cancel_futures=True)
 
 
-def _check_unchanged(cell: Cell) -> None:
-    """`train --resume` would take a changed config, and the row would be of neither."""
-    if not cell.run.is_run:
-        return
-    parser, agent = argparse.ArgumentParser(), cell.row.agent
-    options.add_training_arguments(parser)
-    wanted = resolve(agent, options.config_sources(parser.parse_args(cell.training())))
-    if wanted != resolve(agent, [read_stored(cell.run.config)]):
+def check_unchanged(cell: Cell) -> None:
+    """Refuse a cell that was begun under other terms, so that no table mixes the two."""
+    scores, agent = ScoreFolder(cell.scores), cell.row.agent
+    is_same = not scores.is_evaluation or (
+        scores.read_record()["terms"]["env_params.budget"] == cell.table.budget
+        and {row.key[0] for row in scores.read()} <= set(read_levels(cell.table.test_games))
+    )
+    if is_same and cell.row.steps and cell.run.is_run:
+        options.add_training_arguments(parser := argparse.ArgumentParser())
+        wanted = resolve(agent, options.config_sources(parser.parse_args(cell.training())))
+        is_same = wanted == resolve(agent, [read_stored(cell.run.config)])
+    if not is_same:
         raise UserError(
-            f"{cell} was begun with another config. To run it again, delete {cell.run.path.parent} "
-            "and the rows that play its weights."
+            f"{cell} was begun with another config. To run it again, delete {cell.scores.parent} "
+            "and any rows that play its weights."
         )
 
 

@@ -22,10 +22,11 @@ def update_episodes(path: Path, cells: Sequence[Cell]) -> pd.DataFrame:
         seeds = [cell for cell in cells if cell.name == name]
         if all(map(_is_finished, seeds)):
             episodes = pd.concat(evaluation_episodes(cell.scores) for cell in seeds)
-            rows.append(episodes.astype({"steps": int}).round(1).assign(row=name))
+            terms = {"row": name, "trained_steps": seeds[0].source.row.steps}
+            rows.append(episodes.astype({"steps": int}).round(1).assign(**terms))
         elif name in kept:
             rows.append(kept[name])
-    columns = ["row", "seed", "game", "state", "steps", "score"]
+    columns = ["row", "trained_steps", "seed", "game", "state", "steps", "score"]
     table = pd.concat(rows)[columns] if rows else pd.DataFrame(columns=columns)
     write_whole(path, table.to_csv(index=False))
     return table
@@ -38,12 +39,10 @@ def markdown(table: Table, episodes: pd.DataFrame) -> str:
         "|---|--:|--:|--:|--:|--:|",
     ]
     for name, played in episodes.groupby("row", sort=False):
-        row = table.rows[name]
-        steps = table.rows[row.weights or name].steps
         seeds = trial_scores(played).groupby("seed").mean()
         cells = (
-            row.title or f"`{name}`",
-            f"{steps:,}",
+            table.rows[name].title or f"`{name}`",
+            f"{played.trained_steps.iloc[0]:,}",
             len(seeds),
             *summarize(played),
             " / ".join(f"{mean:,.0f}" for mean in seeds) * (len(seeds) > 1),

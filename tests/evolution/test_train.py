@@ -6,9 +6,11 @@ import psutil
 import pytest
 import yaml
 
+from sonic_agents.evolution.train import SeedBreeder
+from sonic_agents.games.level_lists import read_levels
 from sonic_agents.runs.checkpoints import load_checkpoint
 from sonic_agents.runs.generations import Generations
-from support.configs import write
+from support.configs import configured, write
 from support.fleet import Relay, free_port
 from support.runs import EVOLVE, rows, same, settings, start, wait_for
 
@@ -206,3 +208,10 @@ def test_a_2018_file_trains(cli, stand_ins):
 def test_mistakes(cli, arguments, message):
     code, _, err = cli("train", "es", *arguments())
     assert (code, Path("runs").exists()) == (2, False) and re.search(message, err), err
+
+
+def test_the_reference_episodes_count_the_games_steps_when_actions_repeat():
+    config = configured("es", {"action_repeat": 4, "max_episode_steps": 8}, virtual_batch=20)
+    breeder = SeedBreeder(config)
+    assert breeder.find_reference(config, read_levels("practice_easy")) == 11 * 8
+    assert len(breeder.reference) == 20

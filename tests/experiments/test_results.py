@@ -21,9 +21,9 @@ ROWS = {
 
 @pytest.fixture
 def make(capsys):
-    def run(planned, *arguments):
+    def run(planned, *arguments, budget=33):
         games = {"train_games": "practice_small", "test_games": "practice_easy"}
-        table = {**games, "budget": 33, "rows": planned}
+        table = {**games, "budget": budget, "rows": planned}
         Path("plan.yaml").write_text(yaml.safe_dump({"t": table}, sort_keys=False))
         code = results.main(["--plan", "plan.yaml", "--page", "page.md", "--jobs", "1", *arguments])
         return code, capsys.readouterr().err
@@ -48,6 +48,7 @@ def test_it_fills_the_table_goes_on_and_refuses_a_changed_config(make):
 
     code, err = make({"ppo": {**ROWS["ppo"], "train": "--set train_params.n_envs=2"}})
     assert (code, "begun with another config" in err) == (2, True)
+    assert "begun with another config" in make(ROWS, "--only", "t/broken", budget=44)[1]
     assert make(ROWS, "--only", "t/nothing")[0] == 2
     assert "needs a row" in make({"frozen": {"agent": "ppo", "weights": "absent"}})[1]
 

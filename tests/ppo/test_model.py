@@ -57,7 +57,9 @@ def success(learner, env):
 
 
 @pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize("settings", [{}, {"cnn": "openai1", "nmixup": 2}, {"cnn": "openai2"}, {"cnn": "compact"}])
+@pytest.mark.parametrize(
+    "settings", [{}, {"cnn": "openai1", "nmixup": 2}, {"cnn": "openai2"}, {"cnn": "compact"}]
+)
 def test_it_learns_to_read_a_cue(settings, device):
     env = partial(Cue, side=18 if "openai" in settings.get("cnn", "") else 36)
     assert success(trained(20, env, device=device, **settings), env()) > 0.85  # Chance is 1/3.
@@ -200,7 +202,9 @@ def test_the_lean_policy_equals_stable_baselines3s():
     policy.action_net.bias.data = torch.tensor([2.0, 0, -1])
     theirs = ActorCriticPolicy.evaluate_actions(policy, frames, actions)
     torch.testing.assert_close(policy.evaluate_actions(frames, actions), theirs)
-    torch.testing.assert_close(policy(frames, True), ActorCriticPolicy.forward(policy, frames, True))
+    torch.testing.assert_close(
+        policy(frames, True), ActorCriticPolicy.forward(policy, frames, True)
+    )
     drawn, _, log_probs = policy(frames[:1].expand(500, -1, -1, -1))
     for action in range(3):
         chance = log_probs[drawn == action][0].exp().item()

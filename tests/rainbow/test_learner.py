@@ -6,7 +6,7 @@ import torch
 
 from sonic_agents.errors import RunError
 from sonic_agents.rainbow import loss
-from sonic_agents.rainbow.learner import Learner
+from sonic_agents.rainbow.learner import Learner, warn_if_too_short
 from sonic_agents.rainbow.network import NoisyLinear, QActor
 from sonic_agents.rainbow.replay import Batch, Replay
 from support.configs import configured
@@ -89,6 +89,14 @@ def test_noise_or_else_epsilon_explores():
     assert len(actions(make(noise_sigma=2))) == len(actions(make(PLAIN))) == 3
     assert len(actions(make(noise_sigma=0))) == len(actions(make(PLAIN, 200, epsilon_end=0))) == 1
     assert [make(PLAIN, steps).epsilon for steps in (0, 100, 999)] == pytest.approx([1, 0.51, 0.02])
+
+
+def test_with_repeated_actions_a_resume_and_the_warning_count_decisions(caplog):
+    config = configured("rainbow", {**ENV, "action_repeat": 4}, **PLAIN)
+    assert Learner(config.train_params, config.env_params, 0, 400).epsilon == pytest.approx(0.51)
+    for steps in (80, 81):
+        warn_if_too_short(config.train_params, steps, 4)
+    assert ["in 80 steps" in message for message in caplog.messages] == [True]
 
 
 def test_the_loss_is_weighted_and_the_errors_are_not():

@@ -39,6 +39,8 @@ def test_a_level_and_a_seed_count_once_however_many_episodes_they_have():
 def test_levels_are_not_drawn_again_but_seeds_and_episodes_are():
     assert summarize(episodes(a=[[0, 0]] * 2, b=[[10, 10]] * 2)).mean == (5, 5, 5)
     assert summarize(episodes(a=[[0], [10]])).mean == (5, 0, 10)
+    same_everywhere = {level: [[3000], [5000], [7000]] for level in "abcdefghijkl"}
+    assert summarize(episodes(**same_everywhere)).mean == (5000, 3000, 7000)
     assert summarize(episodes(a=[[0, 10]])).mean == (5, 0, 10)
 
 

@@ -44,7 +44,7 @@ def train(config: ActorCriticConfig, run: Run) -> None:
         def update() -> dict[str, float]:
             with hardware.threads(1):
                 episode = agent.play_episode(env)
-            with hardware.threads(params.threads or hardware.usable_cores()):
+            with hardware.threads(hardware.usable_cores(params.threads)):
                 loss = agent.learn(episode)
             scores = run.logs.recent_scores[-BEST_OF_EPISODES:]
             ready = len(scores) == BEST_OF_EPISODES or (scores and not run.steps_left)

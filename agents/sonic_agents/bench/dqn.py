@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from sonic_agents.bench.work import STACK, Work, medians, speed, stock_training
+from sonic_agents.bench.work import STACK, Work, configured, medians, speed, stock_training
 from sonic_agents.envs.pool import EnvPool
 from sonic_agents.networks import device as hardware
 from sonic_agents.networks.limits import free_memory
@@ -16,7 +16,7 @@ from sonic_agents.rainbow.config import RainbowConfig
 from sonic_agents.rainbow.learner import Learner
 from sonic_agents.rainbow.replay import Replay, bytes_per_slot
 from sonic_agents.rainbow.train import Collector
-from sonic_agents.runs.layers import Source, read_file, resolve
+from sonic_agents.runs.layers import Source, read_file
 
 logger = logging.getLogger(__name__)
 
@@ -49,10 +49,9 @@ def benchmark(work: Work, rounds: int) -> dict[str, Any]:
 
 
 def _config(work: Work, sources: list[Source], **params: Any) -> RainbowConfig:
-    values = {"train_params": {"seed": work.seed, "device": work.device, **params}}
-    config = resolve("rainbow", [*sources, Source("bench", values)])
-    assert isinstance(config, RainbowConfig)
-    return config
+    return configured(
+        RainbowConfig, "rainbow", sources, seed=work.seed, device=work.device, **params
+    )
 
 
 def _round_size(work: Work) -> int:
@@ -111,7 +110,7 @@ def _full_buffer(work: Work, preset: str) -> dict[str, float]:
     for _ in range(size):
         replay.add(0, 0, 1.0, observation, False)
     learner, shares = Learner(params, env, work.seed), []
-    with hardware.threads(params.threads or hardware.usable_cores()):
+    with hardware.threads(hardware.usable_cores(params.threads)):
         for _ in range(3 + work.steps // 32):
             start = time.perf_counter()
             slots, weights = replay.draw(params.batch_size)

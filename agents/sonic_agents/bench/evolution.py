@@ -3,12 +3,11 @@
 import time
 from typing import Any
 
-from sonic_agents.bench.work import Work, medians
+from sonic_agents.bench.work import Work, configured, medians
 from sonic_agents.evolution.config import EsConfig
 from sonic_agents.evolution.loop import play_generation
 from sonic_agents.evolution.train import SeedBreeder
 from sonic_agents.networks import device as hardware
-from sonic_agents.runs.layers import Source, resolve
 from sonic_agents.workers.pool import open_pool
 
 _MOST_WORKERS = 4  # The default generation is sized for a laptop.
@@ -21,9 +20,7 @@ def benchmark(work: Work, rounds: int) -> dict[str, Any]:
     the generation's last episode.
     """
     workers = min(hardware.usable_cores(), _MOST_WORKERS)
-    values = {"seed": work.seed, "workers": workers}
-    config = resolve("es", [Source("bench", {"train_params": values})])
-    assert isinstance(config, EsConfig)
+    config = configured(EsConfig, "es", seed=work.seed, workers=workers)
     population = min(config.train_params.population, 2 * (1 + work.steps // 64))
     config = config.changed("train_params", population=population)
     breeder, measured = SeedBreeder(config), []

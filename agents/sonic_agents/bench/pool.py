@@ -9,12 +9,11 @@ from contextlib import ExitStack, contextmanager
 from statistics import fmean, median
 from typing import Any
 
-from sonic_agents.bench.work import Work, medians
+from sonic_agents.bench.work import Work, configured, medians
 from sonic_agents.errors import RunError
 from sonic_agents.meta.config import MetaConfig
 from sonic_agents.meta.outer import MetaLearner
 from sonic_agents.networks import device as hardware
-from sonic_agents.runs.layers import Source, resolve
 from sonic_agents.workers.pool import Pool, open_pool
 from sonic_agents.workers.tasks import Task
 
@@ -24,11 +23,9 @@ _SPARE = 0.1  # The share of its time that a worker may spend waiting for the le
 
 def benchmark(work: Work, rounds: int) -> dict[str, Any]:
     """Default MAML updates, with one worker and with two in turn. Fewer `steps` shorten them."""
-    preset = resolve("maml", [])
-    assert isinstance(preset, MetaConfig)
-    values = {"n_steps": max(2, min(preset.train_params.n_steps, work.steps // 8))}
-    config = resolve("maml", [Source("bench", {"train_params": {**values, "device": "cpu"}})])
-    assert isinstance(config, MetaConfig)
+    preset = configured(MetaConfig, "maml").train_params
+    n_steps = max(2, min(preset.n_steps, work.steps // 8))
+    config = configured(MetaConfig, "maml", n_steps=n_steps, device="cpu")
     learner, pools = MetaLearner(config.changed("train_params", seed=work.seed)), {}
     for name, workers in (("Local", _local_workers), ("Pyro5", _pyro_workers)):
         with ExitStack() as stack, hardware.threads(1):

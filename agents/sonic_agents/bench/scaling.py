@@ -3,12 +3,11 @@
 from statistics import median
 from typing import Any
 
-from sonic_agents.bench.work import Work, speed
+from sonic_agents.bench.work import Work, configured, speed
 from sonic_agents.envs.pool import EnvPool
 from sonic_agents.ppo.config import PPOConfig
 from sonic_agents.ppo.model import make_learner
 from sonic_agents.ppo.vec_env import PoolVecEnv
-from sonic_agents.runs.layers import Source, resolve
 
 
 def benchmark(work: Work, rounds: int) -> dict[str, Any]:
@@ -19,13 +18,10 @@ def benchmark(work: Work, rounds: int) -> dict[str, Any]:
 
 def _training(work: Work, envs: int, rounds: int) -> float:
     """A rollout keeps its size, so that only the number of environments differs."""
-    default = resolve("ppo", [])
-    assert isinstance(default, PPOConfig)
+    default = configured(PPOConfig, "ppo")
     repeat, params = default.env_params.action_repeat, default.train_params
     n_steps = max(2, min(params.n_envs * params.n_steps, work.steps // repeat) // envs)
-    values = {"n_envs": envs, "n_steps": n_steps, "device": work.device}
-    config = resolve("ppo", [Source("bench", {"train_params": values})])
-    assert isinstance(config, PPOConfig)
+    config = configured(PPOConfig, "ppo", n_envs=envs, n_steps=n_steps, device=work.device)
     with EnvPool([work.level], config.env_params, envs) as pool:
         learner = make_learner(PoolVecEnv(pool), config.train_params, work.seed)
 

@@ -5,7 +5,7 @@ import math
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from statistics import median
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from sonic_agents.errors import RunError
 from sonic_agents.games.catalog import Level
 from sonic_agents.games.importing import require_roms
 from sonic_agents.ppo.config import PPOConfig
+from sonic_agents.runs.config import ConfigT
 from sonic_agents.runs.layers import Source, read_file, resolve
 
 STACK = 4
@@ -39,9 +40,16 @@ class Work(NamedTuple):
             },
             "env_params": {"stack": STACK, "exp_type": []},
         }
-        config = resolve("ppo", [read_file("ppo_2018.yaml"), Source("bench", values)])
-        assert isinstance(config, PPOConfig)
-        return config
+        return configured(PPOConfig, "ppo", [read_file("ppo_2018.yaml"), Source("bench", values)])
+
+
+def configured(
+    kind: type[ConfigT], agent: str, sources: Sequence[Source] = (), **params: Any
+) -> ConfigT:
+    """The agent's config, with `params` over its `train_params`."""
+    config = resolve(agent, [*sources, Source("bench", {"train_params": params})])
+    assert isinstance(config, kind)
+    return config
 
 
 def speed(action: Callable[[], object], steps_each: int, steps: int, warm_up: bool = True) -> float:

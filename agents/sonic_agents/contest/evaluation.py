@@ -175,7 +175,9 @@ def _run_trials(
                 except (ChildError, UserError) as error:
                     failure, waiting = failure or error, []
                     if running:
-                        logger.warning("%s failed. Finishing the levels that have begun.", job.level)
+                        logger.warning(
+                            "%s failed. Finishing the levels that have begun.", job.level
+                        )
             unfinished = len(waiting) + sum(1 - job.steps / budget for job in running)
             on_progress(1 - unfinished / total)
     return failure

@@ -29,11 +29,11 @@ class SeedBreeder(Search):
             env.model_copy(update={"max_episode_steps": limit}),
             np.random.default_rng(params.seed),
         )
-        count = max(_REFERENCE_EPISODES, params.virtual_batch // limit + 1)
+        count = max(_REFERENCE_EPISODES, params.virtual_batch * env.action_repeat // limit + 1)
         drawn = [levels[index] for index in rng.integers(len(levels), size=count)]
-        play_episodes(wanderer, drawn, short, params.seed)
+        episodes = play_episodes(wanderer, drawn, short, params.seed)
         self.reference = wanderer.sample()
-        return wanderer.steps
+        return sum(episode.length for episode in episodes)
 
     def ask(self, generation: int, rng: np.random.Generator) -> list[Entry]:
         self._trials = self.strategy.ask(rng)

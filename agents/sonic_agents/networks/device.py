@@ -47,9 +47,9 @@ def place(network: torch.nn.Module, device: torch.device) -> None:
     network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
-def usable_cores() -> int:
-    """torch's own thread count, less what this process may not use."""
-    return min(torch.get_num_threads(), available_cores())
+def usable_cores(wanted: int = 0) -> int:
+    """`wanted`, or else torch's own thread count, less what this process may not use."""
+    return wanted or min(torch.get_num_threads(), available_cores())
 
 
 @contextmanager

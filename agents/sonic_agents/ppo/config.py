@@ -1,5 +1,6 @@
 """PPO's config. The keys without a default are 2018's; each preset sets them."""
 
+import math
 from collections.abc import Mapping
 from typing import Annotated, ClassVar, Literal
 
@@ -60,6 +61,11 @@ class PPOConfig(NetworkConfig):
         "train_params": ("policy", "cnn", "lstm_size"),
         **Config.checkpoint_keys,
     }
+
+    def rollout_steps(self, steps_left: int, ranks: int = 1) -> int:
+        """The next rollout's length: `n_steps`, or what is left of the game's steps."""
+        each = self.train_params.n_envs * self.env_params.action_repeat * ranks
+        return min(self.train_params.n_steps, math.ceil(steps_left / each))
 
     @classmethod
     def preset_for(cls, layer: Layer) -> str | None:

@@ -67,7 +67,7 @@ class Learner(OnPolicyAlgorithm):
         self.before_step: Callable[[], None] = lambda: None
         self.statistics: dict[str, float] = {}
         self._rng = np.random.default_rng(seed)
-        self.cores = params.threads or hardware.usable_cores()
+        self.cores = hardware.usable_cores(params.threads)
         self._callback: Any = None
 
     @staticmethod

@@ -15,28 +15,24 @@ from sonic_agents.ppo.config import PPOConfig
 from sonic_agents.ppo.model import EndRollout, make_learner
 
 
-class _Turns(gym.Wrapper):
-    """Keeps the scores of a turn, and ends the rollout once the turn has had its episodes."""
-
-    def __init__(self, env: gym.Env) -> None:
-        super().__init__(env)
-        self.begin(None)
+class _Turns(Tally):
+    """Ends the rollout once the turn has had its episodes."""
 
     def begin(self, episodes: int | None) -> None:
-        self.scores: list[float] = []
-        self._episodes = episodes
+        self._first, self._count = len(self.episodes), episodes
+
+    @property
+    def scores(self) -> list[float]:
+        return [score for score, _ in self.episodes[self._first :]]
 
     @property
     def is_over(self) -> bool:
-        return len(self.scores) == self._episodes
+        return len(self.episodes) - self._first == self._count
 
     def step(self, action: Any) -> Step:
         if self.is_over:
             raise EndRollout
-        observation, reward, terminated, truncated, info = self.env.step(action)
-        if terminated or truncated:
-            self.scores.append(info["score"])
-        return observation, reward, terminated, truncated, info
+        return super().step(action)
 
 
 def play(env: gym.Env, config: PPOConfig, checkpoints: Sequence[Path]) -> None:
@@ -44,14 +40,13 @@ def play(env: gym.Env, config: PPOConfig, checkpoints: Sequence[Path]) -> None:
     # Sums depend on the thread count, which must not differ between `evaluate` and `play`.
     params = params.model_copy(update={"threads": params.threads or 1})
     exploration = Exploration(bonuses) if bonuses and not params.frozen else None
-    tally = Tally(wrap(env, config.env_params, exploration))
-    turns = _Turns(tally)
+    turns = _Turns(wrap(env, config.env_params, exploration))
     learner = make_learner(DummyVecEnv([lambda: turns]), params, params.seed)
 
     def take_turn(episodes: int | None) -> float:
         turns.begin(episodes)
         while not turns.is_over:
-            learner.set_progress(tally.steps / config.env_params.budget)
+            learner.set_progress(turns.steps / config.env_params.budget)
             learner.collect()
             if not params.frozen:
                 learner.train()

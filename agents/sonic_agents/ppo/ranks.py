@@ -49,12 +49,9 @@ def lead(config: PPOConfig, run: Run) -> None:
     try:
         with _joined(), _Rank(_share(job)) as rank:
             rank.learner.between_chunks = run.stop_request.check
-            per_step = (
-                params.n_envs * config.env_params.action_repeat * distributed.get_world_size()
-            )
 
             def update() -> dict[str, float]:
-                steps = min(params.n_steps, -(-run.steps_left // per_step))
+                steps = config.rollout_steps(run.steps_left, distributed.get_world_size())
                 run.advance(*rank.update(*_share([steps, run.steps / params.max_steps])))
                 return rank.learner.statistics
 

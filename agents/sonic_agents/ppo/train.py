@@ -1,7 +1,5 @@
 """Joint training: one policy, on a pool of emulators that draw their levels from a list."""
 
-import math
-
 from sonic_agents.envs.pool import EnvPool
 from sonic_agents.networks.loop import train_until_done
 from sonic_agents.ppo.config import PPOConfig
@@ -13,14 +11,13 @@ from sonic_agents.runs.run import Run
 
 def train(config: PPOConfig, run: Run) -> None:
     params = config.train_params
-    per_step = params.n_envs * config.env_params.action_repeat
     with EnvPool(run.levels, config.env_params, params.n_envs) as pool:
         learner = make_learner(PoolVecEnv(pool, run.advance), params, run.seed)
         learner.between_chunks = run.stop_request.check
 
         def update() -> dict[str, float]:
             learner.set_progress(run.steps / params.max_steps)
-            learner.collect(min(params.n_steps, math.ceil(run.steps_left / per_step)))
+            learner.collect(config.rollout_steps(run.steps_left))
             learner.train()
             return learner.statistics
 

@@ -33,7 +33,8 @@ class Learner:
     """
 
     def __init__(self, params: QParams, env: EnvParams, seed: int, steps: int = 0) -> None:
-        self.params, self.steps = params, steps
+        self.params = params
+        self.steps = steps // env.action_repeat  # It counts decisions, where a run counts steps.
         self.device = hardware.choose_device(params.device)
         bfloat16 = hardware.use_bfloat16(params.precision, self.device)
         hardware.reuse_freed_memory()
@@ -46,7 +47,7 @@ class Learner:
             self.online.parameters(), params.lr, eps=params.adam_epsilon, fused=True
         )
         self._rng = np.random.default_rng(seed)
-        self._learns_from = steps + params.learning_starts  # A resumed run's buffer is empty too.
+        self._learns_from = self.steps + params.learning_starts  # A resumed buffer is empty too.
         self._recent: deque[tuple[float, float]] = deque(maxlen=100)
 
     @property
@@ -127,8 +128,8 @@ class Learner:
         return torch.as_tensor(array, device=self.device)
 
 
-def warn_if_too_short(params: QParams, steps: int) -> None:
-    if 0 < steps <= params.learning_starts:
+def warn_if_too_short(params: QParams, steps: int, action_repeat: int = 1) -> None:
+    if 0 < steps <= params.learning_starts * action_repeat:
         logger.warning(
             "Nothing will be learnt in %s steps, since train_params.learning_starts is %s.",
             f"{steps:,}",

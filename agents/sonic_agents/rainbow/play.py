@@ -19,7 +19,7 @@ def play(env: gym.Env, config: RainbowConfig, checkpoints: Sequence[Path]) -> No
     learner = Learner(params, settings, params.seed)
     replay = None if params.frozen else Replay(params, settings, 1, params.seed)
     if replay:
-        warn_if_too_short(params, settings.budget)
+        warn_if_too_short(params, settings.budget, settings.action_repeat)
 
     def play_episode(learning: bool = True) -> float:
         observation, info = env.reset()

@@ -17,7 +17,7 @@ class Collector:
         self.learner = Learner(config.train_params, config.env_params, seed, steps)
         self.replay = Replay(config.train_params, config.env_params, pool.size, seed)
         self._pool = pool
-        self._cores = config.train_params.threads or hardware.usable_cores()
+        self._cores = hardware.usable_cores(config.train_params.threads)
         self._observations = pool.reset(seed)
         for lane, observation in enumerate(self._observations):
             self.replay.begin(lane, observation)
@@ -39,7 +39,7 @@ class Collector:
 
 def train(config: RainbowConfig, run: Run) -> None:
     params = config.train_params
-    warn_if_too_short(params, run.steps_left)
+    warn_if_too_short(params, run.steps_left, config.env_params.action_repeat)
     with EnvPool(run.levels, config.env_params, params.n_envs) as pool:
         collector = Collector(pool, config, run.seed, run.steps)
         learner = collector.learner

@@ -18,7 +18,7 @@ from sonic_agents.runs.tables import read_rows
 
 COLUMNS = ["game", "state", "seed", "steps", "score"]  # `steps` is when the episode ended.
 _SEED_IN_NAME = re.compile(r"[-_/]seed[-_]?\d+(?=/|$)")
-_MAX_DEPTH = 4
+_MAX_DEPTH = 6
 
 
 @dataclass(frozen=True)

@@ -152,7 +152,7 @@ def _add_ranking(
     played = {name: frozenset(level_scores(table).index) for name, table in tables.items()}
     page.heading(
         "Scores",
-        "With 95% intervals, from a bootstrap over each level's seeds and episodes. With one "
+        "With 95% intervals, from a bootstrap over the seeds and their episodes. With one "
         "seed, an interval leaves out the luck of training."
         + " The rows are not all on the same levels."
         * (len(set(played.values())) > 1),
