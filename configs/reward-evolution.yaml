@@ -1,9 +1,8 @@
 # Layered over ppo.yaml, which sets the frames and the rest of each individual's training.
 train_params:
   max_steps: 100000
-  cnn: small
-  n_steps: 256
-  batch_size: 64
+  n_steps: 96
+  batch_size: 48
   lr_schedule: constant
   rollouts: 3
 
@@ -17,8 +16,8 @@ train_params:
   mutation_share: 0.2
   mutation_strength: 0.1
 
-  stall_steps: 45
-  behaviour_times: [25, 50, 100, 200, 400]
+  stall_steps: 15
+  behaviour_times: [8, 16, 32, 64, 128]
   log_interval: 1
   save_interval: 2
 

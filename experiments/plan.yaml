@@ -4,12 +4,74 @@
 validation:
   train_games: practice_train.csv
   test_games: practice_validation.csv
-  budget: 10000
+  budget: 6000
   rows:
+    ppo: {agent: ppo, seeds: 3, steps: 100000}
     ppo_2018:
       title: "`ppo`, 2018's recipe"
       agent: ppo
       seeds: 3
-      steps: 150000
+      steps: 100000
       train: --config ppo_2018.yaml experiments/configs/ppo_2018_scaled.yaml
       test: --config ppo_2018.yaml experiments/configs/ppo_2018_scaled.yaml ppo_2018_test.yaml
+    jerk: {agent: jerk, seeds: 3}
+    rainbow: {agent: rainbow, steps: 30000}
+    actor-critic: {agent: actor-critic, steps: 30000}
+    maml: {agent: maml, steps: 30000}
+    reptile: {agent: reptile, steps: 30000}
+    es: {agent: es, steps: 30000}
+    ars: {agent: ars, steps: 30000}
+    ga: {agent: ga, steps: 30000}
+    random-search: {agent: random-search, steps: 30000}
+    ns-es: {agent: ns-es, steps: 30000}
+    nsr-es: {agent: nsr-es, steps: 30000}
+    cerl: {agent: cerl, steps: 30000}
+    reward-evolution: {agent: reward-evolution, steps: 30000}
+    simple: {agent: simple}
+    random: {agent: random}
+
+# On training levels alone, since the default's settings were chosen by it.
+ablation:
+  train_games: practice_tune.csv
+  test_games: practice_holdout.csv
+  budget: 6000
+  rows:
+    plain:
+      title: "`ppo`, fine-tuned with no bonus"
+      agent: ppo
+      seeds: 2
+      steps: 100000
+      test: --set env_params.exp_type=[]
+    frozen: {title: no fine-tuning, agent: ppo, seeds: 2, weights: plain, test: --frozen}
+    x:
+      title: "with the `x` bonus"
+      agent: ppo
+      seeds: 2
+      weights: plain
+      test: --set env_params.exp_type=x --set env_params.exp_const=0.005
+    obs:
+      title: "with the `obs` bonus"
+      agent: ppo
+      seeds: 2
+      weights: plain
+      test: --set env_params.exp_type=obs --set env_params.exp_const=0.001
+    hash:
+      title: "with the `hash` bonus"
+      agent: ppo
+      seeds: 2
+      weights: plain
+      test: --set env_params.exp_type=hash --set env_params.exp_const=0.005
+    choice:
+      title: choosing among the run's three checkpoints
+      agent: ppo
+      seeds: 2
+      weights: plain
+      every_checkpoint: true
+      test: --set env_params.exp_type=[]
+    mixup:
+      title: trained with mixup
+      agent: ppo
+      seeds: 2
+      steps: 100000
+      train: --set train_params.nmixup=2
+      test: --set env_params.exp_type=[]

@@ -47,6 +47,13 @@ def test_the_compact_network_is_blind_to_brightness_but_not_to_a_sprite():
     assert (encoder(marked) - encoder(frames)).abs().max() > 0.1
 
 
+def test_the_compact_network_sees_the_mean_of_each_block():
+    encoder, frames = Encoder("compact", (21, 24, 3)), torch.randint(256, (2, 21, 24, 3))
+    means = functional.avg_pool2d(frames.permute(0, 3, 1, 2).float(), 2).permute(0, 2, 3, 1)
+    blocks = means.repeat_interleave(2, 1).repeat_interleave(2, 2)
+    torch.testing.assert_close(encoder(frames.byte()), encoder(blocks))
+
+
 def test_bfloat16_changes_the_arithmetic_a_little_and_no_types():
     torch.manual_seed(0)
     full, half = Encoder("nature", (36, 36, 1)), Encoder("nature", (36, 36, 1), bfloat16=True)

@@ -144,7 +144,11 @@ class ShrinkFrames(gym.ObservationWrapper):
 
     def observation(self, observation: np.ndarray) -> np.ndarray:
         frame = observation if self._color else cv2.cvtColor(observation, cv2.COLOR_RGB2GRAY)
-        frame = cv2.resize(frame, self._shape[1::-1], interpolation=cv2.INTER_AREA)
+        height, width, _ = self._shape
+        # OpenCV halves a frame several times as fast as it shrinks one by any other factor.
+        while frame.shape[0] % (2 * height) == 0 and frame.shape[1] % (2 * width) == 0:
+            frame = cv2.resize(frame, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        frame = cv2.resize(frame, (width, height), interpolation=cv2.INTER_AREA)
         return frame.reshape(self._shape)
 
 

@@ -39,6 +39,8 @@ class Encoder(nn.Module):
         self._activate = functional.relu_ if plan.activation == "relu" else functional.elu_
 
     def forward(self, frames: Tensor) -> Tensor:
+        if self.architecture.halves:
+            frames = _halve(frames)
         with torch.autocast(frames.device.type, torch.bfloat16, enabled=self._half):
             x = frames.permute(0, 3, 1, 2).to(torch.bfloat16 if self._half else torch.float32)
             for index, conv in enumerate(self.convs):
@@ -64,6 +66,13 @@ class Encoder(nn.Module):
 
     def _normalize(self, x: Tensor) -> Tensor:
         return functional.layer_norm(x, x.shape[1:]) if self.architecture.normalized else x
+
+
+def _halve(frames: Tensor) -> Tensor:
+    """The mean of each 2x2 block. On bytes, it is three times as fast as `avg_pool2d`."""
+    kind = frames.dtype if frames.is_floating_point() else torch.int16
+    rows = frames[:, :-1:2].to(kind) + frames[:, 1::2]
+    return (rows[:, :, :-1:2] + rows[:, :, 1::2]).float().mul_(0.25)
 
 
 def _pad_same(x: Tensor, conv: nn.Conv2d) -> tuple[Tensor, tuple[int, int]]:
