@@ -10,16 +10,16 @@ train_params:
   ent_coef: 0.01
   cliprange: 0.2
   clip_value: false
-  gamma: 0.92  # For each decision, which is three steps: 0.97 a step.
+  gamma: 0.94  # For each decision, which is two steps: 0.97 a step.
   lam: 0.8
-  n_steps: 48
+  n_steps: 64
   n_opt_epochs: 4
   batch_size: 128
   max_grad_norm: 0.5
   n_envs: 8
   nmixup: 0
   log_interval: 4
-  save_interval: 30
+  save_interval: 35
   adam_stats: weight_stats
   weights_choose_eps: 5
 
@@ -27,7 +27,7 @@ env_params:
   game_states: practice_train.csv
   # 2018's seven actions cannot steer while they hold a jump, which is slow to learn around.
   actions: [LEFT, RIGHT, LEFT+B, RIGHT+B, DOWN, DOWN+B]
-  action_repeat: 3
+  action_repeat: 2
   frame_size: [56, 80]  # An exact quarter of the screen: quicker to shrink and to learn from.
   color: true
   stack: 2

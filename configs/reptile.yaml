@@ -1,7 +1,7 @@
 # Layered over ppo.yaml, which sets the network, the frames and the rest of the inner loop.
 train_params:
   n_tasks: 4
-  n_steps: 96
+  n_steps: 128
   n_traj1: 3
   n_traj2: 1
   lr: 0.0005

@@ -1,8 +1,8 @@
 # Layered over ppo.yaml, which sets the frames and the rest of each individual's training.
 train_params:
   max_steps: 100000
-  n_steps: 96
-  batch_size: 48
+  n_steps: 128
+  batch_size: 64
   lr_schedule: constant
   rollouts: 3
 
@@ -16,8 +16,8 @@ train_params:
   mutation_share: 0.2
   mutation_strength: 0.1
 
-  stall_steps: 15
-  behaviour_times: [8, 16, 32, 64, 128]
+  stall_steps: 22
+  behaviour_times: [12, 25, 50, 100, 200]
   log_interval: 1
   save_interval: 2
 

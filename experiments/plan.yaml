@@ -15,6 +15,7 @@ validation:
       train: --config ppo_2018.yaml experiments/configs/ppo_2018_scaled.yaml
       test: --config ppo_2018.yaml experiments/configs/ppo_2018_scaled.yaml ppo_2018_test.yaml
     jerk: {agent: jerk, seeds: 3}
+    ppo_longer: {title: "`ppo`, as long as `make train`", agent: ppo, steps: 300000}
     rainbow: {agent: rainbow, steps: 30000}
     actor-critic: {agent: actor-critic, steps: 30000}
     maml: {agent: maml, steps: 30000}
@@ -39,39 +40,33 @@ ablation:
     plain:
       title: "`ppo`, fine-tuned with no bonus"
       agent: ppo
-      seeds: 2
       steps: 100000
       test: --set env_params.exp_type=[]
-    frozen: {title: no fine-tuning, agent: ppo, seeds: 2, weights: plain, test: --frozen}
+    frozen: {title: no fine-tuning, agent: ppo, weights: plain, test: --frozen}
     x:
       title: "with the `x` bonus"
       agent: ppo
-      seeds: 2
       weights: plain
       test: --set env_params.exp_type=x --set env_params.exp_const=0.005
     obs:
       title: "with the `obs` bonus"
       agent: ppo
-      seeds: 2
       weights: plain
       test: --set env_params.exp_type=obs --set env_params.exp_const=0.001
     hash:
       title: "with the `hash` bonus"
       agent: ppo
-      seeds: 2
       weights: plain
       test: --set env_params.exp_type=hash --set env_params.exp_const=0.005
     choice:
       title: choosing among the run's three checkpoints
       agent: ppo
-      seeds: 2
       weights: plain
       every_checkpoint: true
       test: --set env_params.exp_type=[]
     mixup:
       title: trained with mixup
       agent: ppo
-      seeds: 2
       steps: 100000
       train: --set train_params.nmixup=2
       test: --set env_params.exp_type=[]
