@@ -26,6 +26,7 @@ from support.toys import Signs
 
 pytestmark = pytest.mark.usefixtures("one_thread")
 ENV = {"frame_size": [20, 20], "stack": 1, "actions": ["LEFT", "RIGHT", "B"], "reward_scale": 0.01}
+ENV |= {"action_repeat": 1, "color": False}
 ZEROS = {"a.weight": np.zeros((40, 5), np.float32), "a.bias": np.zeros(40, np.float32)}
 ONES = {name: array + 1 for name, array in ZEROS.items()}
 

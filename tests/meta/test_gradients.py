@@ -47,6 +47,7 @@ def tiny(agent, **params):
     env["actions"] = ["LEFT", "RIGHT", "B", "UP", "DOWN", "A"]
     sizes = {"n_steps": 24, "batch_size": 24, "n_opt_epochs": 2, "n_traj1": 1, "n_traj2": 1}
     rates = {"lr": 1e-3, "lr_meta": 1e-3, "gamma": 0, "lr_schedule": "constant"}
+    env |= {"action_repeat": 1, "color": False}
     return configured(agent, env, cnn="small", **{**sizes, **rates, **params})
 
 

@@ -18,7 +18,7 @@ MAML = [
     *("train", "maml", "--games", "practice_small", "--device", "cpu", "--set", "log.video=false"),
     *settings(n_tasks=3, n_steps=12, n_traj1=1, n_traj2=1, batch_size=6, save_interval=1),
     *settings(lr_schedule="constant", log_interval=1),
-    *settings("env_params", max_episode_steps=10, frame_size="[36,36]"),
+    *settings("env_params", max_episode_steps=10, frame_size="[36,36]", action_repeat=1),
     *settings("env_params", exp_type="[x]", exp_const="[0.01]"),
 ]
 
