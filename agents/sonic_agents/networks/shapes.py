@@ -30,7 +30,9 @@ class Architecture(NamedTuple):
 
 _NATURE = (Conv(32, 8, 4), Conv(64, 4, 2), Conv(64, 3, 1))
 ARCHITECTURES: dict[EncoderName, Architecture] = {
-    "compact": Architecture((Conv(16, 4, 2), Conv(32, 4, 2)), False, 256, "relu", normalized=True, halves=True),
+    "compact": Architecture(
+        (Conv(16, 4, 2), Conv(32, 4, 2)), False, 256, "relu", normalized=True, halves=True
+    ),
     "deep": Architecture((*_NATURE, Conv(64, 3, 1)), False, 512, "relu"),
     "nature": Architecture(_NATURE, False, 512, "relu"),
     "openai1": Architecture((Conv(32, 3, 2),) * 4, True, 256, "elu"),
