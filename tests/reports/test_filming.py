@@ -62,7 +62,7 @@ def test_one_episode_in_every_format_and_its_replay(cli, trained):
 
 
 def test_with_no_checkpoint_the_bundled_agent_plays_and_plays_well(cli):
-    code, out, err = cli("record", "--state", "MeadowZone.Act1", "--episodes", 3, "-o", "a.bk2")
+    code, out, err = cli("record", "--state", "DuneZone.Act1", "--episodes", 6, "-o", "a.bk2")
     assert code == 0, err
     assert float(re.search("score (.*)", out)[1].replace(",", "")) > 4000  # `random` gets 400.
     assert bundled.PRACTICE_CHECKPOINT.stat().st_size < 5e6
