@@ -25,7 +25,7 @@ class Cerl:
     def __init__(self, config: CerlConfig, seed: int, steps: int = 0) -> None:
         self._params, self._env = params, env = config.train_params, config.env_params
         self.exploration = Exploration(env.bonuses)
-        self.replay, self._repeat = Replay(params, env, 1, seed), env.action_repeat
+        self.replay = Replay(params, env, 1, seed)
         self.learners = [
             Learner(params.model_copy(update={"gamma": gamma}), env, seed + number, steps)
             for number, gamma in enumerate(params.gammas)
@@ -101,7 +101,8 @@ class Cerl:
         if params.allocation == "ucb":
             weights = allocation.confidence_bounds(self.values, self.counts, params.ucb_coef)
         else:
-            left = max(0.0, 1 - self.learners[0].steps * self._repeat / params.max_steps)
+            steps = self.learners[0].steps * self._env.action_repeat
+            left = max(0.0, 1 - steps / params.max_steps)
             weights = allocation.annealed(self.values, params.temperature * left)
         return allocation.allocate(weights, params.rollouts, rng)
 
