@@ -17,7 +17,7 @@ import stable_retro
 from practice.art.header import art_header
 from practice.levels import ACTS, GAME, ZONE_NAMES, zone_and_seed
 from sonic_agents.games.catalog import OUR_INTEGRATIONS
-from sonic_agents.games.emulator import generate_state
+from sonic_agents.games.states import generate_state
 
 SOURCE = Path(__file__).parent / "src"
 INTEGRATION = OUR_INTEGRATIONS / f"{GAME}-v0"

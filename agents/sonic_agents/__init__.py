@@ -1,18 +1,34 @@
 """Train, score and package agents for the OpenAI Retro Contest."""
 
+import importlib
 from typing import TYPE_CHECKING, Any
+
+import gymnasium
 
 if TYPE_CHECKING:
     from sonic_agents.envs.contest import make_env
+    from sonic_agents.vector.gymnasium_env import make_vec_env
+    from sonic_agents.vector.sb3_env import make_sb3_vec_env
 
-__version__ = "0.3.0"
-__all__ = ["make_env"]
+__version__ = "0.4.0"
+__all__ = ["make_env", "make_sb3_vec_env", "make_vec_env"]
+
+# Loaded on use, so that importing the package needs neither the emulator nor torch.
+_MODULES = {
+    "make_env": "envs.contest",
+    "make_sb3_vec_env": "vector.sb3_env",
+    "make_vec_env": "vector.gymnasium_env",
+}
+
+for _game in ("Dasher", "Airstriker", "SonicTheHedgehog", "SonicTheHedgehog2", "SonicAndKnuckles3"):
+    gymnasium.register(
+        f"SonicAgents/{_game}-Genesis-v0",
+        "sonic_agents.envs.contest:make_registered",
+        kwargs={"game": f"{_game}-Genesis"},
+    )
 
 
 def __getattr__(name: str) -> Any:
-    # Loaded on use, so that importing the package costs nothing and needs no emulator.
-    if name == "make_env":
-        from sonic_agents.envs.contest import make_env
-
-        return make_env
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)

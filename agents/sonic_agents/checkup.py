@@ -4,22 +4,31 @@ import platform
 import shutil
 import time
 from collections.abc import Iterator
-from typing import Literal
+from contextlib import closing
+from typing import TYPE_CHECKING, Literal
 
+import numpy as np
+
+from sonic_agents.envs.rules import FRAMES_PER_STEP
 from sonic_agents.errors import RunError, UserError
-from sonic_agents.games.catalog import CONTEST_GAMES, Catalog, Game, Level
+from sonic_agents.games.catalog import CONTEST_GAMES, PLAIN_VARIABLE, Catalog, Game
 from sonic_agents.games.importing import import_dropped
 from sonic_agents.games.store import check_store, store_dir
 from sonic_agents.runs.provenance import cpu_name, versions
+
+if TYPE_CHECKING:
+    from sonic_agents.games.hosted import HostedEmulator
 
 Finding = tuple[Literal["ok", "note", "FAIL"], str]
 
 _PLATFORMS = (("Linux", "x86_64"), ("Darwin", "arm64"))
 _TRIAL_FRAMES = 240
+COMPARED_STEPS = 150
 
 
-def run_checks() -> Iterator[Finding]:
-    for check in (_software, _hardware, _games):
+def run_checks(steps: int = COMPARED_STEPS) -> Iterator[Finding]:
+    """`steps` is how many to play on each level, with the emulator's shortcuts and without."""
+    for check in (_software, _hardware, lambda: _games(steps)):
         try:
             yield from check()
         except (UserError, RunError, ImportError, OSError) as error:
@@ -51,7 +60,7 @@ def _hardware() -> Iterator[Finding]:
     yield "ok" if free > 1 else "note", f"{free:,.1f} GiB free on this disk"
 
 
-def _games() -> Iterator[Finding]:
+def _games(steps: int) -> Iterator[Finding]:
     check_store()
     yield "ok", f"ROM store: {store_dir()}"
     for outcome in import_dropped():
@@ -60,31 +69,56 @@ def _games() -> Iterator[Finding]:
     for game in Catalog().games():
         if game.rom:
             try:
-                yield _play(game)
+                yield from _play(game, steps)
             except (UserError, RunError) as error:
                 yield "FAIL", f"{game.name}: {error}"
         elif game.name in CONTEST_GAMES:
             yield "note", f"{game.name} has no ROM. To add yours: sonic-agents roms import PATH"
 
 
-def _play(game: Game) -> Finding:
-    """Play a moment with RIGHT held, in another process in case the emulator crashes."""
-    from sonic_agents.games.emulator import HostedEmulator
+def _play(game: Game, steps: int) -> Iterator[Finding]:
+    """In another process, in case the emulator crashes."""
+    from sonic_agents.games.hosted import HostedEmulator
 
     if not game.states:
-        return "note", f"{game.name} has no save state, so there is no level to play"
-    level = Level(game.name, next(iter(game.states.values())))
+        yield "note", f"{game.name} has no save state, so there is no level to play"
+        return
+    with closing(HostedEmulator(game.levels[0])) as emulator:
+        yield _hold_right(game, emulator)
+        yield _compare_paths(game, emulator, steps)
+
+
+def _hold_right(game: Game, emulator: "HostedEmulator") -> Finding:
     buttons = game.console.buttons
     right = 1 << buttons.index("RIGHT") if "RIGHT" in buttons else 0
-    emulator = HostedEmulator(level)
-    try:
-        first, start = emulator.screen(), time.perf_counter()
-        reward, _ = emulator.advance([right] * _TRIAL_FRAMES)
-        seconds, moved = time.perf_counter() - start, (emulator.screen() != first).any()
-        drawing = "" if emulator.skips_drawing else ", drawing every frame"
-    finally:
-        emulator.close()
-    text = f"{level} plays: reward {reward:,.0f} in {seconds:.2f} s with RIGHT held{drawing}"
+    first, start = emulator.screen(), time.perf_counter()
+    reward, _ = emulator.advance([right] * _TRIAL_FRAMES)
+    seconds, moved = time.perf_counter() - start, (emulator.screen() != first).any()
+    text = f"{game.levels[0]} plays: reward {reward:,.0f} in {seconds:.2f} s with RIGHT held"
     if game.is_stand_in:
         return "note", f"{text}, on a stand-in ROM"
     return ("ok", text) if moved else ("note", f"{text}, but its picture stands still")
+
+
+def _compare_paths(game: Game, emulator: "HostedEmulator", steps: int) -> Finding:
+    """Random buttons, mostly with RIGHT, must give the same pictures, rewards, ends and memory."""
+    if not emulator.shortcuts:
+        return "note", f"{game.name} runs on the plain path, drawing every frame"
+    buttons, rng = game.console.buttons, np.random.default_rng(0)
+    chances = [{"RIGHT": 0.85, "LEFT": 0.05}.get(button or "", 0.2) for button in buttons]
+    differences = []
+    for level in game.levels:
+        pads = (rng.random((steps, len(buttons))) < chances) @ (1 << np.arange(len(buttons)))
+        emulator.start(level)
+        if step := emulator.first_difference([[pad] * FRAMES_PER_STEP for pad in pads.tolist()]):
+            differences.append(f"{level.state} at step {step}")
+    if differences:
+        return "FAIL", (
+            f"{game.name} plays otherwise on the fast path: {', '.join(differences)}. "
+            f"Set {PLAIN_VARIABLE}=1 to use the plain path."
+        )
+    levels = f"{len(game.levels)} levels" if len(game.levels) > 1 else "its level"
+    return "ok", (
+        f"{game.name}: the fast and plain paths agree for {steps:,} steps on {levels} "
+        f"(it skips {emulator.shortcuts})"
+    )

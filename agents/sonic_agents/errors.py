@@ -8,6 +8,10 @@ class UserError(Exception):
     """A mistake in the user's input. The message names the cause and the fix."""
 
 
+class ArgumentError(UserError, ValueError):
+    """A wrong argument to one of the package's functions."""
+
+
 class RunError(Exception):
     """A fault outside the user's input, such as a full disk or a dead process."""
 

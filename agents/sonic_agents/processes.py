@@ -1,5 +1,6 @@
 """An object that lives in a child process: calls travel as JSON lines, pixels in shared memory.
 
+An empty line is the call `step()`, or the answer None, so that the commonest call needs no JSON.
 `multiprocessing` would import the user's main module, and with it torch, in every child.
 A child watches its parent, so it cannot outlive one that was killed.
 """
@@ -89,16 +90,26 @@ class Child:
         with suppress(OSError):
             self._socket.sendall(json.dumps([method, arguments]).encode() + b"\n")
 
+    def send_step(self) -> None:
+        """The same as `send("step")`, but quicker."""
+        try:
+            self._socket.send(b"\n")
+        except OSError:
+            return
+
     def receive(self, timeout: float = START_SECONDS) -> Any:
         """The result of the oldest unanswered call."""
         try:
-            self._socket.settimeout(timeout)
+            if timeout != self._socket.timeout:  # Setting it is a system call.
+                self._socket.settimeout(timeout)
             line = self._replies.readline()
         except TimeoutError:
             self.close()
             raise ChildError(f"{self._name} gave no answer for {timeout:g} s.") from None
         except OSError:
             line = b""
+        if line == b"\n":
+            return None
         if not line.endswith(b"\n"):
             self.close()
             raise ChildError(f"{self._name} {_ending(self.process.returncode)}.")
@@ -123,6 +134,13 @@ def available_cores() -> int:
         quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
         limits.append(math.ceil(int(quota) / int(period)))
     return min(limits)
+
+
+def yield_to_parent() -> None:
+    """Waking this child will not interrupt its parent, which has others to wake first."""
+    if hasattr(os, "SCHED_BATCH"):
+        with suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
 def _nameless_file() -> Any:
@@ -166,7 +184,8 @@ def _serve(socket_descriptor: int, memory_descriptor: int, parent: int) -> None:
         for line in connection.makefile("rb"):
             if not line.endswith(b"\n"):
                 return
-            method, arguments = json.loads(line)
+            call: Any = ("step", ()) if line == b"\n" else json.loads(line)
+            method, arguments = call
             try:
                 if target is None:
                     module, _, name = method.partition(":")
@@ -178,4 +197,6 @@ def _serve(socket_descriptor: int, memory_descriptor: int, parent: int) -> None:
                 reply = ["refused", str(error)]
             except Exception:
                 reply = ["failed", traceback.format_exc()]
-            connection.sendall(json.dumps(reply).encode() + b"\n")
+            connection.sendall(
+                b"\n" if reply == ["ok", None] else json.dumps(reply).encode() + b"\n"
+            )

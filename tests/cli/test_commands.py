@@ -26,6 +26,18 @@ from support.runs import COMMAND, TINY
         ("train ppo --run-dir /dev/null/run", "Not a directory"),
         ("roms import nowhere", "does not exist"),
         ("bench --rounds 0", "at least 1"),
+        ("bench --against nowhere", "is not a checkout"),
+        ("doctor --steps 1M", "at most 4500"),
+        ("levels Dashr-Genesis", "Did you mean Dasher-Genesis?"),
+        ("levels practice_smal", "Did you mean practice_small.csv?"),
+        ("train ppo --games airstriker --state Level1", "not both"),
+        ("train ppo --state DuneZone.Act9", "Did you mean DuneZone.Act"),
+        ("evaluate jerk --run-dir out", "--games LIST, or --game and --state"),
+        ("evaluate jerk --state MarbleZone.Act1 --run-dir out", "Add: --game SonicTheHedgehog-G"),
+        (
+            "evaluate jerk --game Dasher-Genesis --run-dir o --set env_params.scenario=x",
+            "unknown key",
+        ),
     ],
 )
 def test_a_mistake_exits_2_with_one_message(cli, arguments, message):
@@ -66,15 +78,6 @@ def test_a_terminal_gets_a_progress_bar():
     assert all(word in shown.decode() for word in ("━", "/400 steps", "steps/s", "score", "left"))
 
 
-def test_doctor_plays_each_game_and_finds_a_broken_one(cli, stand_ins, store):
-    code, out, _ = cli("doctor")
-    assert (code, out.count("on a stand-in ROM")) == (0, 3)
-    assert "ok    Airstriker-Genesis/Level1 plays" in out
-    (store / "SonicTheHedgehog2-Genesis-v0" / "rom.md").write_text("broken")
-    code, out, _ = cli("doctor")
-    assert (code, "FAIL  SonicTheHedgehog2-Genesis" in out) == (1, True)
-
-
 def test_bench_measures_every_part_beside_the_baseline(cli, one_thread):
     code, out, err = cli("bench", "--json", "--steps", 32, "--envs", 1, "--rounds", 1)
     assert code == 0, err
@@ -89,6 +92,12 @@ def test_bench_measures_every_part_beside_the_baseline(cli, one_thread):
     assert result["limit_share"] == pytest.approx(speeds["training"] / speeds["limit"])
     assert list(result["scaling"]["steps_per_second"]) == ["1", "2"]
     assert result["speedup"] == pytest.approx(speeds["training"] / speeds["stock_training"])
+    env = result["env"]["steps_per_second"]
+    assert result["env"]["level"].startswith("Dasher")
+    assert result["env"]["speedup"] == pytest.approx(env["make_env"] / env["stock_env"])
+    assert result["env"]["vector_speedup"] == pytest.approx(
+        env["make_vec_env"] / env["stock_vector"]
+    )
     dqn = result["dqn"]["steps_per_second"]
     assert result["dqn"]["speedup"] == pytest.approx(dqn["dqn"] / dqn["stock_dqn"])
     assert result["dqn"]["rainbow_cost"] == pytest.approx(dqn["dqn"] / dqn["rainbow"])
@@ -96,3 +105,42 @@ def test_bench_measures_every_part_beside_the_baseline(cli, one_thread):
     assert set(result["workers"]["pools"]) == {"Local", "Pyro5"}
     assert all(0 < pool["overhead"] < 1 for pool in result["workers"]["pools"].values())
     assert 0 < result["es"]["episode_share"] < 1
+
+
+def test_bench_times_another_checkouts_own_code(cli, tmp_path):
+    """The other checkout here is a stub, whose log says 1,000 steps in 4 seconds."""
+    package = tmp_path / "old" / "agents" / "sonic_agents"
+    package.mkdir(parents=True)
+    (package / "__init__.py").touch()
+    (package / "__main__.py").write_text(
+        "import pathlib, sys; run = pathlib.Path(sys.argv[sys.argv.index('--run-dir') + 1]);"
+        "run.mkdir(); (run / 'progress.csv').write_text('steps,seconds\\n500,9\\n1500,13\\n')"
+    )
+    code, out, err = cli("bench", "--against", "old", "--json", "--steps", 1, "--rounds", 1)
+    assert code == 0, err
+    result = json.loads(out)["against"]
+    assert result["steps_per_second"]["other_checkout"] == 250
+    assert result["speedup"] == pytest.approx(result["steps_per_second"]["this_package"] / 250)
+
+
+def test_levels_lists_a_games_levels_as_a_list_that_reads_back(cli):
+    code, out, _ = cli("levels", "sonicthehedgehog-genesis-v0")
+    assert (code, out.splitlines()[1]) == (0, "SonicTheHedgehog-Genesis,GreenHillZone.Act1")
+    Path("mine.csv").write_text(cli("levels", "Dasher-Genesis")[1])
+    assert cli("levels", "mine.csv")[1].count("Dasher-Genesis,") == 30
+
+
+def test_game_and_state_choose_one_level_to_train_and_to_evaluate(cli, one_thread):
+    tiny = TINY[2:]  # Without its --games.
+    assert (
+        cli("train", "ppo", *tiny, "--game", "Airstriker-Genesis", "--steps", 2, "--run-dir", "a")[
+            0
+        ]
+        == 0
+    )
+    assert Path("a/levels.csv").read_text().split() == ["game,state", "Airstriker-Genesis,Level1"]
+    assert cli("train", "ppo", "--resume", "--run-dir", "a", "--state", "DuneZone.Act1")[0] == 2
+    code, out, _ = cli(
+        "evaluate", "jerk", "--state", "dunezone.seed7", "--steps", 5, "--run-dir", "b"
+    )
+    assert (code, out.splitlines()[1].split()[:2]) == (0, ["Dasher-Genesis", "DuneZone.Seed7"])

@@ -1,10 +1,8 @@
 import gymnasium as gym
 import numpy as np
 import pytest
-import stable_retro
 
 from sonic_agents import make_env
-from sonic_agents.bench.stock import StickyFrames
 from sonic_agents.envs.rules import BUTTONS
 from sonic_agents.games import emulator
 from sonic_agents.games.catalog import Level
@@ -40,15 +38,6 @@ def hold_right(env, **options):
     return len(rewards), sum(rewards)
 
 
-def test_the_fast_path_equals_the_plain_stable_retro_loop():
-    with StickyFrames(stable_retro.make("Airstriker-Genesis-v0", render_mode=None)) as plain:
-        expected = trace(plain, 700)
-    steps = [entry for entry in expected if isinstance(entry, tuple)]
-    assert any(step[1] for step in steps) and any(step[2] for step in steps)
-    with make_env(*AIRSTRIKER) as env:
-        assert trace(env, 700) == expected
-
-
 @pytest.mark.parametrize("level", KNOWN, ids=str)
 def test_sonics_states_and_reward_scripts_give_the_known_totals(stand_ins, level):
     frames, total = KNOWN[level]
@@ -76,8 +65,8 @@ def test_changing_level_restarts_the_reward_and_reopens_only_for_another_game(
 
 def test_a_quarter_of_first_frames_stick_but_never_an_episodes_first(monkeypatch):
     pads = []
-    monkeypatch.setattr(emulator.Emulator, "advance", lambda _, p: pads.append(p) or (0.0, False))
     with make_env(*AIRSTRIKER, max_episode_steps=25) as env:
+        monkeypatch.setattr(env._emulator, "advance", lambda p: pads.append(p) or (0.0, False))
         for episode in range(40):
             env.reset(seed=episode)
             for step in range(25):

@@ -1,9 +1,10 @@
 from collections import Counter
 
+import cv2
 import gymnasium as gym
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from sonic_agents.envs.exploration import Exploration
@@ -90,6 +91,16 @@ def test_grey_is_luma_and_shrinking_averages():
     frame = np.zeros((224, 320, 3), np.uint8)
     frame[::4, :, 0] = 255  # Red on one row in four: 0.299 x 255 / 4.
     assert (shrink.observation(frame) == 19).all()
+
+
+@given(st.integers(2, 55), st.integers(8, 319))
+def test_shrinking_in_bands_gives_the_bytes_of_one_plain_resize(quarter_height, width):
+    frame = np.random.default_rng(width).integers(256, size=(224, 320, 3), dtype=np.uint8)
+    for size in {(4 * quarter_height, width), (84, 84)}:
+        assume(224 % (2 * size[0]) or 320 % (2 * size[1]))  # Those are halved first.
+        grey = cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY)
+        expected = cv2.resize(grey, size[::-1], interpolation=cv2.INTER_AREA)
+        assert (ShrinkFrames(Scripted([0]), size).observation(frame)[..., 0] == expected).all()
 
 
 def test_a_stack_is_oldest_first_and_never_crosses_episodes():

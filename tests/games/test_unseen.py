@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from sonic_agents.games import emulator, symbols, unseen
-from sonic_agents.games.catalog import Level
+from sonic_agents.games.catalog import PLAIN_VARIABLE, Level
 from sonic_agents.games.emulator import Emulator
 
 DASHER = Level("Dasher-Genesis", "DuneZone.Act1")
@@ -12,7 +12,7 @@ RIGHT, JUMP = 0x80, 0x81
 @pytest.fixture(autouse=True)
 def fresh_trials(monkeypatch):
     monkeypatch.setattr(emulator, "_plays_alike", {})
-    monkeypatch.delenv(unseen.SWITCH, raising=False)
+    monkeypatch.delenv(PLAIN_VARIABLE, raising=False)
 
 
 def play(pads_in_a_step):
@@ -34,7 +34,7 @@ def test_skipping_changes_nothing_that_an_agent_sees(monkeypatch, pads_in_a_step
     skipped, quick = play(pads_in_a_step)
     if not symbols.Path("/proc/self/maps").exists():
         pytest.skip("only Linux skips")
-    monkeypatch.setenv(unseen.SWITCH, "1")
+    monkeypatch.setenv(PLAIN_VARIABLE, "1")
     skipped_too, plain = play(pads_in_a_step)
     assert (skipped, skipped_too) == (True, False)
     assert [step[:2] for step in quick] == [step[:2] for step in plain]

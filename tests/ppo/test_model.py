@@ -13,6 +13,7 @@ from sonic_agents.envs.pool import EnvPool
 from sonic_agents.errors import RunError
 from sonic_agents.games.catalog import Level
 from sonic_agents.networks import state
+from sonic_agents.ppo import model
 from sonic_agents.ppo.model import make_learner
 from sonic_agents.ppo.policy import Actor
 from sonic_agents.ppo.samples import Samples, sequences
@@ -132,6 +133,32 @@ def test_the_rollout_holds_the_bytes_that_the_policy_saw():
     assert values.numpy() == pytest.approx(samples.values, abs=1e-5)
     kernel = learner.policy.features_extractor.encoder.convs[1].weight
     assert kernel.is_contiguous(memory_format=torch.channels_last)
+
+
+def test_collecting_in_halves_gathers_what_sb3s_own_loop_does(monkeypatch):
+    params = EnvParams(max_episode_steps=7, frame_size=(36, 36), exp_type="x", exp_const=0.1)
+    columns = ("observations", "actions", "rewards", "episode_starts", "log_probs", "returns")
+
+    def rollouts():
+        told, kept = [], []
+        with EnvPool([Level("Dasher-Genesis", "DuneZone.Act1")], params, 3) as pool:
+            learner = learner_for(PoolVecEnv(pool, lambda *step: told.append(step)))
+            for steps in (10, 10, 5):
+                learner.collect(steps)
+                kept += [getattr(learner.rollout_buffer, name).copy() for name in columns]
+        return told, kept
+
+    told, ours = rollouts()
+    monkeypatch.setattr(model.FeedForwardLearner, "_fill_buffer", model.Learner._fill_buffer)
+    told_too, theirs = rollouts()
+    assert told == told_too and sum(len(episodes) for _, episodes in told) == 9
+    assert all(np.allclose(a, b, atol=1e-5) for a, b in zip(ours, theirs, strict=True))
+
+
+def test_preparing_the_frames_once_changes_no_weight(monkeypatch):
+    once = flat_weights(trained(cnn="compact", nmixup=1))
+    monkeypatch.setattr(model, "_PREPARED_BYTES", 0)
+    assert (flat_weights(trained(cnn="compact", nmixup=1)) == once).all()
 
 
 def test_sequences_cover_the_rollout_and_stay_in_one_environment():

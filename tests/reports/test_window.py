@@ -62,6 +62,20 @@ def test_an_agent_plays_in_the_window(screen, cli, one_thread):
     assert (watch.returncode, out.count("score")) == (0, 8), err
 
 
+def test_render_mode_human_shows_the_game_and_plays_on_when_the_window_is_closed(screen):
+    import pygame
+
+    with make_env("Dasher-Genesis", render_mode="human") as env:
+        env.reset()
+        frame = [env.step(np.eye(12)[7])[0] for _ in range(10)][-1]
+        assert env.render() is None
+        shown = pygame.surfarray.array3d(pygame.display.get_surface()).swapaxes(0, 1)
+        assert (shown[::3, ::3] == frame).all() and screen().any()
+        pygame.event.post(pygame.event.Event(pygame.QUIT))
+        assert [env.step(np.eye(12)[7])[1] > 0 for _ in range(2)] == [True, True]
+        assert not pygame.display.get_init()
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
 def test_with_no_display_it_points_to_record():
     blind = {k: v for k, v in os.environ.items() if not re.search("DISPLAY|XDG_RUN|SDL", k)}

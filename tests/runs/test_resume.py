@@ -138,14 +138,14 @@ def test_a_full_disk_leaves_the_previous_checkpoint_whole(cli, monkeypatch):
 
 
 def test_emulators_that_keep_dying_stop_the_run_with_a_checkpoint(cli, monkeypatch):
-    step, calls = EnvPool.step, iter(range(999))
+    send, calls = EnvPool.send, iter(range(999))
 
     def deadly(pool, actions):
-        if next(calls) >= 20:
+        if next(calls) >= 40:  # Each step sends to two halves.
             os.kill(pool.pids[0], signal.SIGKILL)
-        return step(pool, actions)
+        send(pool, actions)
 
-    monkeypatch.setattr(EnvPool, "step", deadly)
+    monkeypatch.setattr(EnvPool, "send", deadly)
     code, _, err = cli(*TRAIN, "--steps", 999, "--set", "train_params.save_interval=0")
     assert (code, "Starting another" in err, "--resume" in err) == (1, True, True)
     assert load_checkpoint(LAST).description.steps == 32

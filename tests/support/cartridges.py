@@ -65,3 +65,36 @@ def own_integration(root, name, rom):
     (folder / "rom.md").unlink()
     (folder / "rom.sha").write_text(hashlib.sha1(rom).hexdigest().upper() + "\r\n")
     return folder
+
+
+def gadget(on_vertical_blank=b"", on_line=b""):
+    """A ROM for Sonic 1's states that runs this 68000 code, and otherwise stands still."""
+    rte = b"\x4e\x73"
+    vectors = [0xFFFE00, 0x400, *[0x3FE] * 62]
+    vectors[30], vectors[28] = 0x200, 0x300
+    start = struct.pack(">64I", *vectors) + b"SEGA GENESIS".ljust(0xF0) + b"U".ljust(0x10)
+    start += (
+        (on_vertical_blank + rte).ljust(0x100, b"\0") + (on_line + rte).ljust(0xFE, b"\0") + rte
+    )
+    return start + b"\x60\xfe" * (((4 << 20) - len(start)) // 2)
+
+
+def put(address, value, size="b"):
+    """move.b, move.w or move.l #value,address"""
+    opcode, layout = {"b": (0x13FC, ">HHI"), "w": (0x33FC, ">HHI"), "l": (0x23FC, ">HII")}[size]
+    return struct.pack(layout, opcode, value, address)
+
+
+def add_one(address):
+    """addq.w #1,address"""
+    return struct.pack(">HI", 0x5279, address)
+
+
+def if_bit(bit, address, code, is_set=True):
+    """btst #bit,address; then the code, or a branch over it."""
+    return struct.pack(">HHIBB", 0x0839, bit, address, 0x67 if is_set else 0x66, len(code)) + code
+
+
+def if_right(code):
+    select = put(PAD_CONTROL, 0x40) + put(PAD_DATA, 0x40) + b"\x4e\x71" * 2
+    return select + if_bit(3, PAD_DATA, code, is_set=False)

@@ -4,8 +4,10 @@ It runs in an interpreter of its own, so that none of our thread or allocator se
 """
 
 import json
+import math
 import sys
 import time
+from contextlib import closing
 from functools import partial
 from typing import Any
 
@@ -13,6 +15,7 @@ import gymnasium as gym
 import numpy as np
 import stable_retro
 
+from sonic_agents.envs.params import SONIC_ACTIONS
 from sonic_agents.envs.rules import FRAMES_PER_STEP, MAX_EPISODE_STEPS, STICKY_PROBABILITY
 from sonic_agents.envs.wrappers import DiscreteActions, Reset, Step
 
@@ -59,9 +62,7 @@ class DrawStates(gym.Wrapper):
         return observation, reward, terminated, truncated, info
 
 
-def stock_env(job: dict[str, Any]) -> gym.Env:
-    from stable_baselines3.common.atari_wrappers import WarpFrame
-
+def stock_game(job: dict[str, Any]) -> gym.Env:
     for root in job["integrations"]:
         stable_retro.data.Integrations.add_custom_path(root)
     game = stable_retro.make(
@@ -71,10 +72,45 @@ def stock_env(job: dict[str, Any]) -> gym.Env:
         inttype=stable_retro.data.Integrations.ALL,
         render_mode="rgb_array",
     )
-    env: gym.Env = gym.wrappers.TimeLimit(DiscreteActions(StickyFrames(game)), MAX_EPISODE_STEPS)
-    env = WarpFrame(DrawStates(env, job["states"]))
+    return gym.wrappers.TimeLimit(DiscreteActions(StickyFrames(game)), MAX_EPISODE_STEPS)
+
+
+def stock_env(job: dict[str, Any]) -> gym.Env:
+    from stable_baselines3.common.atari_wrappers import WarpFrame
+
+    env = WarpFrame(DrawStates(stock_game(job), job["states"]))
     # Unscaled, a reward in thousands swamps the policy's gradient, and PPO unlearns running.
     return gym.wrappers.TransformReward(env, lambda reward: float(reward) * 0.01)
+
+
+def stock_vector(job: dict[str, Any]) -> Any:
+    from stable_baselines3.common.vec_env import SubprocVecEnv, VecFrameStack
+
+    return VecFrameStack(SubprocVecEnv([partial(stock_env, job)] * job["envs"]), job["stack"])
+
+
+def random_speed(env: Any, size: int | None, steps: int, seed: int) -> float:
+    """Steps a second with random actions, of one environment or of a vector of `size`."""
+    count = math.ceil(steps / (size or 1))
+    actions = np.random.default_rng(seed).integers(len(SONIC_ACTIONS), size=(count, size or 1))
+    start = time.perf_counter()
+    for row in actions:
+        if size:
+            env.step(row)
+        elif any(env.step(row[0])[2:4]):
+            env.reset()
+    return actions.size / (time.perf_counter() - start)
+
+
+def step(job: dict[str, Any]) -> None:
+    """For each line of input, "one" or "vector", print the speed of a turn of random steps."""
+    with closing(stock_vector(job)) as envs, stock_game(job) as env:
+        envs.seed(job["seed"])
+        envs.reset()
+        env.reset(seed=job["seed"])
+        for line in sys.stdin:
+            side, size = (env, None) if line.strip() == "one" else (envs, job["envs"])
+            print(random_speed(side, size, job["steps"], job["seed"]), flush=True)
 
 
 def train(job: dict[str, Any]) -> None:
@@ -84,7 +120,6 @@ def train(job: dict[str, Any]) -> None:
     """
     import stable_baselines3
     from stable_baselines3.common.logger import Logger
-    from stable_baselines3.common.vec_env import SubprocVecEnv, VecFrameStack
 
     def print_episodes(variables: dict[str, Any], _: object) -> bool:
         seconds = time.perf_counter() - began
@@ -93,7 +128,7 @@ def train(job: dict[str, Any]) -> None:
                 print(json.dumps([seconds, model.num_timesteps, *info["ended"]]), flush=True)
         return bool(seconds < job["seconds"])
 
-    envs = VecFrameStack(SubprocVecEnv([partial(stock_env, job)] * job["envs"]), job["stack"])
+    envs = stock_vector(job)
     try:
         model = getattr(stable_baselines3, job["algorithm"])("CnnPolicy", envs, **job["arguments"])
         model.set_logger(Logger(None, []))
@@ -107,4 +142,4 @@ def train(job: dict[str, Any]) -> None:
 
 
 if __name__ == "__main__":
-    train(json.loads(sys.argv[1]))
+    {"step": step, "train": train}[sys.argv[1]](json.loads(sys.argv[2]))

@@ -80,6 +80,17 @@ def stock_ppo_arguments(work: Work) -> dict[str, int]:
 
 def run_stock(work: Work, algorithm: str, arguments: dict[str, Any], **changes: Any) -> list[Any]:
     """The lines that `stock.train` prints, parsed. `changes` go over its job."""
+    arguments = {**arguments, "seed": work.seed, "device": work.device}
+    job = {"untimed_steps": 0, "seconds": math.inf, "algorithm": algorithm, "arguments": arguments}
+    command = stock_command(work, "train", **{**job, **changes})
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    if result.returncode:
+        raise RunError(f"The stock baseline failed:\n{result.stderr[-2000:]}")
+    return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+def stock_command(work: Work, function: str, **changes: Any) -> list[str]:
+    """The command that runs `stock.train` or `stock.step`. `changes` go over its job."""
     (game,) = require_roms([work.level.game])
     job = {
         "game": game.folders[-1].name,
@@ -89,14 +100,6 @@ def run_stock(work: Work, algorithm: str, arguments: dict[str, Any], **changes: 
         "envs": work.envs,
         "stack": STACK,
         "steps": work.steps,
-        "untimed_steps": 0,
-        "seconds": math.inf,
-        "algorithm": algorithm,
-        "arguments": {**arguments, "seed": work.seed, "device": work.device},
         **changes,
     }
-    command = [sys.executable, "-m", "sonic_agents.bench.stock", json.dumps(job)]
-    result = subprocess.run(command, capture_output=True, text=True, check=False)
-    if result.returncode:
-        raise RunError(f"The stock baseline failed:\n{result.stderr[-2000:]}")
-    return [json.loads(line) for line in result.stdout.splitlines()]
+    return [sys.executable, "-m", "sonic_agents.bench.stock", function, json.dumps(job)]

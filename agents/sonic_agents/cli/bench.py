@@ -1,8 +1,11 @@
 import argparse
 import json
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from typing import Any
 
-from sonic_agents.bench import dqn, evolution, measure, pool, scaling
+from sonic_agents.bench import checkouts, dqn, environments, evolution, measure, pool, scaling
 from sonic_agents.bench.work import Work
 from sonic_agents.cli import options
 from sonic_agents.games.level_lists import read_levels
@@ -10,8 +13,10 @@ from sonic_agents.games.level_lists import read_levels
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--only", nargs="+", choices=_PARTS, default=list(_PARTS), help="default: every part")
-    add("--games", default="airstriker.csv", metavar="LIST", help="its first level is played")
+    add("--only", nargs="+", choices=_PARTS, help="default: every part")
+    add("--against", type=Path, metavar="DIR", help="time `train ppo` beside this checkout's")
+    text = "its first level is played (default: the practice game for env, else Airstriker)"
+    add("--games", metavar="LIST", help=text)
     add("--steps", type=options.count, default=6144, metavar="N", help="timed steps in a round")
     add("--envs", type=options.count, default=8, metavar="N", help="emulators (default: 8)")
     add("--rounds", type=options.count, default=3, metavar="N", help="medians of N (default: 3)")
@@ -22,16 +27,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    work = Work(read_levels(args.games)[0], args.steps, args.envs, args.seed, args.device)
+    level = read_levels(args.games or "airstriker.csv")[0]
+    work = Work(level, args.steps, args.envs, args.seed, args.device)
+    parts = {name: _PARTS[name] for name in args.only or (() if args.against else _PARTS)}
+    if args.against:
+        other_root = checkouts.package_root(args.against)
+        parts["against"] = partial(checkouts.benchmark, other_root=other_root), _show_against
     result = measure.describe(work)
     if not args.json:
         print(f"{work.level}, {work.envs} environments, median of {args.rounds} rounds")
         print(
             f"{result['cpu']}, {result['cores']} cores, {result['device']}, {result['precision']}"
         )
-    for name in dict.fromkeys(args.only):
-        benchmark, show = _PARTS[name]
-        figures = benchmark(work, args.rounds)
+    for name, (benchmark, show) in parts.items():
+        own_level = (
+            read_levels("practice_easy.csv")[0] if name == "env" and not args.games else level
+        )
+        figures = benchmark(work._replace(level=own_level), args.rounds)
         result |= figures if name == "ppo" else {name: figures}
         if not args.json:
             show(figures)
@@ -42,6 +54,21 @@ def run(args: argparse.Namespace) -> None:
 def _show_speeds(figures: dict[str, Any]) -> None:
     for name, speed in figures["steps_per_second"].items():
         print(f"  {str(name).replace('_', ' '):<28}{speed:>10,.0f} steps/s")
+
+
+def _show_env(figures: dict[str, Any]) -> None:
+    print(f"The environments alone, on {figures['level']}:")
+    _show_speeds(figures)
+    print(
+        f"make_env runs at {figures['speedup']:.2f}x four stock frames, and make_vec_env at "
+        f"{figures['vector_speedup']:.2f}x stock under SubprocVecEnv."
+    )
+
+
+def _show_against(figures: dict[str, Any]) -> None:
+    print("The default ppo, on its own levels:")
+    _show_speeds(figures)
+    print(f"It trains at {figures['speedup']:.2f}x the other checkout's speed.")
 
 
 def _show_ppo(figures: dict[str, Any]) -> None:
@@ -93,7 +120,8 @@ def _show_es(figures: dict[str, Any]) -> None:
     )
 
 
-_PARTS = {
+_PARTS: dict[str, tuple[Callable[[Work, int], dict[str, Any]], Callable[[Any], None]]] = {
+    "env": (environments.benchmark, _show_env),
     "ppo": (measure.benchmark, _show_ppo),
     "scaling": (scaling.benchmark, _show_scaling),
     "dqn": (dqn.benchmark, _show_dqn),

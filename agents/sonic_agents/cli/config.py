@@ -10,6 +10,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    options.level_as_list(args)
     sources = options.config_sources(args)
     config = resolve(args.agent, sources, with_checkpoint=False, test_time=args.test_time)
     # A config can be looked at before the weights that it names exist.

@@ -1,4 +1,5 @@
 import argparse
+import logging
 import math
 from pathlib import Path
 
@@ -6,19 +7,22 @@ from sonic_agents import registry
 from sonic_agents.cli import options
 from sonic_agents.cli.progress import ProgressDisplay, time_left
 from sonic_agents.contest.evaluation import Evaluation, evaluate
-from sonic_agents.contest.scores import Mean, Score, level_means, mean_of
+from sonic_agents.contest.scores import Mean, Score, ScoreFolder, level_means, mean_of
 from sonic_agents.errors import UserError
-from sonic_agents.games.catalog import Level
+from sonic_agents.games.catalog import PLAIN_VARIABLE, Level
 from sonic_agents.games.importing import require_roms
 from sonic_agents.games.level_lists import read_levels
 from sonic_agents.processes import available_cores
 from sonic_agents.runs.checkpoints import read_description
 
+logger = logging.getLogger(__name__)
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_playing_arguments(parser)
     add = parser.add_argument
-    add("--games", required=True, metavar="LIST", help="a CSV file or a bundled name")
+    add("--games", metavar="LIST", help="a CSV file or a bundled name")
+    options.add_level_arguments(parser)
     add(
         "--run-dir",
         type=Path,
@@ -38,6 +42,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    options.level_as_list(args)
+    if args.games is None:
+        raise UserError("Give the levels to play: --games LIST, or --game and --state for one.")
     config, levels = options.playing_config(args), read_levels(args.games)
     if config.train_params.seed + args.seeds > 2**32 or args.seeds > 1000:
         raise UserError("--seeds is at most 1,000, and every seed must be below 2^32.")
@@ -59,8 +66,23 @@ def run(args: argparse.Namespace) -> None:
             display.update(share, lambda: f"{share:.0%} of {len(evaluation.trials)} trials  {left}")
 
         scores = evaluate(evaluation, folder, jobs, show)
-    _print_table(scores, trained_on, stand_ins)
+    unconfirmed = _warn_of_differences(scores, ScoreFolder(folder))
+    _print_table(scores, trained_on, stand_ins, unconfirmed)
     print(f"Scores: {folder / 'scores.csv'}")
+
+
+def _warn_of_differences(scores: list[Score], folder: ScoreFolder) -> set[Level]:
+    """The levels whose best episode scores otherwise with none of the emulator's shortcuts."""
+    levels = set()
+    for level, seed in (row.key for row in scores):
+        if difference := folder.read_difference(level, seed):
+            levels.add(level)
+            logger.warning(
+                "%s, seed %d: the best episode scored %.1f, but its replay on the plain path %.1f. "
+                "Score it again in another --run-dir, with %s=1.",
+                *(level, seed, *difference, PLAIN_VARIABLE),
+            )
+    return levels
 
 
 def _figure(mean: Mean) -> str:
@@ -70,7 +92,9 @@ def _figure(mean: Mean) -> str:
     return f"{mean.value:,.1f}{error}"
 
 
-def _print_table(scores: list[Score], trained_on: set[Level], stand_ins: set[str]) -> None:
+def _print_table(
+    scores: list[Score], trained_on: set[Level], stand_ins: set[str], unconfirmed: set[Level]
+) -> None:
     means = level_means(scores)
     table = [("game", "state", "episodes", "steps", "score", "")]
     for level, mean in means.items():
@@ -78,6 +102,7 @@ def _print_table(scores: list[Score], trained_on: set[Level], stand_ins: set[str
         notes = {
             "trained on": level in trained_on,
             "stand-in ROM": level.game in stand_ins,
+            "differs on the plain path": level in unconfirmed,
             f"{mean.samples} of {len(rows)} seeds finished an episode": 0
             < mean.samples
             < len(rows),

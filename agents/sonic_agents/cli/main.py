@@ -25,7 +25,7 @@ COMMANDS = {
     "report": "write one HTML page, and PNGs, about training and evaluation folders",
     "export": "write a checkpoint's weights alone, in half precision",
     "roms": "import and list your ROMs",
-    "levels": "print a level list as it is read",
+    "levels": "print a game's levels, or a level list as it is read",
     "config": "print an agent's resolved config",
     "bench": "measure speed beside stock stable-retro and stable-baselines3",
     "doctor": "say what is wrong with this set-up",

@@ -2,14 +2,21 @@
 
 import argparse
 import re
+from collections.abc import Sequence
+from pathlib import Path
 
+from sonic_agents import bundled
 from sonic_agents.contest.wire import WAIT_SECONDS
 from sonic_agents.envs.params import whole_number
 from sonic_agents.errors import UserError
+from sonic_agents.games.catalog import CONTEST_GAMES, Catalog, Level
+from sonic_agents.games.importing import require_roms
 from sonic_agents.registry import AGENTS, find_agent
+from sonic_agents.runs.checkpoints import read_description
 from sonic_agents.runs.config import Config
 from sonic_agents.runs.layers import Source, read_file, read_setting, resolve
 
+_PRACTICE_GAME = "Dasher-Genesis"
 _FLAGS = {
     "games": ("env_params", "game_states"),
     "eval_games": ("log", "eval_games"),
@@ -88,10 +95,42 @@ def add_config_arguments(parser: argparse.ArgumentParser) -> None:
     add("--quiet", action="store_true", help="print only results and warnings")
 
 
+def add_level_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--game", help="default: the first that the checkpoint trained on, or the practice game")
+    add("--state", help="a level of that game, such as DuneZone.Act2 or DuneZone.Seed7")
+
+
+def chosen_level(args: argparse.Namespace, checkpoints: Sequence[Path]) -> Level:
+    """What `--game` and `--state` leave open comes from the levels that a checkpoint trained on."""
+    catalog, known = Catalog(), read_description(checkpoints[0]).levels if checkpoints else []
+    names = [args.game] if args.game else [*(level.game for level in known), _PRACTICE_GAME]
+    games = [catalog.game(name) for name in dict.fromkeys(names)]
+    game = next((game for game in games if args.state and game.match_state(args.state)), games[0])
+    if args.state and not args.game and not game.match_state(args.state):
+        for other in (catalog.game(name) for name in CONTEST_GAMES):
+            if other.match_state(args.state):
+                raise UserError(f"{game.name} has no such level. Add: --game {other.name}")
+    require_roms([game.name])
+    state = args.state or next((level.state for level in known if level.game == game.name), None)
+    return game.level(state) if state else game.default_level
+
+
+def level_as_list(args: argparse.Namespace) -> None:
+    """Make `--game` and `--state` stand for `--games` with a list of that one level."""
+    if args.game is None and args.state is None:
+        return
+    if args.games is not None:
+        raise UserError("Give --games for a list, or --game and --state for one level, not both.")
+    names = args.checkpoint if args.checkpoint and find_agent(args.agent).train else []
+    args.games = str(chosen_level(args, [bundled.checkpoint(name) for name in names]))
+
+
 def add_training_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("agent", metavar="AGENT", help=", ".join(AGENTS))
     add("--games", metavar="LIST", help="the levels to train on: a CSV file or a bundled name")
+    add_level_arguments(parser)
     add("--eval-games", metavar="LIST", help="held-out levels to score on at intervals")
     add("--steps", metavar="N", help="environment steps in all, such as 50000, 1e6 or 500k")
     add("--checkpoint", nargs="+", metavar="FILE", help="weights to start from")

@@ -72,6 +72,7 @@ def _torchrun_rank() -> int | None:
 
 
 def _open(args: argparse.Namespace) -> Run:
+    options.level_as_list(args)
     sources = options.config_sources(args)
     path = args.run_dir.expanduser() if args.run_dir else None
     # An empty folder is what a run leaves if it is killed in its first instant.

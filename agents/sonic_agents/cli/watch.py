@@ -5,8 +5,9 @@ import math
 from sonic_agents.cli import options, showing
 from sonic_agents.contest.referee import Budget, Referee
 from sonic_agents.envs.contest import ContestEnv
+from sonic_agents.envs.window import Window
 from sonic_agents.reports.filming import perform
-from sonic_agents.reports.window import Window, play_by_keyboard
+from sonic_agents.reports.window import play_by_keyboard
 
 logger = logging.getLogger(__name__)
 

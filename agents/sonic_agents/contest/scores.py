@@ -14,6 +14,7 @@ from sonic_agents.runs.tables import format_rows, read_rows
 
 FORMAT = 1
 BEST_MOVIE = "best.bk2"  # In each trial's folder.
+_DIFFERENCE = "difference.json"  # Beside it, if that episode scores otherwise on the plain path.
 
 
 class Score(NamedTuple):
@@ -103,6 +104,15 @@ class ScoreFolder:
     def write(self, scores: Iterable[Score]) -> None:
         write_whole(self._scores, format_rows([Score._fields, *scores]))
 
+    def read_difference(self, level: Level, seed: int) -> tuple[float, float] | None:
+        """What `record_replay` kept of this trial, if the two scores differed."""
+        path = self.trial_dir(level, seed) / _DIFFERENCE
+        try:
+            record = json.loads(path.read_bytes()) if path.exists() else None
+            return record and (float(record["score"]), float(record["plain_score"]))
+        except (ValueError, KeyError, TypeError):
+            raise UserError(f"{path} has been altered, and cannot be read.") from None
+
     def read_record(self) -> dict[str, Any]:
         try:
             record: dict[str, Any] = json.loads(self._record.read_bytes())
@@ -111,6 +121,15 @@ class ScoreFolder:
             return {**record, "terms": dict(record["terms"]), "roms": dict(record["roms"])}
         except (ValueError, KeyError, TypeError):
             raise UserError(f"{self._record} is damaged. Choose another --run-dir.") from None
+
+
+def record_replay(trial_dir: Path, score: float, plain_score: float) -> None:
+    """Keep the best episode's score with the emulator's shortcuts and without, if they differ."""
+    path = trial_dir / _DIFFERENCE
+    if math.isclose(score, plain_score, abs_tol=1e-6):  # The rewards are summed in another order.
+        path.unlink(missing_ok=True)
+    else:
+        write_whole(path, json.dumps({"format": 1, "score": score, "plain_score": plain_score}))
 
 
 def _changes(old: dict[str, Any], new: dict[str, Any]) -> list[str]:

@@ -9,7 +9,7 @@ from sonic_agents import registry
 from sonic_agents.contest.contestant import ContestantEnv, run_agent
 from sonic_agents.contest.monitor import monitoring
 from sonic_agents.contest.referee import Budget, Finished, Referee
-from sonic_agents.contest.scores import BEST_MOVIE
+from sonic_agents.contest.scores import BEST_MOVIE, record_replay
 from sonic_agents.envs.contest import ContestEnv
 from sonic_agents.games.catalog import Level
 from sonic_agents.games.movies import Movie
@@ -20,11 +20,11 @@ class BestEpisode:
 
     def __init__(self, game: ContestEnv) -> None:
         self.movie: Movie | None = None
-        self._game, self._score = game, 0.0
+        self._game, self.score = game, 0.0
 
     def offer(self, episode: Finished) -> None:
-        if self.movie is None or episode.score > self._score:
-            self.movie, self._score = Movie(self._game.level, self._game.pads), episode.score
+        if self.movie is None or episode.score > self.score:
+            self.movie, self.score = Movie(self._game.level, self._game.pads), episode.score
 
 
 class Trial:
@@ -46,4 +46,5 @@ class Trial:
             ending = run_agent(self._agent, self._config, env)
         if best.movie:
             best.movie.write_bk2(Path(folder) / BEST_MOVIE)
+            record_replay(Path(folder), best.score, best.movie.plain_score())
         return ending

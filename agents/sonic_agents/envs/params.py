@@ -7,6 +7,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 
 from sonic_agents.envs.rules import BUDGET, MAX_EPISODE_STEPS
 
+MAX_ENVS = 256
 SONIC_ACTIONS = (
     ("LEFT",),
     ("RIGHT",),

@@ -2,13 +2,17 @@
 
 import logging
 import math
-from collections.abc import Sequence
+import struct
+import time
+from collections import deque
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sonic_agents.envs.exploration import Exploration
 from sonic_agents.envs.params import EnvParams
+from sonic_agents.envs.rules import FRAMES_PER_SECOND, FRAMES_PER_STEP
 from sonic_agents.games.catalog import Level, child_environment
 from sonic_agents.processes import Child, ChildError
 
@@ -16,6 +20,8 @@ logger = logging.getLogger(__name__)
 
 STEP_SECONDS = 60.0  # A step takes milliseconds, so a process this late is frozen.
 MAX_FAILURES = 3  # Of one environment, with no episode finished in between.
+SKIP = -1  # In place of an action: that environment takes no step.
+_SCREEN_BYTES = 8 << 20  # Untouched, and so free, until `render` is called.
 
 
 class Episode(NamedTuple):
@@ -36,21 +42,68 @@ class PoolStep(NamedTuple):
     steps: np.ndarray  # of the game: `action_repeat`, or fewer at an episode's end
 
 
+class Mailbox:
+    """The memory that the pool shares with one of its processes."""
+
+    _RESULT = struct.Struct("d??dqq")  # reward, terminated, truncated, score, length, steps
+    _HEADER = 64
+
+    def __init__(self, memory: np.ndarray, params: EnvParams) -> None:
+        frames, self.screen = np.split(memory[self._HEADER :], [-_SCREEN_BYTES])
+        self.observation, self.final_observation = frames.reshape(2, *params.observation_shape)
+        self.action, self._result = memory[:8].data.cast("q"), memory[8 : self._HEADER].data
+
+    @classmethod
+    def bytes_for(cls, params: EnvParams) -> int:
+        return cls._HEADER + 2 * math.prod(params.observation_shape) + _SCREEN_BYTES
+
+    def put_result(self, *values: object) -> None:
+        self._RESULT.pack_into(self._result, 0, *values)
+
+    def result(self) -> tuple[float, bool, bool, float, int, int]:
+        return self._RESULT.unpack_from(self._result)
+
+
 class EnvPool:
     """`size` environments on levels drawn from a list. Each restarts when its episode ends.
 
     The bonuses are counted here and not in the processes: a level then has one table, the counts
     do not depend on which process was quicker, and they outlast a process that dies. Such a process
     is replaced; its episode is truncated at its last frame and is not scored.
+
+    `options` are further arguments for each `ContestEnv`.
+
+    Attributes:
+        starts: for each environment, the `info` that its episode began with.
+        statistics: by environment, Gymnasium's `r`, `l` and `t` of the episodes that just ended.
+        variables: by environment, the game's variables after the last step, if `options` ask.
     """
 
-    def __init__(self, levels: Sequence[Level], params: EnvParams, size: int) -> None:
+    def __init__(
+        self,
+        levels: Sequence[Level],
+        params: EnvParams,
+        size: int,
+        options: Mapping[str, Any] | None = None,
+    ) -> None:
         self.size, self.params = size, params
         self.exploration = Exploration(params.bonuses)
-        self._arguments = {"levels": list(levels), "params": params.model_dump(mode="json")}
-        self._shape = (2, *params.observation_shape)  # The current frames, and an episode's last.
+        self.starts: list[dict[str, Any]] = [{} for _ in range(size)]
+        self.statistics: dict[int, dict[str, float]] = {}
+        self.variables: dict[int, dict[str, int]] = {}
+        self._frames_per_step = (options or {}).get("frames_per_step", FRAMES_PER_STEP)
+        self._arguments = {
+            "levels": list(levels),
+            "params": params.model_dump(mode="json"),
+            "options": dict(options or {}),
+        }
         self._children = [self._spawn() for _ in range(size)]
-        self._failures = [0] * size
+        self._mailboxes = [Mailbox(child.memory, params) for child in self._children]
+        self._failures, self._start_times = [0] * size, [0.0] * size
+        self._awaited: set[int] = set()  # The environments that owe an answer.
+        self._sent: deque[list[int]] = deque()  # The environments of each unanswered `send`.
+        self._seeds = np.random.default_rng()  # For the processes that replace lost ones.
+        self._observations = np.zeros((size, *params.observation_shape), np.uint8)
 
     def __enter__(self) -> "EnvPool":
         return self
@@ -62,28 +115,51 @@ class EnvPool:
     def pids(self) -> list[int]:
         return [child.process.pid for child in self._children]
 
+    @property
+    def steps_per_second(self) -> float:
+        """Of the game's own time."""
+        return float(FRAMES_PER_SECOND / self._frames_per_step / self.params.action_repeat)
+
     def reset(self, seed: int | None = None) -> np.ndarray:
+        """Restart every environment, with seeds that are drawn from `seed`."""
         self._seeds = np.random.default_rng(seed)
-        for child in self._children:
-            child.send("reset", self._next_seed())
-        for index, child in enumerate(self._children):
-            try:
-                child.receive()
-            except ChildError as error:
-                self._replace(index, error)
-        self._observations = np.stack([self._frames(index)[0] for index in range(self.size)])
-        return self._observations.copy()
+        return self._restart([self._next_seed() for _ in range(self.size)])
+
+    def restart(self, seeds: Sequence[int | None]) -> np.ndarray:
+        """Restart each environment with its own seed. With None, its random numbers go on.
+
+        A seed also clears the bonuses' counts, so that the same actions give the same rewards.
+        """
+        if given := [seed for seed in seeds if seed is not None]:
+            self._seeds = np.random.default_rng([*given, 2])
+            self.exploration.set_state({})
+        return self._restart(seeds)
 
     def step(self, actions: Sequence[int] | np.ndarray) -> PoolStep:
         self.send(actions)
         return self.receive()
 
     def send(self, actions: Sequence[int] | np.ndarray) -> None:
-        """The first half of `step`. The caller may work while the emulators do."""
-        for child, action in zip(self._children, actions, strict=True):
-            child.send("step", int(action))
+        """The first half of `step`. The caller may work while the emulators do.
+
+        That work may include another `send`, to the environments that this one skips.
+        """
+        stepping = []
+        for index, action in zip(range(self.size), np.asarray(actions).tolist(), strict=True):
+            if action != SKIP:
+                if index in self._awaited:
+                    raise RuntimeError("The last step was interrupted: call reset() first.")
+                self._awaited.add(index)
+                self._mailboxes[index].action[0] = int(action)
+                self._children[index].send_step()
+                stepping.append(index)
+        self._sent.append(stepping)
 
     def receive(self) -> PoolStep:
+        """The result of the oldest `send`."""
+        stepping = self._sent.popleft()
+        # The last to be woken is likely to finish last, so this sleeps once and not for each.
+        replies = {index: self._reply(index) for index in reversed(stepping)}
         step = PoolStep(
             np.empty_like(self._observations),
             np.zeros(self.size, np.float32),
@@ -91,33 +167,74 @@ class EnvPool:
             np.zeros(self.size, bool),
             {},
             [],
-            np.ones(self.size, int),
+            np.zeros(self.size, int),
         )
-        for index, child in enumerate(self._children):
-            try:
-                self._record(step, index, child.receive(STEP_SECONDS))
-            except ChildError as error:
-                self._replace(index, error)
-                step.truncated[index] = True
+        self.statistics, self.variables = {}, {}
+        for index in stepping:
+            if isinstance(reply := replies[index], ChildError):
+                self._replace(index, reply)
+                step.truncated[index], step.steps[index] = True, 1
                 step.final_observations[index] = self._observations[index].copy()
-            step.observations[index] = self._frames(index)[0]
-        self._observations[:] = step.observations
+            else:
+                self._record(step, index, reply)
+            self._observations[index] = self._mailboxes[index].observation
+        step.observations[:] = self._observations
         return step
+
+    def render(self) -> list[np.ndarray]:
+        """Each environment's last frame, at the game's own size."""
+        shapes = [child.call("render") for child in self._children]
+        pairs = zip(self._mailboxes, shapes, strict=True)
+        return [box.screen[: math.prod(shape)].reshape(shape).copy() for box, shape in pairs]
 
     def close(self) -> None:
         for child in self._children:
             child.close()
 
-    def _record(self, step: PoolStep, index: int, reply: list[Any]) -> None:
-        reward, terminated, truncated, names, score, length, step.steps[index] = reply
-        level, observation = Level(*names), self._frames(index)[0]
-        if terminated or truncated:
-            observation = step.final_observations[index] = self._frames(index)[1].copy()
+    def _restart(self, seeds: Sequence[int | None]) -> np.ndarray:
+        self._sent.clear()
+        for index in list(self._awaited):  # A step was interrupted, as by Ctrl-C in a notebook.
+            self._reply(index)
+        for child, seed in zip(self._children, seeds, strict=True):
+            child.send("reset", seed)
+        for index in range(self.size):
+            try:
+                self._begin(index, self._children[index].receive())
+            except ChildError as error:
+                self._replace(index, error)
+            self._observations[index] = self._mailboxes[index].observation
+        return self._observations.copy()
+
+    def _begin(self, index: int, info: dict[str, Any]) -> None:
+        self.starts[index] = {**info, "level": Level(*info["level"])}
+        self._start_times[index] = time.monotonic()
+
+    def _reply(self, index: int) -> Any:
+        try:
+            reply = self._children[index].receive(STEP_SECONDS)
+        except ChildError as error:
+            reply = error
+        self._awaited.remove(index)
+        return reply
+
+    def _record(self, step: PoolStep, index: int, reply: list[Any] | None) -> None:
+        mailbox, level = self._mailboxes[index], self.starts[index]["level"]
+        reward, terminated, truncated, score, length, step.steps[index] = mailbox.result()
+        observation, (variables, next_start) = mailbox.observation, reply or (None, None)
+        if variables:
+            self.variables[index] = variables
+        if next_start:
+            observation = step.final_observations[index] = mailbox.final_observation.copy()
             step.episodes.append(Episode(level, score, length))
+            seconds = time.monotonic() - self._start_times[index]
+            self.statistics[index] = {"r": score, "l": length, "t": seconds}
             step.terminated[index], step.truncated[index] = terminated, truncated
             self._failures[index] = 0
-        newest = observation[..., -self.params.frame_shape[2] :]
-        step.rewards[index] = reward + self.exploration.visit(str(level), score, newest)
+            self._begin(index, next_start)
+        if self.exploration.constants:
+            newest = observation[..., -self.params.frame_shape[2] :]
+            reward += self.exploration.visit(str(level), score, newest)
+        step.rewards[index] = reward
 
     def _replace(self, index: int, error: ChildError) -> None:
         while self._failures[index] < MAX_FAILURES:
@@ -125,8 +242,9 @@ class EnvPool:
             logger.warning("%s Starting another.", error)
             self._children[index].close()
             self._children[index] = self._spawn()
+            self._mailboxes[index] = Mailbox(self._children[index].memory, self.params)
             try:
-                self._children[index].call("reset", self._next_seed())
+                self._begin(index, self._children[index].call("reset", self._next_seed()))
                 return
             except ChildError as next_error:
                 error = next_error
@@ -137,10 +255,7 @@ class EnvPool:
 
     def _spawn(self) -> Child:
         worker = "sonic_agents.envs.pool_worker:PoolWorker"
-        return Child(worker, self._arguments, math.prod(self._shape), child_environment())
-
-    def _frames(self, index: int) -> np.ndarray:
-        return self._children[index].memory.reshape(self._shape)
+        return Child(worker, self._arguments, Mailbox.bytes_for(self.params), child_environment())
 
     def _next_seed(self) -> int:
         return int(self._seeds.integers(2**63))

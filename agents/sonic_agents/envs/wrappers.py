@@ -1,7 +1,7 @@
 """The wrappers that all agents share, in order from the emulator outward."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, SupportsFloat
 
 import cv2
@@ -12,7 +12,7 @@ from sonic_agents.envs.exploration import Exploration
 from sonic_agents.envs.params import SONIC_ACTIONS, EnvParams
 from sonic_agents.envs.rules import BUTTONS, FULL_WIDTH_REWARD
 from sonic_agents.errors import UserError, suggestion
-from sonic_agents.games.catalog import Level
+from sonic_agents.games.catalog import Game, Level
 
 Reset = tuple[Any, dict[str, Any]]
 Step = tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]
@@ -25,6 +25,7 @@ class SampleLevels(gym.Wrapper):
         super().__init__(env)
         self.levels = list(levels)
         self._rng = np.random.default_rng()
+        self.skip_next_picture = getattr(env, "skip_next_picture", None)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Reset:
         if seed is not None:
@@ -66,6 +67,15 @@ def action_pads(actions: Sequence[Sequence[str]], buttons: Sequence[str | None])
         hint = suggestion(name, filter(None, buttons))
         raise UserError(f"env_params.actions: this console has no button {name}. {hint}")
     return np.array([[button in action for button in buttons] for action in actions], np.int8)
+
+
+def check_pad(actions: Sequence[Sequence[str]], games: Sequence[Game]) -> None:
+    """Refuse games that one policy with these actions cannot play."""
+    if len(consoles := sorted({game.console.name for game in games})) > 1:
+        raise UserError(
+            f"One policy holds one pad, but the levels are for {' and '.join(consoles)}."
+        )
+    action_pads(actions, games[0].console.buttons)
 
 
 class AllowBacktracking(gym.Wrapper):
@@ -117,15 +127,22 @@ class ScaleReward(gym.RewardWrapper):
 
 
 class RepeatActions(gym.Wrapper):
-    """Holds each action for `count` steps, or to the episode's end, and sums their rewards."""
+    """Holds each action for `count` steps, or to the episode's end, and sums their rewards.
 
-    def __init__(self, env: gym.Env, count: int) -> None:
+    `before_unseen` is called before each step whose frame will be dropped.
+    """
+
+    def __init__(
+        self, env: gym.Env, count: int, before_unseen: Callable[[], None] | None = None
+    ) -> None:
         super().__init__(env)
-        self._count = count
+        self._count, self._before_unseen = count, before_unseen
 
     def step(self, action: Any) -> Step:
         total = 0.0
-        for _ in range(self._count):
+        for number in range(1, self._count + 1):
+            if self._before_unseen and number < self._count:
+                self._before_unseen()
             observation, reward, terminated, truncated, info = self.env.step(action)
             total += float(reward)
             if terminated or truncated:
@@ -148,8 +165,15 @@ class ShrinkFrames(gym.ObservationWrapper):
         # OpenCV halves a frame several times as fast as it shrinks one by any other factor.
         while frame.shape[0] % (2 * height) == 0 and frame.shape[1] % (2 * width) == 0:
             frame = cv2.resize(frame, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-        frame = cv2.resize(frame, (width, height), interpolation=cv2.INTER_AREA)
-        return frame.reshape(self._shape)
+        rows, columns = frame.shape[:2]
+        if (rows, columns) == (height, width):
+            return frame.reshape(self._shape)
+        if frame.ndim == 2 and rows % 4 == height % 4 == 0 and rows > height and columns > width:
+            # Four bands of the frame, as four channels, give the same bytes in two thirds the time.
+            bands = cv2.merge(list(frame.reshape(4, -1, columns)))
+            bands = cv2.resize(bands, (width, height // 4), interpolation=cv2.INTER_AREA)
+            return bands.transpose(2, 0, 1).reshape(self._shape)
+        return cv2.resize(frame, (width, height), interpolation=cv2.INTER_AREA).reshape(self._shape)
 
 
 class ExplorationBonus(gym.Wrapper):
@@ -220,6 +244,8 @@ class Tally(gym.Wrapper):
 
 def wrap(env: gym.Env, params: EnvParams, exploration: Exploration | None = None) -> gym.Env:
     """Apply the shared wrappers as `params` says, with the bonuses of `exploration` if given."""
+    # Only the game itself offers this, and not a wrapper around it, which may want every frame.
+    skip_next_picture = getattr(env, "skip_next_picture", None)
     env = DiscreteActions(RecordScore(env), params.actions)
     if params.backtracking:
         env = AllowBacktracking(env)
@@ -228,7 +254,7 @@ def wrap(env: gym.Env, params: EnvParams, exploration: Exploration | None = None
     if params.scale_rew:
         env = ScaleReward(env, params.reward_scale)
     if params.action_repeat > 1:
-        env = RepeatActions(env, params.action_repeat)
+        env = RepeatActions(env, params.action_repeat, skip_next_picture)
     env = ShrinkFrames(env, params.frame_shape[:2], params.color)
     if exploration is not None:
         env = ExplorationBonus(env, exploration)

@@ -11,13 +11,14 @@ import sys
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sonic_agents.errors import UserError, nearest, suggestion
 from sonic_agents.games.dumps import rom_hash
 from sonic_agents.games.store import STORE_VARIABLE, store_dir
 
 INTEGRATIONS_VARIABLE = "SONIC_AGENTS_INTEGRATIONS"
+PLAIN_VARIABLE = "SONIC_AGENTS_DRAW_EVERY_FRAME"  # If set, the emulator takes no shortcut.
 OUR_INTEGRATIONS = Path(__file__).parent / "integrations"
 CONTEST_GAMES = (
     "SonicTheHedgehog-Genesis",
@@ -101,6 +102,33 @@ class Game:
             raise UserError(f"{self.name} has no contest.json or scenario.json to define a reward.")
         return path
 
+    def find_scenario(self, name: str | None) -> Path:
+        """The game's own scenario of this name, or the .json file at this path, or the default."""
+        if name is None:
+            return self.scenario
+        path, stem = Path(name).expanduser(), name.removesuffix(".json")
+        if path.suffix == ".json" and path.is_file():
+            return path.absolute()
+        files = (file for folder in self.folders for file in folder.glob("*.json"))
+        own = {file.stem for file in files} - {"data", "metadata"}
+        if stem in own and (found := self.file(f"{stem}.json")):
+            return found
+        hint = suggestion(stem, own)
+        raise UserError(f"{name[:200]} is neither a file nor a scenario of {self.name}. {hint}")
+
+    @property
+    def levels(self) -> list[Level]:
+        """The stored ones. A ROM may generate more."""
+        return [Level(self.name, state) for state in self.states.values()]
+
+    @property
+    def default_level(self) -> Level:
+        """The state that the game's metadata.json names, or else its first."""
+        if not self.states:
+            raise UserError(f"{self.name} has no save state, so there is no level to play.")
+        named = self.match_state(str(self._metadata.get("default_state")))
+        return Level(self.name, named) if named else self.levels[0]
+
     def match_state(self, name: str) -> str | None:
         name = name.strip().casefold().removesuffix(".state")
         if name not in self.states and (seeded := self.zone_and_seed(name)):
@@ -110,11 +138,16 @@ class Game:
     @cached_property
     def seeded_zones(self) -> list[str]:
         """The zones whose levels the ROM can generate, as states named `<Zone>.Seed<N>`."""
+        zones = self._metadata.get("seeded_zones")
+        return zones if isinstance(zones, list) else []
+
+    @cached_property
+    def _metadata(self) -> dict[str, Any]:
         path = self.file("metadata.json")
         try:
-            return list(json.loads(path.read_bytes())["seeded_zones"]) if path else []
-        except (ValueError, KeyError, TypeError):
-            return []
+            return dict(json.loads(path.read_bytes())) if path else {}
+        except (ValueError, TypeError):
+            return {}
 
     def zone_and_seed(self, state: str) -> tuple[int, int] | None:
         """The zone's index and the seed, if `state` names a generated level."""

@@ -1,39 +1,74 @@
-"""The emulator, driven with no work that a skipped frame does not need."""
+"""The emulator, driven with no work that an agent does not need.
+
+Its shortcuts are in `unseen` and `scoring`. The plain path takes none: it makes the calls that
+stable-retro's own environment does. When a shortcut turns out not to suit a game, the emulator
+drops it and plays the episode's pads again, so that the results are always the plain path's.
+"""
 
 import gc
-import gzip
+import os
 import zlib
+from array import array
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import stable_retro
 
+from sonic_agents import moved
 from sonic_agents.errors import UserError
-from sonic_agents.games.catalog import Game, Level, child_environment
+from sonic_agents.games.catalog import PLAIN_VARIABLE, Game, Level
 from sonic_agents.games.importing import require_roms
+from sonic_agents.games.scoring import Scorer, ShortcutError, quickest_scorer
+from sonic_agents.games.states import starting_state
 from sonic_agents.games.unseen import UnseenFrames
-from sonic_agents.processes import Child
 
-_MAX_SCREEN_BYTES = 8 << 20
-_MAX_LOADING_FRAMES = 600
-_TRIAL_PADS = [[pad] * 4 for pad in (0x80, 0x80, 0x81, 0x81, 0x20, 0x21, 0x80, 0x80) * 3]
-_plays_alike: dict[Path, bool] = {}  # By ROM: whether it passed the trial of unseen frames.
+_MARK_FRAMES = 64  # Between the save states from which an undrawn frame can be run again.
+_TRIAL_STEPS = [[pad] * 4 for pad in (0x80, 0x80, 0x81, 0x81, 0x20, 0x21, 0x80, 0x80) * 3]
+_plays_alike: dict[tuple[Path | None, Path], bool] = {}  # The trial's result, by ROM and scenario.
 
 
 class EmulatorInUseError(RuntimeError):
     """stable-retro allows one emulator in a process."""
 
 
+class SavedGame(NamedTuple):
+    """A moment in an episode that began at its level's own start."""
+
+    level: Level
+    shortcuts: str  # Those in use. Under others, `console` and `script` do not apply.
+    pads: bytes  # An array("H") of every frame's pad so far.
+    console: bytes
+    script: bytes
+
+
+class _Step(NamedTuple):
+    reward: float
+    done: bool
+    picture: int  # A checksum, as `memory` is.
+    memory: int
+
+
 class Emulator:
     """This process's one emulator. A pad is an integer with a bit for each button, first lowest.
 
-    With `filtered`, as in the contest, START and impossible combinations of buttons are dropped.
+    Args:
+        filtered: drop START and impossible combinations of buttons, as the contest does.
+        scenario: a name or a path for `Game.find_scenario`.
+        plain: take no shortcut.
     """
 
-    def __init__(self, level: Level, filtered: bool = True) -> None:
-        self._filtered = filtered
+    _scenario: Path
+    _pads: "array[int]"  # Of every frame since the episode began.
+    _mark: tuple[int, bytes]  # A recent save state, and how many frames had been played by then.
+    _held: int | None  # The pad that the core has been given.
+
+    def __init__(
+        self, level: Level, filtered: bool = True, scenario: str | None = None, plain: bool = False
+    ) -> None:
+        self._filtered, self._scenario_name = filtered, scenario
+        self._plain = plain or bool(os.environ.get(PLAIN_VARIABLE))
         self._core: Any = None
         self._data: Any = None
         self._level: Level | None = None
@@ -46,44 +81,79 @@ class Emulator:
             self.close()
             raise
 
-    def start(self, level: Level, state: bytes | None = None) -> None:
-        """Begin an episode, from `state` if given. Within one game, that only loads a state."""
-        if level != self._level:
-            if level.game not in self._games:
-                (self._games[level.game],) = require_roms([level.game])
-            game = self._games[level.game]
-            if game is not self._game:
-                self._insert(game)
-            self._state, self._level = self._find_state(game, level.state), level
-            if self._unseen and not self._passes_trial(game, self._unseen):
-                self._unseen = None
-        self._load(state or self._state)
-
     @property
     def skips_drawing(self) -> bool:
         """Whether `advance` draws only its last frame."""
         return self._unseen is not None
 
-    def advance(self, pads: Sequence[int]) -> tuple[float, bool]:
-        """Run a frame for each pad, or until the episode ends: the total reward, and if it did."""
-        core, data, reward = self._core, self._data, 0.0
-        for number, pad in enumerate(pads, 1):
-            core.set_button_mask(self._mask(pad), 0)
-            unseen = self._unseen if number < len(pads) else None
-            unseen.run() if unseen else core.step()
-            data.update_ram()
-            reward += data.current_reward()
-            if data.is_done():
-                if unseen:
-                    unseen.draw(core.get_resolution()[1])
-                return reward, True
-        return reward, False
+    @property
+    def shortcuts(self) -> str:
+        """The work that is being saved, in words. It is empty on the plain path."""
+        skipped = {
+            "unseen pictures": self._unseen,
+            "sound": self._unseen and not self._unseen.with_sound,
+            "copies of RAM": type(self._scorer) is not Scorer,
+        }
+        return ", ".join(work for work, is_skipped in skipped.items() if is_skipped)
+
+    def start(self, level: Level, state: bytes | None = None) -> None:
+        """Begin an episode, from `state` if given. Within one game, that only loads a state."""
+        self._choose(level)
+        self._origin = state or self._state
+        self._play_again(())
+
+    def advance(self, pads: Sequence[int], draw: bool = True) -> tuple[float, bool]:
+        """Run a frame for each pad, or until the episode ends: the total reward, and if it did.
+
+        Without `draw`, even the last frame may be left undrawn, which makes `screen` slow.
+        """
+        played, unseen = len(self._pads), self._unseen
+        if unseen and played >= self._mark[0] + _MARK_FRAMES:
+            self._mark = played, unseen.state()
+        try:
+            result = self._run(pads, draw)
+            if not (unseen and unseen.missed_a_timer()):
+                return result
+            unseen.with_sound = True
+        except ShortcutError:
+            self._scorer = Scorer(self._data, self._scenario)
+        self._play_again(self._pads[:played])
+        return self.advance(pads, draw)
 
     def screen(self) -> np.ndarray:
         """A new (height, width, 3) array of the picture, cropped as the scenario says."""
-        x, y, width, height = self._data.crop_info(0)
-        picture = self._core.get_screen()
-        return picture[y : y + height if height else None, x : x + width if width else None]
+        if not self._is_drawn:
+            self._draw_again()
+        picture = self._unseen.picture() if self._unseen else self._core.get_screen()
+        return picture[self._crop]
+
+    def variables(self) -> dict[str, int]:
+        """The values of the variables in the game's data.json."""
+        values = self._data.lookup_all()
+        return {name: values[name] for name in self._variables if name in values}
+
+    def save(self) -> SavedGame:
+        assert self._level is not None
+        script, console = self._scorer.history(), b""
+        if script is not None:
+            console = self._unseen.state() if self._unseen else bytes(self._core.get_state())
+        return SavedGame(self._level, self.shortcuts, self._pads.tobytes(), console, script or b"")
+
+    def restore(self, saved: SavedGame) -> None:
+        """Go back, or forward, to a saved game. There is no picture until the next `advance`."""
+        self._choose(saved.level)
+        self._origin, pads = self._state, array("H", saved.pads)
+        if not saved.console or saved.shortcuts != self.shortcuts:
+            self._play_again(pads)
+            return
+        self._set_state(self._unseen.padded(saved.console) if self._unseen else saved.console)
+        self._scorer.restore(saved.script)
+        self._pads, self._mark, self._is_drawn = pads, (len(pads), saved.console), True
+
+    def first_difference(self, steps: Sequence[Sequence[int]]) -> int | None:
+        """Play these pads on both paths. Returns the first step that differs, counted from 1."""
+        pairs = zip(self._trace(steps, plain=True), self._trace(steps), strict=True)
+        return next((number for number, (a, b) in enumerate(pairs, 1) if a != b), None)
 
     def write_bk2(self, path: Path, pads: Sequence[int], state: bytes | None = None) -> None:
         """Write an episode on the current level in stable-retro's movie format."""
@@ -99,124 +169,133 @@ class Emulator:
 
     def close(self) -> None:
         # The data points into the core's memory, so it must not outlast the core.
+        vars(self).pop("_scorer", None)
         self._data = self._core = self._game = self._level = self._unseen = None
 
-    def _load(self, state: bytes) -> None:
-        if not self._core.set_state(state):
-            raise UserError(f"The save state of {self._level} is damaged, or is another console's.")
+    def _run(self, pads: Sequence[int], draw: bool) -> tuple[float, bool]:
+        total, drawn_frame = 0.0, len(pads) if draw else 0
+        for number, pad in enumerate(pads, 1):
+            self._pads.append(pad)
+            self._run_frame(pad, number == drawn_frame)
+            reward, done = self._scorer.update()
+            total += reward
+            if done:
+                return total, True
+        return total, False
+
+    def _run_frame(self, pad: int, draw: bool) -> None:
+        if pad != self._held:
+            self._core.set_button_mask(self._mask(pad), 0)
+            self._held = pad
+        if self._unseen is None:
+            self._core.step()
+        else:
+            self._unseen.run_and_draw() if draw else self._unseen.run()
+            self._is_drawn = draw
+
+    def _play_again(self, pads: Sequence[int]) -> None:
+        """Load the episode's first state, and play `pads` from there."""
+        self._set_state(self._origin)
         self._core.set_button_mask(self._mask(0), 0)
         self._core.step()
-        self._data.reset()  # Restarts the reward script, which `set_state` leaves as it was.
-        self._data.update_ram()
+        self._pads, self._is_drawn = array("H"), True
+        self._mark = -_MARK_FRAMES, b""
+        if self._unseen:
+            self._unseen.begin()
+        try:
+            self._scorer.restart()
+        except ShortcutError:
+            self._scorer = Scorer(self._data, self._scenario)
+            self._scorer.restart()
+        while len(self._pads) < len(pads):  # A movie may go on past the episode's end.
+            self.advance(pads[len(self._pads) :])
 
-    def _passes_trial(self, game: Game, unseen: UnseenFrames) -> bool:
-        """Whether a few seconds give the same pictures and memory with unseen frames as without."""
+    def _draw_again(self) -> None:
+        """Run the last few frames again, since a game may change the picture as it is drawn."""
+        assert self._unseen is not None
+        memory, (start, state) = self._data.memory.blocks, self._mark
+        self._set_state(self._unseen.padded(state))
+        for number, pad in enumerate(self._pads[start:], start + 1):
+            self._run_frame(pad, number == len(self._pads))
+        if self._data.memory.blocks != memory:  # The script writes to it.
+            self._play_again(self._pads)
 
-        def trace(way: UnseenFrames | None) -> list[int]:
-            self._unseen, sums = way, []
-            self._load(self._state)
-            for pads in _TRIAL_PADS:
-                self.advance(pads)
-                memory = [*self._data.memory.blocks.values(), unseen.sound_memory()]
-                sums += [zlib.crc32(part) for part in (self._core.get_screen(), *memory)]
-            return sums
+    def _set_state(self, state: bytes) -> None:
+        if not self._core.set_state(state):
+            raise UserError(f"The save state of {self._level} is damaged, or is another console's.")
+        self._held = None
 
-        assert game.rom
-        if game.rom not in _plays_alike:
-            _plays_alike[game.rom] = trace(None) == trace(unseen)
-        return _plays_alike[game.rom]
+    def _choose(self, level: Level) -> None:
+        if level == self._level:
+            return
+        if level.game not in self._games:
+            (self._games[level.game],) = require_roms([level.game])
+        game = self._games[level.game]
+        if game is not self._game:
+            self._insert(game)
+        self._state, self._level = starting_state(self._core, self._data, game, level.state), level
+        key = game.rom, self._scenario
+        if self.shortcuts and key not in _plays_alike:
+            _plays_alike[key] = self._passes_trial()
+        if not _plays_alike.get(key):
+            self._unseen, self._scorer = None, Scorer(self._data, self._scenario)
 
     def _insert(self, game: Game) -> None:
+        scenario = game.find_scenario(self._scenario_name)
         self.close()
         self._core = _new_core(str(game.rom))
         self._data = stable_retro.data.GameData()
         self._core.configure_data(self._data)
         self._core.step()
-        if not self._data.load(str(game.file("data.json")), str(game.scenario)):
-            raise UserError(f"Cannot load {game.scenario}, or the data.json or script beside it.")
+        if not self._data.load(str(game.file("data.json")), str(scenario)):
+            raise UserError(f"Cannot load {scenario}, or the data.json or script beside it.")
+        x, y, width, height = self._data.crop_info(0)
+        self._crop = (
+            slice(y, y + height if height else None),
+            slice(x, x + width if width else None),
+        )
+        self._variables = sorted(self._data.list_variables())
         self._buttons = len(game.console.buttons)
         self._masks: dict[int, np.ndarray] = {}
-        self._unseen = UnseenFrames.find() if game.console.name == "Genesis" else None
-        self._game = game
+        self._scorer = (Scorer if self._plain else quickest_scorer)(self._data, scenario)
+        if game.console.name == "Genesis" and not self._plain:
+            self._unseen = UnseenFrames.find()
+        self._game, self._scenario = game, scenario
 
-    def _find_state(self, game: Game, name: str) -> bytes:
-        if name.casefold() in game.states or not (seeded := game.zone_and_seed(name)):
-            return _read_state(game, name)
-        base = _read_state(game, f"{game.seeded_zones[0]}.Act1")
-        return generate_state(self._core, self._data, base, *seeded)
+    def _passes_trial(self) -> bool:
+        """Whether a few seconds play alike on both paths, whatever flags drawing might have set."""
+        plain = self._trace(_TRIAL_STEPS, plain=True)
+        if self._trace(_TRIAL_STEPS) != plain:
+            return False
+        if self._unseen is None:
+            return True
+        self._unseen.raises_sprite_flags = True
+        flagged = self._trace(_TRIAL_STEPS)
+        self._unseen.raises_sprite_flags = False
+        # Memory is left out: a game may store the status, and never look at those flags.
+        return [step[:3] for step in flagged] == [step[:3] for step in plain]
+
+    def _trace(self, steps: Sequence[Sequence[int]], plain: bool = False) -> list[_Step]:
+        unseen, scorer, trace, done = self._unseen, self._scorer, [], True
+        if plain:
+            self._unseen, self._scorer = None, Scorer(self._data, self._scenario)
+        self._origin = self._state
+        for pads in steps:
+            if done:
+                self._play_again(())
+            reward, done = self.advance(pads)
+            memory = [*self._data.memory.blocks.values(), unseen.sound_memory() if unseen else b""]
+            picture = np.ascontiguousarray(self.screen()).data
+            trace.append(_Step(reward, done, zlib.crc32(picture), zlib.crc32(b"".join(memory))))
+        if plain:
+            self._unseen, self._scorer = unseen, scorer
+        return trace
 
     def _mask(self, pad: int) -> np.ndarray:
         if pad not in self._masks:
             allowed = self._data.filter_action(pad) if self._filtered else pad
             self._masks[pad] = (allowed >> np.arange(self._buttons) & 1).astype(np.uint8)
         return self._masks[pad]
-
-
-class HostedEmulator:
-    """An `Emulator` in a process of its own."""
-
-    def __init__(self, level: Level) -> None:
-        self._child = Child(
-            f"{__name__}:_Host", {"level": level}, _MAX_SCREEN_BYTES, child_environment()
-        )
-        self.start(level)
-
-    def start(self, level: Level) -> None:
-        self._child.call("start", level)
-
-    @property
-    def skips_drawing(self) -> bool:
-        return bool(self._child.call("skips_drawing"))
-
-    def advance(self, pads: Sequence[int]) -> tuple[float, bool]:
-        reward, done = self._child.call("advance", list(pads))
-        return reward, done
-
-    def screen(self) -> np.ndarray:
-        shape = self._child.call("screen")
-        return self._child.memory[: np.prod(shape)].reshape(shape).copy()
-
-    def close(self) -> None:
-        self._child.close()
-
-
-class _Host:
-    def __init__(self, memory: np.ndarray, level: list[str]) -> None:
-        self._memory = memory
-        self._emulator = Emulator(Level(*level))
-        self.advance = self._emulator.advance
-
-    def start(self, level: list[str]) -> None:
-        self._emulator.start(Level(*level))
-
-    def skips_drawing(self) -> bool:
-        return self._emulator.skips_drawing
-
-    def screen(self) -> tuple[int, ...]:
-        picture = self._emulator.screen()
-        self._memory[: picture.size] = picture.ravel()
-        return picture.shape
-
-
-def open_emulator(level: Level) -> Emulator | HostedEmulator:
-    """An emulator in this process if it has none yet, else in another."""
-    try:
-        return Emulator(level)
-    except EmulatorInUseError:
-        return HostedEmulator(level)
-
-
-def generate_state(core: Any, data: Any, base: bytes, zone: int, seed: int) -> bytes:
-    """Have the practice game's ROM build a level, starting from any of its states."""
-    core.set_state(base)
-    core.set_button_mask(np.zeros(12, np.uint8), 0)
-    for name, value in (("zone", zone), ("seed", seed), ("loading", 1)):
-        data.set_value(name, value)
-    for _ in range(_MAX_LOADING_FRAMES):
-        core.step()
-        if not data.lookup_value("loading"):
-            return bytes(core.get_state())
-    raise UserError("This ROM does not generate levels from seeds.")
 
 
 def _new_core(rom: str) -> Any:
@@ -230,10 +309,4 @@ def _new_core(rom: str) -> Any:
     raise EmulatorInUseError
 
 
-def _read_state(game: Game, state: str) -> bytes:
-    path = game.file(f"{game.level(state).state}.state")
-    try:
-        with gzip.open(str(path)) as file:
-            return file.read()
-    except (OSError, EOFError, zlib.error) as error:
-        raise UserError(f"The save state {path} is damaged: {error}.") from error
+__getattr__ = moved.finder(__name__)

@@ -37,6 +37,12 @@ class Movie(NamedTuple):
                 score, ended = score if ended else score + reward, ended or done
                 yield emulator.screen(), score
 
+    def plain_score(self) -> float:
+        """The score with none of the emulator's shortcuts."""
+        with closing(Emulator(self.level, self.state is None, plain=True)) as emulator:
+            emulator.start(self.level, self.state)
+            return emulator.advance(self.pads)[0]
+
     def write_bk2(self, path: Path) -> None:
         with closing(Emulator(self.level, self.state is None)) as emulator, replacing(path) as file:
             file.touch()  # stable-retro's writer does not report a path that it cannot write.

@@ -35,13 +35,11 @@ def _offsets(path: Path, names: tuple[str, ...]) -> list[int] | None:
         if kind == _SYMBOL_TABLE:
             symbols = np.frombuffer(data, _SYMBOL, size // _SYMBOL.itemsize, offset)
             text = sections[link][1]
-            found = [
-                [
-                    int(value)
-                    for at, _, value, _ in symbols.tolist()
-                    if data.startswith(z, text + at)
-                ]
-                for z in (name.encode() + b"\0" for name in names)
-            ]
-            return [values[0] for values in found] if all(len(v) == 1 for v in found) else None
+            found: dict[bytes, list[int]] = {name.encode(): [] for name in names}
+            for at, _, value, _ in symbols.tolist():
+                name = data[text + at : data.index(0, text + at)]
+                if name in found:
+                    found[name].append(value)
+            is_unique = all(len(values) == 1 for values in found.values())
+            return [values[0] for values in found.values()] if is_unique else None
     return None

@@ -1,5 +1,7 @@
 """Convolutional encoders from stacked frames to features."""
 
+from contextlib import nullcontext
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -30,6 +32,7 @@ class Encoder(nn.Module):
         self.architecture = plan = ARCHITECTURES[name]
         self._half = bfloat16
         height, width, channels = shape
+        self._height = height
         self.convs = nn.ModuleList()
         for conv in plan.convs:
             self.convs.append(nn.Conv2d(channels, conv.channels, conv.kernel, conv.stride))
@@ -38,10 +41,14 @@ class Encoder(nn.Module):
         self.linear = linear(inputs, plan.features)
         self._activate = functional.relu_ if plan.activation == "relu" else functional.elu_
 
+    def prepare(self, frames: Tensor) -> Tensor:
+        """The part of `forward` that has no weights. `forward` takes its result too."""
+        is_whole = frames.shape[1] == self._height
+        return _halve(frames) if self.architecture.halves and is_whole else frames
+
     def forward(self, frames: Tensor) -> Tensor:
-        if self.architecture.halves:
-            frames = _halve(frames)
-        with torch.autocast(frames.device.type, torch.bfloat16, enabled=self._half):
+        frames = self.prepare(frames)
+        with torch.autocast(frames.device.type, torch.bfloat16) if self._half else nullcontext():
             x = frames.permute(0, 3, 1, 2).to(torch.bfloat16 if self._half else torch.float32)
             for index, conv in enumerate(self.convs):
                 assert isinstance(conv, nn.Conv2d)

@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field, model_validator
 
-from sonic_agents.envs.params import Count, NonNegative, Positive, Share, Whole
+from sonic_agents.envs.params import MAX_ENVS, Count, NonNegative, Positive, Share, Whole
 from sonic_agents.networks.config import GradientParams, NetworkConfig
 from sonic_agents.runs.config import Config, Layer, key_set, keys_of
 
@@ -35,7 +35,7 @@ class PPOParams(GradientParams):
     n_opt_epochs: Count
     batch_size: Annotated[Count, Field(ge=2)]
     max_grad_norm: Positive
-    n_envs: Annotated[Count, Field(le=256)]
+    n_envs: Annotated[Count, Field(le=MAX_ENVS)]
     nmixup: Whole
     lr_schedule: Literal["constant", "linear"] = "constant"
     clip_value: bool = True

@@ -1,6 +1,7 @@
 """PPO's learner. stable-baselines3 collects and computes advantages; the update is ours."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,11 +18,15 @@ from sonic_agents.envs.mixup import Mixup
 from sonic_agents.networks import device as hardware
 from sonic_agents.networks import state
 from sonic_agents.networks.gradients import clip_gradient
+from sonic_agents.ppo.collection import collect_in_halves
 from sonic_agents.ppo.config import PPOParams
 from sonic_agents.ppo.loss import Loss, Prediction, Targets, normalize, ppo_loss
 from sonic_agents.ppo.policy import FeedForwardPolicy, LstmPolicy, policy_arguments
 from sonic_agents.ppo.samples import Samples, sequences, split
+from sonic_agents.ppo.vec_env import PoolVecEnv
 from sonic_agents.runs.checkpoints import Arrays
+
+_PREPARED_BYTES = 64 << 20  # A rollout up to this size is prepared once, and not in each epoch.
 
 
 class EndRollout(Exception):
@@ -81,13 +86,12 @@ class Learner(OnPolicyAlgorithm):
         """Gather a rollout of `steps` in each environment, by default `n_steps`."""
         if self._callback is None:
             self.reset_envs()
-        assert self.env is not None
         buffer = self.rollout_buffer
         buffer.buffer_size = steps or self.params.n_steps
         try:
             # torch's idle threads spin, and would take the cores from the emulators.
             with hardware.threads(self.cores - self.n_envs):
-                self.collect_rollouts(self.env, self._callback, buffer, buffer.buffer_size)
+                self._fill_buffer()
         except EndRollout:
             buffer.buffer_size = buffer.pos
             buffer.compute_returns_and_advantage(torch.zeros(self.n_envs), np.ones(self.n_envs))
@@ -108,6 +112,8 @@ class Learner(OnPolicyAlgorithm):
         self.policy.set_training_mode(True)
         with hardware.threads(self.cores):
             samples, rows = self._samples()
+            if samples.frames.nbytes + samples.mixed_frames.nbytes <= _PREPARED_BYTES:
+                samples = replace(samples, prepared=self._prepare(samples))
             losses = [
                 self._step(samples, minibatch)
                 for _ in range(self.params.n_opt_epochs)
@@ -121,6 +127,11 @@ class Learner(OnPolicyAlgorithm):
         with hardware.threads(self.cores):
             self._backward(*self._samples())
         return state.get_gradient(self.policy)
+
+    def _fill_buffer(self) -> None:
+        assert self.env is not None
+        buffer = self.rollout_buffer
+        self.collect_rollouts(self.env, self._callback, buffer, buffer.buffer_size)
 
     def _step(self, samples: Samples, rows: np.ndarray) -> Tensor:
         losses = self._backward(samples, rows)
@@ -155,15 +166,24 @@ class Learner(OnPolicyAlgorithm):
 
     def _predict(self, samples: Samples, rows: np.ndarray) -> Prediction:
         flat = rows.ravel()
-        frames, actions = (
-            self._tensor(samples.observations(flat)),
-            self._tensor(samples.actions[flat]),
-        )
+        if samples.prepared is None:
+            frames = self._tensor(samples.observations(flat))
+        else:
+            frames = samples.prepared.index_select(0, self._tensor(flat))
+        actions = self._tensor(samples.actions[flat])
         values, log_probs, entropies = self.policy.evaluate_actions(
             frames, actions, *self._context(rows)
         )
         assert entropies is not None
         return Prediction(values.flatten(), log_probs, entropies)
+
+    def _prepare(self, samples: Samples) -> Tensor:
+        encoder: Any = self.policy.features_extractor.encoder
+        frames = samples.frames
+        if len(samples.mixed_frames):
+            frames = np.concatenate([frames, samples.mixed_frames])
+        prepared: Tensor = encoder.prepare(self._tensor(frames))
+        return prepared
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.as_tensor(array, device=self.device)
@@ -179,6 +199,14 @@ class Learner(OnPolicyAlgorithm):
 
 class FeedForwardLearner(Learner, PPO):
     policy_type = FeedForwardPolicy
+
+    def _fill_buffer(self) -> None:
+        if not isinstance(self.env, PoolVecEnv) or self.n_envs < 2:
+            return super()._fill_buffer()
+        frames, starts = self._last_obs, self._last_episode_starts
+        assert isinstance(frames, np.ndarray) and starts is not None
+        self.policy.set_training_mode(False)
+        collect_in_halves(self.env, self.policy, self.rollout_buffer, frames, starts)
 
     def _samples(self) -> tuple[Samples, np.ndarray]:
         samples = Samples.of(self.rollout_buffer)

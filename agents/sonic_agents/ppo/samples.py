@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from stable_baselines3.common.buffers import RolloutBuffer
+from torch import Tensor
 
 from sonic_agents.envs.mixup import Mixup
 
@@ -19,13 +20,15 @@ class Samples:
     values: np.ndarray
     log_probs: np.ndarray
     returns: np.ndarray
+    prepared: Tensor | None = None  # Every row's frames on the device, after `Encoder.prepare`.
 
     @classmethod
     def of(cls, buffer: RolloutBuffer) -> "Samples":
         steps = buffer.buffer_size  # Fewer than the arrays hold, if the rollout ended early.
         frames = buffer.observations[:steps].reshape(-1, *buffer.observations.shape[2:])
         columns = (buffer.actions, buffer.values, buffer.log_probs, buffer.returns)
-        return cls(frames, frames[:0], *(column[:steps].ravel() for column in columns))
+        actions, values, log_probs, returns = (column[:steps].ravel() for column in columns)
+        return cls(frames, frames[:0], actions, values, log_probs, returns)
 
     def __len__(self) -> int:
         return len(self.actions)

@@ -15,10 +15,13 @@ class PoolVecEnv(VecEnv):
     """Tells `on_step` of every step: how many were taken, and the episodes that ended."""
 
     def __init__(
-        self, pool: EnvPool, on_step: Callable[[int, Sequence[Episode]], None] | None = None
+        self,
+        pool: EnvPool,
+        on_step: Callable[[int, Sequence[Episode]], None] | None = None,
+        render_mode: str | None = None,
     ) -> None:
         self.pool, self.on_step = pool, on_step
-        self.render_mode = None
+        self.render_mode = render_mode
         observations = gym.spaces.Box(0, 255, pool.params.observation_shape, np.uint8)
         super().__init__(pool.size, observations, gym.spaces.Discrete(len(pool.params.actions)))
 
@@ -32,7 +35,11 @@ class PoolVecEnv(VecEnv):
 
     def step_wait(self) -> VecEnvStepReturn:
         step = self.pool.step(self._actions)
-        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        infos: list[dict[str, Any]] = [
+            {**self.pool.variables.get(i, {})} for i in range(self.num_envs)
+        ]
+        for index, statistics in self.pool.statistics.items():
+            infos[index]["episode"] = statistics
         for index, observation in step.final_observations.items():
             infos[index]["terminal_observation"] = observation
             infos[index]["TimeLimit.truncated"] = bool(step.truncated[index])

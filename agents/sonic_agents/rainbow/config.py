@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar
 
 from pydantic import Field, model_validator
 
-from sonic_agents.envs.params import Count, NonNegative, Number, Positive, Share, Whole
+from sonic_agents.envs.params import MAX_ENVS, Count, NonNegative, Number, Positive, Share, Whole
 from sonic_agents.networks.config import GradientParams, NetworkConfig
 from sonic_agents.runs.config import Config
 
@@ -48,7 +48,7 @@ class QParams(GradientParams):
 
 
 class RainbowParams(QParams):
-    n_envs: Annotated[Count, Field(le=256)]
+    n_envs: Annotated[Count, Field(le=MAX_ENVS)]
     round_steps: Count = 1000
 
 

@@ -1,74 +1,12 @@
-"""A window that shows a game at its own speed, and reads the keyboard as a pad."""
+"""A person playing a level in a window."""
 
-import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import closing
 
-import numpy as np
-
-from sonic_agents.envs.rules import FRAMES_PER_SECOND
-from sonic_agents.errors import UserError
+from sonic_agents import moved
+from sonic_agents.envs.window import Window
 from sonic_agents.games.catalog import Catalog, Level
-from sonic_agents.games.emulator import open_emulator
-
-os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # It would greet on stdout.
-import pygame
-
-_KEYS = {
-    "UP": (pygame.K_UP,),
-    "DOWN": (pygame.K_DOWN,),
-    "LEFT": (pygame.K_LEFT,),
-    "RIGHT": (pygame.K_RIGHT,),
-    "A": (pygame.K_z,),
-    "B": (pygame.K_x, pygame.K_SPACE),
-    "C": (pygame.K_c,),
-}
-
-
-class WindowClosed(BaseException):
-    """The person has closed the window. An agent's `except Exception` must not hide that."""
-
-
-class Window:
-    """As a context, it ends quietly when the window is closed or Escape is pressed."""
-
-    def __init__(self, title: str, scale: int = 3) -> None:
-        try:
-            pygame.display.init()
-            # With no display, SDL falls back on a driver that shows nothing.
-            driver = pygame.display.get_driver()
-            visible = driver not in ("offscreen", "dummy") or "SDL_VIDEODRIVER" in os.environ
-        except pygame.error:
-            visible = False
-        if not visible:
-            raise UserError("There is no display for a window. Write a video: sonic-agents record")
-        pygame.display.set_caption(title)
-        self._scale, self._clock = scale, pygame.time.Clock()
-
-    def __enter__(self) -> "Window":
-        return self
-
-    def __exit__(self, kind: type[BaseException] | None, *_: object) -> bool:
-        pygame.display.quit()
-        return kind is WindowClosed
-
-    def show(self, picture: np.ndarray) -> None:
-        size = (picture.shape[1] * self._scale, picture.shape[0] * self._scale)
-        screen = pygame.display.get_surface() or pygame.display.set_mode(size)
-        image = pygame.image.frombytes(picture.tobytes(), picture.shape[1::-1], "RGB")
-        screen.blit(pygame.transform.scale(image, screen.get_size()))
-        pygame.display.flip()
-        self._clock.tick(FRAMES_PER_SECOND)
-        for event in pygame.event.get():
-            if event.type == pygame.QUIT or (
-                event.type == pygame.KEYDOWN and event.key == pygame.K_ESCAPE
-            ):
-                raise WindowClosed
-
-    def pad(self, buttons: Sequence[str | None]) -> int:
-        held = pygame.key.get_pressed()
-        keys = (_KEYS.get(button or "", ()) for button in buttons)
-        return sum(any(held[key] for key in choices) << bit for bit, choices in enumerate(keys))
+from sonic_agents.games.hosted import open_emulator
 
 
 def play_by_keyboard(
@@ -86,3 +24,6 @@ def play_by_keyboard(
                 score += reward
             on_score(score)
             played += 1
+
+
+__getattr__ = moved.finder(__name__)

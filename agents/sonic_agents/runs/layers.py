@@ -1,7 +1,7 @@
 """Reading config files and `--set` values, and layering them into one checked config."""
 
 import reprlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,6 +9,7 @@ import yaml
 from pydantic import ValidationError
 
 from sonic_agents import bundled, registry
+from sonic_agents.envs.params import EnvParams
 from sonic_agents.errors import UserError, nearest, suggestion
 from sonic_agents.files import read_text
 from sonic_agents.runs.checkpoints import read_description
@@ -113,6 +114,14 @@ def resolve(
     for path, description in zip(paths, descriptions, strict=True):
         check_fits(config, description.settings, path)
     return config
+
+
+def resolve_env_params(values: Mapping[str, Any]) -> EnvParams:
+    """The default PPO's `env_params`, with `values` over them."""
+    preset = _known_part(Config, read_file(bundled.CONFIGS / "ppo.yaml"))
+    given = Source("The arguments", {"env_params": {str(k): v for k, v in values.items()}})
+    _check_keys(Config, given)
+    return _validate(Config, [preset, given]).env_params
 
 
 def check_fits(config: Config, settings: Layer, checkpoint: Path) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sonic_agents import bundled, registry
-from sonic_agents.envs.wrappers import action_pads
+from sonic_agents.envs.wrappers import check_pad
 from sonic_agents.errors import UserError
 from sonic_agents.files import write_whole
 from sonic_agents.games.catalog import Game, Level
@@ -144,11 +144,7 @@ def _check(
     if config.log.tensorboard:
         require_tensorboard()
     games = require_roms(level.game for level in [*levels, *eval_levels])
-    if len(consoles := sorted({game.console.name for game in games})) > 1:
-        raise UserError(
-            f"One policy holds one pad, but the levels are for {' and '.join(consoles)}."
-        )
-    action_pads(config.env_params.actions, games[0].console.buttons)
+    check_pad(config.env_params.actions, games)
     registry.check(agent, config)
     if check_training := registry.find_agent(agent).check_training:
         registry.load(check_training)(config.train_params)

@@ -1,0 +1,80 @@
+"""A window that shows a game at its own speed, and reads the keyboard as a pad."""
+
+import os
+from collections.abc import Sequence
+
+import numpy as np
+
+from sonic_agents.envs.rules import FRAMES_PER_SECOND
+from sonic_agents.errors import UserError
+
+os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # It would greet on stdout.
+import pygame
+
+_KEYS = {
+    "UP": (pygame.K_UP,),
+    "DOWN": (pygame.K_DOWN,),
+    "LEFT": (pygame.K_LEFT,),
+    "RIGHT": (pygame.K_RIGHT,),
+    "A": (pygame.K_z,),
+    "B": (pygame.K_x, pygame.K_SPACE),
+    "C": (pygame.K_c,),
+}
+
+
+class WindowClosed(BaseException):
+    """The person has closed the window. An agent's `except Exception` must not hide that."""
+
+
+class Window:
+    """As a context, it ends quietly when the window is closed or Escape is pressed."""
+
+    def __init__(self, title: str, scale: int = 3) -> None:
+        try:
+            pygame.display.init()
+            # With no display, SDL falls back on a driver that shows nothing.
+            driver = pygame.display.get_driver()
+            visible = driver not in ("offscreen", "dummy") or "SDL_VIDEODRIVER" in os.environ
+        except pygame.error:
+            visible = False
+        if not visible:
+            raise UserError("There is no display for a window. Write a video: sonic-agents record")
+        pygame.display.set_caption(title)
+        self._scale, self._clock = scale, pygame.time.Clock()
+
+    def __enter__(self) -> "Window":
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> bool:
+        self.close()
+        return kind is WindowClosed
+
+    def close(self) -> None:
+        pygame.display.quit()
+
+    def offer(self, picture: np.ndarray) -> bool:
+        """Show the picture, unless the window has been closed. Returns whether it is still open."""
+        if pygame.display.get_init():
+            try:
+                self.show(picture)
+            except WindowClosed:
+                self.close()
+        return pygame.display.get_init()
+
+    def show(self, picture: np.ndarray) -> None:
+        size = (picture.shape[1] * self._scale, picture.shape[0] * self._scale)
+        screen = pygame.display.get_surface() or pygame.display.set_mode(size)
+        image = pygame.image.frombytes(picture.tobytes(), picture.shape[1::-1], "RGB")
+        screen.blit(pygame.transform.scale(image, screen.get_size()), (0, 0))
+        pygame.display.flip()
+        self._clock.tick(FRAMES_PER_SECOND)
+        for event in pygame.event.get():
+            if event.type == pygame.QUIT or (
+                event.type == pygame.KEYDOWN and event.key == pygame.K_ESCAPE
+            ):
+                raise WindowClosed
+
+    def pad(self, buttons: Sequence[str | None]) -> int:
+        held = pygame.key.get_pressed()
+        keys = (_KEYS.get(button or "", ()) for button in buttons)
+        return sum(any(held[key] for key in choices) << bit for bit, choices in enumerate(keys))

@@ -1,0 +1,100 @@
+"""An emulator in a child process, since stable-retro allows each process only one."""
+
+from base64 import b64decode, b64encode
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from sonic_agents.games.catalog import Level, child_environment
+from sonic_agents.games.emulator import Emulator, EmulatorInUseError, SavedGame
+from sonic_agents.processes import Child
+
+MAX_SCREEN_BYTES = 8 << 20
+
+
+class HostedEmulator:
+    """Works as an `Emulator` does. A crash of the emulator is only an exception here."""
+
+    def __init__(self, level: Level, scenario: str | None = None) -> None:
+        arguments = {"level": level, "scenario": scenario}
+        self._child = Child(f"{__name__}:_Host", arguments, MAX_SCREEN_BYTES, child_environment())
+        self.start(level)
+
+    @property
+    def shortcuts(self) -> str:
+        return str(self._child.call("shortcuts"))
+
+    def start(self, level: Level) -> None:
+        self._shape = self._child.call("start", level)
+
+    def advance(self, pads: Sequence[int], draw: bool = True) -> tuple[float, bool]:
+        reward, done, self._shape = self._child.call("advance", list(pads), draw)
+        return reward, done
+
+    def screen(self) -> np.ndarray:
+        height, width, channels = shape = self._shape or self._child.call("screen")
+        return self._child.memory[: height * width * channels].reshape(shape).copy()
+
+    def variables(self) -> dict[str, int]:
+        return dict(self._child.call("variables"))
+
+    def save(self) -> SavedGame:
+        return _from_json(self._child.call("save"))
+
+    def restore(self, saved: SavedGame) -> None:
+        self._shape = self._child.call("restore", _to_json(saved))
+
+    def first_difference(self, steps: Sequence[Sequence[int]]) -> int | None:
+        number: int | None = self._child.call("first_difference", steps)
+        return number
+
+    def close(self) -> None:
+        self._child.close()
+
+
+class _Host:
+    def __init__(self, memory: np.ndarray, level: list[str], scenario: str | None) -> None:
+        self._memory = memory
+        self._emulator = Emulator(Level(*level), scenario=scenario)
+        self.variables = self._emulator.variables
+        self.first_difference = self._emulator.first_difference
+
+    def shortcuts(self) -> str:
+        return self._emulator.shortcuts
+
+    def start(self, level: list[str]) -> None:
+        self._emulator.start(Level(*level))
+
+    def advance(self, pads: list[int], draw: bool) -> tuple[float, bool, tuple[int, ...] | None]:
+        """The picture comes with the answer, which saves a second call."""
+        return *self._emulator.advance(pads, draw), self.screen() if draw else None
+
+    def screen(self) -> tuple[int, ...]:
+        picture = self._emulator.screen()
+        self._memory[: picture.size] = picture.ravel()
+        return picture.shape
+
+    def save(self) -> list[Any]:
+        return _to_json(self._emulator.save())
+
+    def restore(self, saved: list[Any]) -> None:
+        self._emulator.restore(_from_json(saved))
+
+
+def open_emulator(level: Level, scenario: str | None = None) -> Emulator | HostedEmulator:
+    """An emulator in this process if it has none yet, else in another."""
+    try:
+        return Emulator(level, scenario=scenario)
+    except EmulatorInUseError:
+        return HostedEmulator(level, scenario)
+
+
+def _to_json(saved: SavedGame) -> list[Any]:
+    level, shortcuts, *parts = saved
+    return [level, shortcuts, *(b64encode(part).decode() for part in parts)]
+
+
+def _from_json(saved: list[Any]) -> SavedGame:
+    level, shortcuts, *parts = saved
+    return SavedGame(Level(*level), shortcuts, *map(b64decode, parts))

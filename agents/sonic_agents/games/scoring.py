@@ -1,0 +1,165 @@
+"""A scenario's reward and end for each frame, without copying the console's memory each time.
+
+stable-retro's `update_ram` runs the scenario, but first copies all of RAM, which takes six times as
+long as an undrawn frame does. The shortcuts here leave the scenario itself to stable-retro.
+"""
+
+import json
+import re
+from array import array
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import stable_retro
+
+from sonic_agents.errors import UserError
+
+# Lua that reads memory by address, runs code that is not in the file, or hides its own errors.
+_OPAQUE_LUA = re.compile(r"\bdata\s*\[|\b(dofile|load|loadfile|loadstring|x?pcall)\b")
+
+
+class ShortcutError(Exception):
+    """The script cannot run apart from the console's memory after all."""
+
+
+class Scorer:
+    """stable-retro's own way. `data` is the `GameData` that is joined to the console."""
+
+    def __init__(self, data: Any, scenario: Path) -> None:
+        self._data, self._scenario = data, scenario
+
+    def restart(self) -> None:
+        """Begin an episode. Loading a save state alone leaves the script as it was."""
+        self._data.reset()
+        Scorer.update(self)
+
+    def update(self) -> tuple[float, bool]:
+        """The reward of the frame that has just run, and whether it ends the episode."""
+        try:
+            self._data.update_ram()
+        except (RuntimeError, ValueError, IndexError) as error:
+            raise UserError(f"The scenario {self._scenario} cannot run: {error}.") from None
+        return self._data.current_reward(), self._data.is_done()
+
+    def history(self) -> bytes | None:
+        """What `restore` needs, or None if the episode must be played again instead."""
+        return None
+
+    def restore(self, history: bytes) -> None:
+        """Go on from where `history` was taken. The console must already be there."""
+        raise NotImplementedError
+
+
+class VariableScorer(Scorer):
+    """For a scenario with no script, whose result stands for as long as its variables do."""
+
+    def __init__(self, data: Any, scenario: Path, names: Sequence[str]) -> None:
+        super().__init__(data, scenario)
+        self._names, self._lookup = names, data.lookup_value
+
+    def restart(self) -> None:
+        super().restart()
+        self._values = list(map(self._lookup, self._names))
+        self._at_rest: tuple[float, bool] | None = None  # The result of a frame with no change.
+
+    def update(self) -> tuple[float, bool]:
+        values = list(map(self._lookup, self._names))
+        if values != self._values:
+            self._values, self._at_rest = values, None
+            return super().update()
+        if self._at_rest is None:
+            self._at_rest = super().update()
+        return self._at_rest
+
+    def history(self) -> bytes:
+        return b""
+
+    def restore(self, history: bytes) -> None:
+        self.restart()
+
+
+class ScriptScorer(Scorer):
+    """Runs the Lua on a second `GameData`, which has no memory and is told each variable's value.
+
+    stable-retro cannot save a script's own variables. So the values of every frame are kept, and
+    `restore` runs the script over them again.
+    """
+
+    def __init__(self, data: Any, scenario: Path, names: Sequence[str]) -> None:
+        super().__init__(data, scenario)
+        self._names, self._lookup = names, data.lookup_value
+
+    def restart(self) -> None:
+        self._load(list(map(self._lookup, self._names)))
+        self.update()
+
+    def update(self) -> tuple[float, bool]:
+        values = list(map(self._lookup, self._names))
+        self._history.fromlist(values)
+        self._run(values)
+        return self._script.current_reward(), self._script.is_done()
+
+    def history(self) -> bytes:
+        return self._history.tobytes()
+
+    def restore(self, history: bytes) -> None:
+        frames = np.frombuffer(history, np.int64).reshape(-1, len(self._names)).tolist()
+        self._load(frames[0])
+        for values in frames:
+            self._run(values)
+        self._history.frombytes(history)
+
+    def _load(self, values: list[int]) -> None:
+        # A new object, since `reset` would clear the values before the script's first line runs.
+        self._script = stable_retro.data.GameData()
+        for name, value in zip(self._names, values, strict=True):
+            self._script.set_value(name, value)
+        self._script.load(None, str(self._scenario))
+        self._values, self._history = values, array("q")
+
+    def _run(self, values: list[int]) -> None:
+        if values != self._values:
+            for name, old, new in zip(self._names, self._values, values, strict=True):
+                if new != old:
+                    self._script.set_value(name, new)
+            self._values = values
+        try:
+            self._script.update_ram()
+        except RuntimeError as error:
+            raise ShortcutError from error
+
+
+def quickest_scorer(data: Any, scenario: Path) -> Scorer:
+    """A shortcut if the scenario allows one, and else stable-retro's own way."""
+    rules = json.loads(scenario.read_bytes())
+    reward = (rules.get("rewards") or [rules.get("reward")])[0] or {}
+    done = rules.get("done") or {}
+    known = sorted(data.list_variables())
+    if not rules.get("scripts"):
+        names = sorted({*reward.get("variables", ()), *_done_variables(done)})
+        if set(names) <= set(known):
+            return VariableScorer(data, scenario, names)
+    elif "script" in reward and "script" in done:
+        lua = "\n".join(_read_script(scenario, name) for name in rules["scripts"])
+        fields = set(re.findall(r"(?<!\bscenario)\.\s*(\w+)", lua))
+        names = [name for name in known if name in fields]
+        # An assignment to a variable writes to the console's memory.
+        writes = any(re.search(rf"\.\s*{name}\s*(,[^=()]*)?=(?!=)", lua) for name in names)
+        if names and not writes and not _OPAQUE_LUA.search(lua):
+            return ScriptScorer(data, scenario, names)
+    return Scorer(data, scenario)
+
+
+def _done_variables(node: dict[str, Any]) -> Iterator[str]:
+    yield from node.get("variables", ())
+    for child in node.get("nodes", {}).values():
+        yield from _done_variables(child)
+
+
+def _read_script(scenario: Path, name: str) -> str:
+    try:
+        return (scenario.parent / name).read_text("latin-1")
+    except OSError as error:
+        raise UserError(f"{scenario} names the script {name}: {error.strerror}.") from None

@@ -1,0 +1,1 @@
+"""The emulator pool behind the vector interfaces of Gymnasium and stable-baselines3."""

@@ -1,0 +1,229 @@
+"""The fast path, held to stable-retro's own environment over whole episodes."""
+
+import json
+import zlib
+from contextlib import closing
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+import pytest
+import stable_retro
+
+from sonic_agents import make_env
+from sonic_agents.bench.stock import StickyFrames
+from sonic_agents.errors import UserError
+from sonic_agents.games import emulator
+from sonic_agents.games.catalog import PLAIN_VARIABLE, Catalog, Level
+from sonic_agents.games.importing import import_as
+from support.cartridges import X_ADDRESSES, add_one, gadget, if_bit, if_right, put
+from support.scenarios import lua_scenario
+
+SONIC = Level("SonicTheHedgehog-Genesis", "GreenHillZone.Act1")
+DASHER = Level("Dasher-Genesis", "DuneZone.Act1")
+X = X_ADDRESSES[SONIC.game]
+EVERY_SHORTCUT = "unseen pictures, sound, copies of RAM"
+RIGHT, NOTHING = np.eye(12, dtype=np.int8)[7], np.zeros(12, np.int8)
+
+
+@pytest.fixture(autouse=True)
+def fresh_trials(monkeypatch):
+    monkeypatch.setattr(emulator, "_plays_alike", {})
+    monkeypatch.setattr(stable_retro.data.Integrations, "CUSTOM_PATHS", [], raising=False)
+    monkeypatch.delenv(PLAIN_VARIABLE, raising=False)
+
+
+def episodes(env, count, script=None):
+    """Every frame's checksum, reward and end. The buttons are random, and mostly hold RIGHT."""
+    rng, seen = np.random.default_rng(0), []
+    chances = np.array([0.3, 0, 0, 0.1, 0.1, 0.05, 0.03, 0.95, 0, 0, 0, 0])
+    for episode in range(count):
+        seen.append((zlib.crc32(env.reset(seed=episode)[0].tobytes()), 0, False, False))
+        actions = iter(script or [])
+        while not any(seen[-1][2:]):
+            frame, *outcome, _ = env.step(next(actions, (rng.random(12) < chances).astype(np.int8)))
+            seen.append((zlib.crc32(frame.tobytes()), *outcome))
+    return seen
+
+
+def compare(level, count=2, scenario=None, limit=4500, script=None):
+    """Asserts that both play alike. Returns the steps, and the shortcuts that were left in use."""
+    game = Catalog().game(level.game)
+    for folder in game.folders:
+        stable_retro.data.Integrations.add_custom_path(str(folder.parent))
+    stock = stable_retro.make(
+        game.folders[-1].name,
+        level.state,
+        scenario=str(game.find_scenario(scenario)),
+        inttype=stable_retro.data.Integrations.ALL,
+        render_mode=None,
+    )
+    with gym.wrappers.TimeLimit(StickyFrames(stock), limit) as plain:
+        expected = episodes(plain, count, script)
+    with make_env(*level, scenario=scenario, max_episode_steps=limit) as env:
+        assert episodes(env, count, script) == expected
+        return expected, env._emulator.shortcuts
+
+
+def insert(rom):
+    Path("gadget.bin").write_bytes(rom)
+    import_as([Path("gadget.bin")], SONIC.game)
+
+
+@pytest.mark.parametrize(
+    ("level", "count"), [(DASHER, 5), (Level("Airstriker-Genesis", "Level1"), 1)], ids=str
+)
+def test_the_bundled_games(level, count):
+    steps, shortcuts = compare(level, count)
+    assert shortcuts == EVERY_SHORTCUT
+    assert any(step[1] for step in steps) and sum(step[2] for step in steps) == count
+
+
+@pytest.mark.parametrize(
+    "level",
+    [
+        SONIC,
+        Level("SonicTheHedgehog2-Genesis", "EmeraldHillZone.Act1"),
+        Level("SonicAndKnuckles3-Genesis", "HiddenPalaceZone"),
+    ],
+    ids=str,
+)
+def test_the_sonic_scripts(stand_ins, level):
+    steps, shortcuts = compare(level, 1)
+    # Sonic 3's sound driver is in its states. It reads the stand-in as music, which starts a timer.
+    is_silent = "Knuckles" not in level.game
+    assert shortcuts == (EVERY_SHORTCUT if is_silent else "unseen pictures, copies of RAM")
+    assert sum(step[1] for step in steps) > 9800
+
+
+@pytest.mark.parametrize(
+    ("name", "is_quick"),
+    [
+        ("top_level_read", True),
+        ("by_address", False),
+        ("late_alias", False),  # Only when the trial is over does it read an address.
+        ("writes", False),
+        ("mixed", False),
+    ],
+)
+def test_a_script_takes_the_shortcut_only_if_it_can(name, is_quick):
+    steps, shortcuts = compare(DASHER, scenario=lua_scenario(name), limit=60)
+    assert ("copies of RAM" in shortcuts) == is_quick
+    assert len({step[1] for step in steps}) > 3
+
+
+def test_a_scenario_of_variables_with_deltas_time_nodes_and_a_crop():
+    falling = {"y": {"measurement": "delta", "op": "greater-than", "reference": 3}}
+    far = {"x": {"op": "greater-than", "reference": 200}}
+    rules = {
+        "reward": {"variables": {"y": {"reward": 0.3, "penalty": 2}}, "time": {"reward": 0.01}},
+        "done": {"nodes": {"both": {"condition": "all", "variables": falling | far}}},
+        "crop": [8, 16, 200, 100],
+    }
+    Path("rules.json").write_text(json.dumps(rules))
+    steps, shortcuts = compare(DASHER, 3, "rules.json", script=[NOTHING] * 5)
+    assert shortcuts == EVERY_SHORTCUT
+    assert steps[1][1] == pytest.approx(0.04)
+
+
+@pytest.mark.parametrize("fault", ["missing_function", "missing_file"])
+def test_a_broken_scenario_is_named(fault):
+    path = lua_scenario("top_level_read")
+    script = Path(path).with_suffix(".lua")
+    script.unlink() if fault == "missing_file" else script.write_text("x = data.x")
+    with pytest.raises(UserError, match=Path(path).name):
+        make_env(*DASHER, scenario=path)
+
+
+def sound_register(number, value):
+    return put(0xA04000, number) + put(0xA04001, value)
+
+
+@pytest.mark.parametrize("timer", [0, 1])
+def test_a_game_that_starts_a_sound_timer_in_mid_episode_keeps_time(timer):
+    """Once RIGHT has been pressed, x moves on each frame on which the timer has run out."""
+    take_bus = put(0xA11100, 0x100, "w") + put(0xA11200, 0x100, "w")
+    settings = sound_register(0x24, 0) + sound_register(0x25, 0) + sound_register(0x26, 130)
+    run = 0b101 << timer
+    count = if_bit(timer, 0xA04000, add_one(X) + sound_register(0x27, run | 0x30))
+    insert(gadget(take_bus + if_right(settings + sound_register(0x27, run)) + count))
+    emulator._plays_alike[Catalog().game(SONIC.game).rom, Catalog().game(SONIC.game).scenario] = (
+        True
+    )
+    steps, shortcuts = compare(SONIC, limit=60, script=[NOTHING] * 20 + [RIGHT] + [NOTHING] * 39)
+    assert shortcuts == "unseen pictures, copies of RAM"
+    assert not any(step[1] for step in steps[:21])
+    assert all(step[1] for step in steps[23:61])
+
+
+def test_a_game_that_reads_the_sprite_flags_gets_the_plain_path():
+    insert(gadget(if_bit(5, 0xC00005, add_one(X))))
+    with closing(emulator.Emulator(SONIC)) as game:
+        assert game.shortcuts == ""
+
+
+def test_an_episodes_last_picture_has_the_changes_made_while_it_was_drawn():
+    """As under Sonic's water line, an interrupt changes a colour half way down the picture."""
+
+    def backdrop(colour):  # With the display off, the whole picture is colour 0.
+        return put(0xC00004, 0xC0000000, "l") + put(0xC00000, colour, "w")
+
+    video = b"".join(put(0xC00004, word, "w") for word in (0x8014, 0x8134, 0x8700, 0x8A70))
+    # The interrupted code's status is on the stack: andi.w #0xF8FF,(sp) lets the line interrupt in.
+    insert(gadget(video + backdrop(0x00E) + add_one(X) + b"\x02\x57\xf8\xff", backdrop(0xE00)))
+    scenario = lua_scenario("ends_in_mid_step")
+    _, shortcuts = compare(SONIC, scenario=scenario)
+    assert shortcuts == EVERY_SHORTCUT
+    with make_env(*SONIC, scenario=scenario) as env:
+        env.reset()
+        while not (step := env.step(NOTHING))[2]:
+            pass
+    assert len(env.pads) == 104 and (step[0][0, 0] != step[0][-1, 0]).any()
+
+
+def test_doctor_plays_each_game_on_both_paths_and_finds_a_broken_one(cli, stand_ins, store):
+    code, out, _ = cli("doctor", "--steps", 5)
+    assert (code, out.count("on a stand-in ROM")) == (0, 3)
+    assert "ok    Airstriker-Genesis/Level1 plays" in out
+    assert "Dasher-Genesis: the fast and plain paths agree for 5 steps on 30 levels" in out
+    (store / "SonicTheHedgehog2-Genesis-v0" / "rom.md").write_text("broken")
+    code, out, _ = cli("doctor", "--steps", 1)
+    assert (code, "FAIL  SonicTheHedgehog2-Genesis" in out) == (1, True)
+
+
+@pytest.fixture
+def deceptive_game(tmp_path, monkeypatch):
+    """Its script writes to memory through an alias, after the trial. No check sees that coming."""
+    folder = tmp_path / "integrations" / "Deceptive-Genesis"
+    folder.mkdir(parents=True)
+    place = {"address": 0xFF0004, "type": ">i2"}
+    (folder / "data.json").write_text(json.dumps({"info": {"zone": place, "overlap": place}}))
+    for name in ("rom.md", "DuneZone.Act1.state"):
+        (folder / name).write_bytes(Catalog().game(DASHER.game).file(name).read_bytes())
+    Path(lua_scenario("hidden_write", folder)).rename(folder / "scenario.json")
+    monkeypatch.setenv("SONIC_AGENTS_INTEGRATIONS", str(folder))
+    return folder.name
+
+
+def test_doctor_names_the_level_and_step_where_the_paths_part(cli, deceptive_game, monkeypatch):
+    monkeypatch.setattr(Catalog, "games", lambda self: [self.game(deceptive_game)])
+    code, out, _ = cli("doctor", "--steps", 40)
+    assert code == 1
+    assert "plays otherwise on the fast path: DuneZone.Act1 at step 30" in out
+    monkeypatch.setenv(PLAIN_VARIABLE, "1")
+    code, out, _ = cli("doctor", "--steps", 40)
+    assert (code, "runs on the plain path" in out) == (0, True)
+
+
+def test_evaluate_says_when_the_best_episode_scores_otherwise_on_the_plain_path(
+    cli, deceptive_game, monkeypatch
+):
+    command = ["evaluate", "simple", "--game", deceptive_game, "--steps", 41]
+    command += ["--set", "env_params.max_episode_steps=40", "--run-dir"]
+    for _ in range(2):  # The second time, the level is skipped as finished.
+        code, out, err = cli(*command, "fast")
+        assert (code, "differs on the plain path" in out) == (0, True)
+        assert "scored 0.0, but its replay on the plain path 42.0" in err
+    monkeypatch.setenv(PLAIN_VARIABLE, "1")
+    code, out, err = cli(*command, "plain")
+    assert (code, "plain path" in out + err, "42.0" in out) == (0, False, True)

@@ -1,0 +1,60 @@
+train_params:
+  max_steps: 64
+  seed: 0
+  device: cpu
+  weights_path: []
+  frozen: false
+  cnn: tiny
+  log_interval: 1
+  save_interval: 35
+  weights_choose_eps: 5
+  adam_stats: weight_stats
+  threads: 0
+  precision: auto
+  lr: 0.0007
+  gamma: 0.94
+  policy: cnn
+  vf_coef: 0.5
+  ent_coef: 0.01
+  cliprange: 0.2
+  lam: 0.8
+  n_steps: 8
+  n_opt_epochs: 4
+  batch_size: 16
+  max_grad_norm: 0.5
+  n_envs: 2
+  nmixup: 0
+  lr_schedule: linear
+  clip_value: false
+  lstm_size: 256
+  lstm_sequence: 32
+  chunk_size: 256
+env_params:
+  game_states: practice_easy.csv
+  max_episode_steps: 12
+  actions: [[LEFT], [RIGHT], [LEFT, B], [RIGHT, B], [DOWN], [DOWN, B]]
+  action_repeat: 2
+  backtracking: true
+  progress_weight: 1.0
+  retreat_cost: 0.0
+  step_cost: 0.0
+  death_cost: 0.0
+  scale_rew: true
+  reward_scale: 0.005
+  color: false
+  frame_size: [28, 40]
+  small_size: false
+  stack: 2
+  exp_type: []
+  exp_const: []
+  budget: 1000000
+  socket_dir: null
+log:
+  log_dir: runs
+  keep_checkpoints: 0
+  recent_episodes: 100
+  eval_games: null
+  eval_interval: 100000
+  eval_episodes: 1
+  tensorboard: false
+  video: false

@@ -1,0 +1,46 @@
+"""What earlier releases stored, and the names that they had. Each folder here is one's own work."""
+
+import importlib
+import shutil
+from pathlib import Path
+
+import pytest
+
+from sonic_agents import moved
+from sonic_agents.runs.checkpoints import load_checkpoint
+from support.runs import rows
+
+RELEASES = sorted(Path(__file__).parent.glob("[0-9]*"))
+
+
+@pytest.fixture(params=RELEASES, ids=lambda path: path.name)
+def stored(request):
+    shutil.copytree(request.param, ".", dirs_exist_ok=True)
+    return request.param
+
+
+def test_a_stored_run_resumes(stored, cli, one_thread):
+    code, _, err = cli("train", "ppo", "--resume", "--run-dir", "run", "--steps", 96)
+    assert (code, "Going on from step 64" in err) == (0, True), err
+    before, after = (rows(root / "run/progress.csv") for root in (stored, Path()))
+    assert (after[:-1], after[-1]["steps"]) == (before, "96")
+    old, new = (load_checkpoint(r / "run/checkpoints/last.safetensors") for r in (stored, Path()))
+    moves = [
+        abs(new.groups["weights"][name] - w).max() for name, w in old.groups["weights"].items()
+    ]
+    assert 0 < max(moves) < 0.01
+
+
+def test_a_stored_evaluation_goes_on_and_its_episodes_play_the_same_today(stored, cli):
+    command = ["evaluate", "jerk", "--games", "practice_easy.csv", "--steps", 400]
+    command += ["--set", "env_params.max_episode_steps=100", "--run-dir"]
+    for folder, is_skipped in (("evaluation", True), ("afresh", False)):
+        code, out, err = cli(*command, folder)
+        assert (code, "1,351.3" in out, "Skipping 1" in err) == (0, True, is_skipped)
+
+
+def test_moved_names_import_from_where_they_were():
+    for module, names in moved._MOVED.items():
+        old = importlib.import_module(f"sonic_agents.{module}")
+        assert all(getattr(old, name) for name in names)
+        assert not hasattr(old, "never_there")
