@@ -10,8 +10,8 @@ import json
 import math
 import mmap
 import os
+import select
 import signal
-import socket
 import subprocess
 import sys
 import tempfile
@@ -19,10 +19,11 @@ import threading
 import time
 import traceback
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from io import FileIO
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -36,10 +37,23 @@ _BOOT = (
     "from sonic_agents.processes import _serve; _serve(*map(int, sys.argv[2:]))"
 )
 START_SECONDS = 120.0
+EMULATOR = "An emulator process"
+_PIPE_BYTES = 1 << 16
 
 
 class ChildError(RunError):
     """The child died, froze or raised."""
+
+
+class Process(Protocol):
+    """The part of `subprocess.Popen` that a `Child` needs."""
+
+    pid: int
+    returncode: Any
+
+    def kill(self) -> None: ...
+
+    def wait(self) -> int: ...
 
 
 class Child:
@@ -51,6 +65,7 @@ class Child:
         memory_bytes: the size of `memory`, the byte array that both processes see.
         environment: variables to add to the child's environment.
         name: what errors call it.
+        inherited: open file descriptors that it gets too.
     """
 
     def __init__(
@@ -59,60 +74,63 @@ class Child:
         arguments: Mapping[str, Any],
         memory_bytes: int,
         environment: Mapping[str, str],
-        name: str = "An emulator process",
+        name: str = EMULATOR,
+        inherited: Sequence[int] = (),
     ) -> None:
-        self._name = name
-        self._socket, theirs = socket.socketpair()
-        self._replies = self._socket.makefile("rb")
-        with theirs, _nameless_file() as shared:
-            shared.truncate(memory_bytes)
-            self.memory = _map(shared.fileno())
-            descriptors = (theirs.fileno(), shared.fileno())
-            self.process = subprocess.Popen(
+        def start(descriptors: Sequence[int]) -> Process:
+            return subprocess.Popen(
                 [sys.executable, "-u", "-c", _BOOT, json.dumps([str(entry) for entry in sys.path])]
                 + [str(number) for number in (*descriptors, os.getpid())],
-                pass_fds=descriptors,
+                pass_fds=(*descriptors, *inherited),
                 stdin=subprocess.DEVNULL,
                 stdout=2,  # Whatever it prints is no result.
                 env={**os.environ, **_ONE_THREAD, **environment},
             )
-        self.close = weakref.finalize(
-            self, _stop, os.getpid(), self.process, self._socket, self._replies
-        )
+
+        self._connect(start, memory_bytes, name)
         self.send(factory, arguments)
+
+    def _connect(
+        self, start: Callable[[Sequence[int]], Process], memory_bytes: int, name: str
+    ) -> None:
+        """`start` is given the child's descriptors: for calls, for answers, and of the memory."""
+        self._name, self._unread = name, b""
+        (their_calls, self._calls), (self._answers, their_answers) = _pipe(), _pipe()
+        with their_calls, their_answers, _nameless_file() as shared:
+            shared.truncate(memory_bytes)
+            self.memory = map_memory(shared.fileno())
+            self.process = start([file.fileno() for file in (their_calls, their_answers, shared)])
+        self._poll = select.poll()
+        self._poll.register(self._answers, select.POLLIN)
+        self.close = weakref.finalize(
+            self, _stop, os.getpid(), self.process, self._calls, self._answers
+        )
 
     def fileno(self) -> int:
         """Readable when an answer has come, or the child has died."""
-        return self._socket.fileno()
+        return self._answers.fileno()
 
     def send(self, method: str, *arguments: Any) -> None:
         """Start a call. A dead child shows in `receive`."""
-        with suppress(OSError):
-            self._socket.sendall(json.dumps([method, arguments]).encode() + b"\n")
+        self._write(json.dumps([method, arguments]).encode() + b"\n")
 
     def send_step(self) -> None:
         """The same as `send("step")`, but quicker."""
-        try:
-            self._socket.send(b"\n")
-        except OSError:
-            return
+        self._write(b"\n")
 
     def receive(self, timeout: float = START_SECONDS) -> Any:
         """The result of the oldest unanswered call."""
-        try:
-            if timeout != self._socket.timeout:  # Setting it is a system call.
-                self._socket.settimeout(timeout)
-            line = self._replies.readline()
-        except TimeoutError:
-            self.close()
-            raise ChildError(f"{self._name} gave no answer for {timeout:g} s.") from None
-        except OSError:
-            line = b""
-        if line == b"\n":
+        while b"\n" not in self._unread:
+            if not self._answers.closed and not self._poll.poll(timeout * 1000):
+                self.close()
+                raise ChildError(f"{self._name} gave no answer for {timeout:g} s.")
+            if self._answers.closed or not (part := self._answers.read(_PIPE_BYTES)):
+                self.close()
+                raise ChildError(f"{self._name} {_ending(self.process.returncode)}.")
+            self._unread += part
+        line, _, self._unread = self._unread.partition(b"\n")
+        if not line:
             return None
-        if not line.endswith(b"\n"):
-            self.close()
-            raise ChildError(f"{self._name} {_ending(self.process.returncode)}.")
         status, result = json.loads(line)
         if status == "refused":
             raise UserError(result)
@@ -123,6 +141,13 @@ class Child:
     def call(self, method: str, *arguments: Any) -> Any:
         self.send(method, *arguments)
         return self.receive()
+
+    def _write(self, data: bytes) -> None:
+        try:
+            while data:
+                data = data[self._calls.write(data) :]
+        except (OSError, ValueError):  # The child has died, or has been closed.
+            return
 
 
 def available_cores() -> int:
@@ -149,11 +174,17 @@ def _nameless_file() -> Any:
     return tempfile.TemporaryFile()
 
 
-def _map(descriptor: int) -> np.ndarray:
+def _pipe() -> tuple[FileIO, FileIO]:
+    """Two pipes wake a process more quickly than a pair of sockets does."""
+    reading, writing = os.pipe()
+    return FileIO(reading), FileIO(writing, "w")
+
+
+def map_memory(descriptor: int) -> np.ndarray:
     return np.frombuffer(mmap.mmap(descriptor, 0), np.uint8)
 
 
-def _stop(owner: int, process: "subprocess.Popen[bytes]", *connections: Any) -> None:
+def _stop(owner: int, process: Process, *connections: Any) -> None:
     if os.getpid() == owner:  # A forked copy of the parent must leave the child alone.
         process.kill()
         process.wait()
@@ -176,27 +207,33 @@ def exit_unless(is_wanted: Callable[[], bool]) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _serve(socket_descriptor: int, memory_descriptor: int, parent: int) -> None:
-    exit_unless(lambda: os.getppid() == parent)
-    connection = socket.socket(fileno=socket_descriptor)
-    target = None
-    with suppress(ConnectionError):
-        for line in connection.makefile("rb"):
+def find(reference: str) -> Any:
+    """What `module:name` names."""
+    module, _, name = reference.partition(":")
+    return getattr(importlib.import_module(module), name)
+
+
+def answer_calls(calls: int, answers: int, target: Any = None, memory: int = -1) -> None:
+    """A child's whole life, on these descriptors. With no `target`, the first call makes it."""
+    with suppress(BrokenPipeError), os.fdopen(answers, "wb") as replies:
+        for line in os.fdopen(calls, "rb"):
             if not line.endswith(b"\n"):
                 return
             call: Any = ("step", ()) if line == b"\n" else json.loads(line)
             method, arguments = call
             try:
                 if target is None:
-                    module, _, name = method.partition(":")
-                    factory = getattr(importlib.import_module(module), name)
-                    target = factory(_map(memory_descriptor), **arguments[0])
+                    target = find(method)(map_memory(memory), **arguments[0])
                     continue
                 reply = ["ok", getattr(target, method)(*arguments)]
             except UserError as error:
                 reply = ["refused", str(error)]
             except Exception:
                 reply = ["failed", traceback.format_exc()]
-            connection.sendall(
-                b"\n" if reply == ["ok", None] else json.dumps(reply).encode() + b"\n"
-            )
+            replies.write(b"\n" if reply == ["ok", None] else json.dumps(reply).encode() + b"\n")
+            replies.flush()
+
+
+def _serve(calls: int, answers: int, memory: int, parent: int) -> None:
+    exit_unless(lambda: os.getppid() == parent)
+    answer_calls(calls, answers, memory=memory)

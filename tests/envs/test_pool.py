@@ -6,6 +6,7 @@ import numpy as np
 import psutil
 import pytest
 
+from sonic_agents import forking
 from sonic_agents.envs import pool as pools
 from sonic_agents.envs.contest import ContestEnv
 from sonic_agents.envs.exploration import Exploration
@@ -14,6 +15,7 @@ from sonic_agents.envs.pool import EnvPool
 from sonic_agents.envs.wrappers import SampleLevels, wrap
 from sonic_agents.errors import RunError
 from sonic_agents.games.catalog import Level
+from support.runs import is_gone, wait_for
 
 AIRSTRIKER = Level("Airstriker-Genesis", "Level1")
 
@@ -85,3 +87,31 @@ def test_with_repeated_actions_it_counts_the_games_steps():
         steps = [pool.step([0]) for _ in range(4)]
     assert [step.steps[0] for step in steps] == [3, 3, 1, 3]
     assert [episode.length for step in steps for episode in step.episodes] == [7]
+
+
+@pytest.mark.skipif(not psutil.LINUX, reason="only Linux forks")
+def test_the_pool_outlasts_the_process_that_its_emulators_are_forks_of():
+    with EnvPool([AIRSTRIKER], EnvParams(), 2) as pool:
+        pool.reset(0)
+        forks = [psutil.Process(pid) for pid in pool.pids]
+        assert forks[0].ppid() == forks[1].ppid() != os.getpid()
+        forks[0].parent().kill()
+        wait_for(lambda: all(map(is_gone, forks)))
+        assert pool.step([1, 1]).truncated.all()
+        assert not pool.step([1, 1]).truncated.any()
+    assert not psutil.Process().children()
+
+
+def test_forks_play_as_separately_started_processes_do_and_unseeded_ones_differ(monkeypatch):
+    levels = [Level("Dasher-Genesis", f"DuneZone.Seed{seed}") for seed in range(1000)]
+
+    def play():
+        with EnvPool(levels, EnvParams(), 3) as pool:
+            pool.restart([None] * 3)
+            assert len({start["level"] for start in pool.starts}) > 1
+            pool.reset(0)
+            return [pool.step([step % 2] * 3).observations for step in range(20)]
+
+    forked = play()
+    monkeypatch.setattr(forking, "_CAN_FORK", False)
+    assert np.array_equal(play(), forked)

@@ -102,8 +102,8 @@ def test_mixed_samples_worked_by_hand():
 
 
 def test_every_epoch_trains_on_each_real_and_each_mixed_sample(monkeypatch):
-    seen, observations = [], Samples.observations
-    monkeypatch.setattr(Samples, "observations", lambda s, r: seen.extend(r) or observations(s, r))
+    seen, predict = [], model.Learner._predict
+    monkeypatch.setattr(model.Learner, "_predict", lambda *a: seen.extend(a[2].flat) or predict(*a))
     trained(nmixup=2)
     assert sorted(seen) == sorted([*range(4 * 16 + 2 * 16)] * 2)
 

@@ -13,8 +13,9 @@ import numpy as np
 from sonic_agents.envs.exploration import Exploration
 from sonic_agents.envs.params import EnvParams
 from sonic_agents.envs.rules import FRAMES_PER_SECOND, FRAMES_PER_STEP
+from sonic_agents.forking import Forker
 from sonic_agents.games.catalog import Level, child_environment
-from sonic_agents.processes import Child, ChildError
+from sonic_agents.processes import ChildError
 
 logger = logging.getLogger(__name__)
 
@@ -92,12 +93,14 @@ class EnvPool:
         self.statistics: dict[int, dict[str, float]] = {}
         self.variables: dict[int, dict[str, int]] = {}
         self._frames_per_step = (options or {}).get("frames_per_step", FRAMES_PER_STEP)
-        self._arguments = {
+        arguments = {
             "levels": list(levels),
             "params": params.model_dump(mode="json"),
             "options": dict(options or {}),
         }
-        self._children = [self._spawn() for _ in range(size)]
+        opener, memory_bytes = "sonic_agents.envs.pool_worker:open_game", Mailbox.bytes_for(params)
+        self._forker = Forker(opener, arguments, memory_bytes, child_environment())
+        self._children = [self._forker.child() for _ in range(size)]
         self._mailboxes = [Mailbox(child.memory, params) for child in self._children]
         self._failures, self._start_times = [0] * size, [0.0] * size
         self._awaited: set[int] = set()  # The environments that owe an answer.
@@ -190,6 +193,7 @@ class EnvPool:
     def close(self) -> None:
         for child in self._children:
             child.close()
+        self._forker.close()
 
     def _restart(self, seeds: Sequence[int | None]) -> np.ndarray:
         self._sent.clear()
@@ -241,9 +245,9 @@ class EnvPool:
             self._failures[index] += 1
             logger.warning("%s Starting another.", error)
             self._children[index].close()
-            self._children[index] = self._spawn()
-            self._mailboxes[index] = Mailbox(self._children[index].memory, self.params)
             try:
+                self._children[index] = self._forker.child()
+                self._mailboxes[index] = Mailbox(self._children[index].memory, self.params)
                 self._begin(index, self._children[index].call("reset", self._next_seed()))
                 return
             except ChildError as next_error:
@@ -252,10 +256,6 @@ class EnvPool:
             f"{error} So did {MAX_FAILURES} before it, with no episode finished. "
             "Check the free memory, and the ROMs with: sonic-agents doctor"
         )
-
-    def _spawn(self) -> Child:
-        worker = "sonic_agents.envs.pool_worker:PoolWorker"
-        return Child(worker, self._arguments, Mailbox.bytes_for(self.params), child_environment())
 
     def _next_seed(self) -> int:
         return int(self._seeds.integers(2**63))

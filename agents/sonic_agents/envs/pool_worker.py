@@ -1,5 +1,7 @@
 """The part of `EnvPool` that runs in each emulator process."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,21 +14,22 @@ from sonic_agents.games.catalog import Level
 from sonic_agents.processes import yield_to_parent
 
 
+def open_game(
+    levels: list[list[str]], params: dict[str, Any], options: dict[str, Any]
+) -> Callable[[np.ndarray], "PoolWorker"]:
+    """The part of starting that all the processes share. It draws no random number."""
+    yield_to_parent()
+    settings, choices = EnvParams(**params), [Level(*level) for level in levels]
+    game = ContestEnv(choices[0], settings.max_episode_steps, "rgb_array", **options)
+    return partial(PoolWorker, game, choices, settings)
+
+
 class PoolWorker:
     def __init__(
-        self,
-        memory: np.ndarray,
-        levels: list[list[str]],
-        params: dict[str, Any],
-        options: dict[str, Any],
+        self, game: ContestEnv, levels: list[Level], params: EnvParams, memory: np.ndarray
     ) -> None:
-        yield_to_parent()
-        settings = EnvParams(**params)
-        choices = [Level(*level) for level in levels]
-        self._game = ContestEnv(choices[0], settings.max_episode_steps, "rgb_array", **options)
-        self._env = wrap(SampleLevels(self._game, choices), settings)
-        self._mailbox = Mailbox(memory, settings)
-        self._has_variables = options.get("variables", False)
+        self._game, self._env = game, wrap(SampleLevels(game, levels), params)
+        self._mailbox = Mailbox(memory, params)
 
     def reset(self, seed: int | None) -> dict[str, Any]:
         """The level, and any variables."""
@@ -45,7 +48,7 @@ class PoolWorker:
             mailbox.final_observation[:] = observation
             return [info, self.reset(None)]
         mailbox.observation[:] = observation
-        return [info, None] if self._has_variables else None
+        return [info, None] if info else None
 
     def render(self) -> tuple[int, ...]:
         frame: np.ndarray = self._game.render()
