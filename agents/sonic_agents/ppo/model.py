@@ -1,4 +1,4 @@
-"""PPO's learner. stable-baselines3 collects and computes advantages; the update is ours."""
+"""PPO's learner. stable-baselines3 holds the rollout and its advantages; the update is ours."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
