@@ -24,6 +24,7 @@ for _game in ("Dasher", "Airstriker", "SonicTheHedgehog", "SonicTheHedgehog2", "
     gymnasium.register(
         f"SonicAgents/{_game}-Genesis-v0",
         "sonic_agents.envs.contest:make_registered",
+        order_enforce=False,  # The environment does that itself, and allows `restore_state` first.
         kwargs={"game": f"{_game}-Genesis"},
     )
 

@@ -10,6 +10,7 @@ import json
 import math
 import mmap
 import os
+import secrets
 import select
 import signal
 import subprocess
@@ -38,6 +39,7 @@ _BOOT = (
 )
 START_SECONDS = 120.0
 EMULATOR = "An emulator process"
+_ECHO = b"#"  # A line that starts so is sent back as it is.
 _PIPE_BYTES = 1 << 16
 
 
@@ -94,7 +96,7 @@ class Child:
         self, start: Callable[[Sequence[int]], Process], memory_bytes: int, name: str
     ) -> None:
         """`start` is given the child's descriptors: for calls, for answers, and of the memory."""
-        self._name, self._unread = name, b""
+        self._name, self._unread, self._is_calling = name, b"", False
         (their_calls, self._calls), (self._answers, their_answers) = _pipe(), _pipe()
         with their_calls, their_answers, _nameless_file() as shared:
             shared.truncate(memory_bytes)
@@ -120,16 +122,7 @@ class Child:
 
     def receive(self, timeout: float = START_SECONDS) -> Any:
         """The result of the oldest unanswered call."""
-        while b"\n" not in self._unread:
-            if not self._answers.closed and not self._poll.poll(timeout * 1000):
-                self.close()
-                raise ChildError(f"{self._name} gave no answer for {timeout:g} s.")
-            if self._answers.closed or not (part := self._answers.read(_PIPE_BYTES)):
-                self.close()
-                raise ChildError(f"{self._name} {_ending(self.process.returncode)}.")
-            self._unread += part
-        line, _, self._unread = self._unread.partition(b"\n")
-        if not line:
+        if not (line := self._read_line(timeout)):
             return None
         status, result = json.loads(line)
         if status == "refused":
@@ -139,8 +132,32 @@ class Child:
         return result
 
     def call(self, method: str, *arguments: Any) -> Any:
+        if self._is_calling:
+            self.drop_answers()
+        self._is_calling = True
         self.send(method, *arguments)
-        return self.receive()
+        result = self.receive()
+        self._is_calling = False
+        return result
+
+    def drop_answers(self) -> None:
+        """Wait for any calls that were cut short, as by Ctrl-C, and forget their results."""
+        token = secrets.token_hex(8).encode()
+        self._write(_ECHO + token + b"\n")
+        while not self._read_line(START_SECONDS).endswith(token):
+            pass
+
+    def _read_line(self, timeout: float) -> bytes:
+        while b"\n" not in self._unread:
+            if not self._answers.closed and not self._poll.poll(timeout * 1000):
+                self.close()
+                raise ChildError(f"{self._name} gave no answer for {timeout:g} s.")
+            if self._answers.closed or not (part := self._answers.read(_PIPE_BYTES)):
+                self.close()
+                raise ChildError(f"{self._name} {_ending(self.process.returncode)}.")
+            self._unread += part
+        line, _, self._unread = self._unread.partition(b"\n")
+        return line
 
     def _write(self, data: bytes) -> None:
         try:
@@ -219,6 +236,9 @@ def answer_calls(calls: int, answers: int, target: Any = None, memory: int = -1)
         for line in os.fdopen(calls, "rb"):
             if not line.endswith(b"\n"):
                 return
+            if line.startswith(_ECHO):
+                os.write(answers, line)
+                continue
             call: Any = ("step", ()) if line == b"\n" else json.loads(line)
             method, arguments = call
             try:

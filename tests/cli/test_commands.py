@@ -29,6 +29,7 @@ from support.runs import COMMAND, TINY
         ("bench --against nowhere", "is not a checkout"),
         ("doctor --steps 1M", "at most 4500"),
         ("levels Dashr-Genesis", "Did you mean Dasher-Genesis?"),
+        ("levels Sonic", "games are SonicTheHedgehog-Genesis, "),
         ("levels practice_smal", "Did you mean practice_small.csv?"),
         ("train ppo --games airstriker --state Level1", "not both"),
         ("train ppo --state DuneZone.Act9", "Did you mean DuneZone.Act"),

@@ -4,6 +4,7 @@ import copy
 import subprocess
 import sys
 from contextlib import ExitStack
+from unittest.mock import Mock
 
 import gymnasium as gym
 import numpy as np
@@ -15,6 +16,7 @@ from sonic_agents.contest.referee import Budget, Referee
 from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import PLAIN_VARIABLE, Level
 from sonic_agents.games.hosted import HostedEmulator
+from sonic_agents.processes import Child
 from support.scenarios import lua_scenario
 
 DASHER, SONIC = "Dasher-Genesis", "SonicTheHedgehog-Genesis"
@@ -75,7 +77,7 @@ def test_a_snapshot_keeps_the_scripts_clock_and_so_the_finishing_bonus(stand_ins
 
 
 def test_a_snapshot_moves_to_another_environment_even_on_the_plain_path(monkeypatch):
-    with make_env(DASHER, "DuneZone.Seed7") as env, make_env(DASHER) as other:
+    with make_env(DASHER, "DuneZone.Seed7") as env, make_env(DASHER, scenario="contest") as other:
         env.reset(seed=1)
         future(env, 0, 15)
         snapshot = copy.deepcopy(env.clone_state())
@@ -87,6 +89,16 @@ def test_a_snapshot_moves_to_another_environment_even_on_the_plain_path(monkeypa
     with make_env(DASHER) as plain:
         plain.restore_state(snapshot)
         assert future(plain, 1) == expected
+
+
+def test_a_later_environment_recovers_from_an_interrupted_step(monkeypatch):
+    with make_env(DASHER) as first, make_env(DASHER) as second:
+        second.reset()
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(Child, "receive", Mock(side_effect=KeyboardInterrupt))
+            second.step(RIGHT)
+        assert (first.reset(seed=0)[0] == second.reset(seed=0)[0]).all()
+        assert future(first, 0, 5) == future(second, 0, 5)
 
 
 def test_misused_snapshots_are_errors():

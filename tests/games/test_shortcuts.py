@@ -1,6 +1,7 @@
 """The fast path, held to stable-retro's own environment over whole episodes."""
 
 import json
+import re
 import zlib
 from contextlib import closing
 from pathlib import Path
@@ -14,7 +15,7 @@ from sonic_agents import make_env
 from sonic_agents.bench.stock import StickyFrames
 from sonic_agents.errors import UserError
 from sonic_agents.games import emulator
-from sonic_agents.games.catalog import PLAIN_VARIABLE, Catalog, Level
+from sonic_agents.games.catalog import PLAIN_VARIABLE, Catalog, Game, Level
 from sonic_agents.games.importing import import_as
 from support.cartridges import X_ADDRESSES, add_one, gadget, if_bit, if_right, put
 from support.scenarios import lua_scenario
@@ -22,6 +23,7 @@ from support.scenarios import lua_scenario
 SONIC = Level("SonicTheHedgehog-Genesis", "GreenHillZone.Act1")
 DASHER = Level("Dasher-Genesis", "DuneZone.Act1")
 X = X_ADDRESSES[SONIC.game]
+UNKNOWN = '{"reward": {"variables": {"rings": {"reward": 1}}}}'
 EVERY_SHORTCUT = "unseen pictures, sound, copies of RAM"
 RIGHT, NOTHING = np.eye(12, dtype=np.int8)[7], np.zeros(12, np.int8)
 
@@ -101,7 +103,10 @@ def test_the_sonic_scripts(stand_ins, level):
     [
         ("top_level_read", True),
         ("by_address", False),
-        ("late_alias", False),  # Only when the trial is over does it read an address.
+        ("mentions", True),
+        ("alias", False),
+        ("writes_in_a_helper", False),
+        ("writes_past_a_comment", False),
         ("writes", False),
         ("mixed", False),
     ],
@@ -126,11 +131,13 @@ def test_a_scenario_of_variables_with_deltas_time_nodes_and_a_crop():
     assert steps[1][1] == pytest.approx(0.04)
 
 
-@pytest.mark.parametrize("fault", ["missing_function", "missing_file"])
+@pytest.mark.parametrize("fault", ["missing_function", "missing_file", "[]", "{", UNKNOWN])
 def test_a_broken_scenario_is_named(fault):
     path = lua_scenario("top_level_read")
     script = Path(path).with_suffix(".lua")
     script.unlink() if fault == "missing_file" else script.write_text("x = data.x")
+    if not fault.startswith("missing"):
+        Path(path).write_text(fault)
     with pytest.raises(UserError, match=Path(path).name):
         make_env(*DASHER, scenario=path)
 
@@ -192,24 +199,25 @@ def test_doctor_plays_each_game_on_both_paths_and_finds_a_broken_one(cli, stand_
 
 
 @pytest.fixture
-def deceptive_game(tmp_path, monkeypatch):
-    """Its script writes to memory through an alias, after the trial. No check sees that coming."""
-    folder = tmp_path / "integrations" / "Deceptive-Genesis"
-    folder.mkdir(parents=True)
-    place = {"address": 0xFF0004, "type": ">i2"}
-    (folder / "data.json").write_text(json.dumps({"info": {"zone": place, "overlap": place}}))
-    for name in ("rom.md", "DuneZone.Act1.state"):
-        (folder / name).write_bytes(Catalog().game(DASHER.game).file(name).read_bytes())
-    Path(lua_scenario("hidden_write", folder)).rename(folder / "scenario.json")
-    monkeypatch.setenv("SONIC_AGENTS_INTEGRATIONS", str(folder))
-    return folder.name
+def deceptive_game():
+    """Two sprites collide in every frame. Only after the trial does the flag begin to move x."""
+
+    def video(address, *words):
+        seek = put(0xC00004, 0x40000000 | (address & 0x3FFF) << 16 | address >> 14, "l")
+        return seek + b"".join(put(0xC00000, word, "w") for word in words)
+
+    rings = 0xFFFE20  # They start at 0, and count the frames here.
+    sprites = video(32, 0x1111) + video(0xF800, 200, 1, 1, 200, 200, 0, 1, 200)
+    insert(gadget(sprites + add_one(rings) + if_bit(7, rings + 1, if_bit(5, 0xC00005, add_one(X)))))
+    return SONIC.game
 
 
 def test_doctor_names_the_level_and_step_where_the_paths_part(cli, deceptive_game, monkeypatch):
     monkeypatch.setattr(Catalog, "games", lambda self: [self.game(deceptive_game)])
+    monkeypatch.setattr(Game, "levels", [SONIC])
     code, out, _ = cli("doctor", "--steps", 40)
     assert code == 1
-    assert "plays otherwise on the fast path: DuneZone.Act1 at step 30" in out
+    assert "plays otherwise on the fast path: GreenHillZone.Act1 at step 32" in out  # Frame 128.
     monkeypatch.setenv(PLAIN_VARIABLE, "1")
     code, out, _ = cli("doctor", "--steps", 40)
     assert (code, "runs on the plain path" in out) == (0, True)
@@ -223,7 +231,10 @@ def test_evaluate_says_when_the_best_episode_scores_otherwise_on_the_plain_path(
     for _ in range(2):  # The second time, the level is skipped as finished.
         code, out, err = cli(*command, "fast")
         assert (code, "differs on the plain path" in out) == (0, True)
-        assert "scored 0.0, but its replay on the plain path 42.0" in err
+    fast, plain = re.search(
+        r"scored (\S+), but its replay on the plain path (\S+)\. ", err
+    ).groups()
+    assert 0 < 3 * float(fast) < float(plain)
     monkeypatch.setenv(PLAIN_VARIABLE, "1")
     code, out, err = cli(*command, "plain")
-    assert (code, "plain path" in out + err, "42.0" in out) == (0, False, True)
+    assert (code, "plain path" in out + err, plain in out) == (0, False, True)

@@ -9,17 +9,19 @@ SCRIPTS = {
     "start = data.x",
     "by_address": _NEVER + "local paid = 0 function pay() local now = data[0xFF000A] * 256 + "
     "data[0xFF000B] local gain = now - paid paid = now return gain end",
-    "late_alias": _NEVER + "local d = data function pay() "
+    "alias": _NEVER + "local d = data function pay() "
     "return data.x + (scenario.frame > 150 and d[0xFF000B] or 0) end",
+    "writes_in_a_helper": _NEVER + "local function put(t, k, v) t[k] = v end function pay() "
+    "if scenario.frame > 150 then put(data, 'lives', 9) end return data.x + data.lives end",
+    "writes_past_a_comment": _NEVER + "function pay() "
+    "if scenario.frame > 150 then data.lives --[[ more ]] = 9 end return data.x + data.lives end",
+    "mentions": _NEVER + "-- data[0] = load\nfunction pay() return data.x + #'data[' end",
+    "fails_late": _NEVER + "function pay() return scenario.frame > 200 and data.x + nil or 0 end",
     "writes": "function done() return data.lives > 40 end "
     "function pay() data.lives = data.lives + 1 return data.x + data.lives end",
     "mixed": "function pay() return data.x end",
     "ends_in_mid_step": "function done() return scenario.frame == 102 end "
     "function pay() return data.x end",
-    # It writes `zone` under a name that it puts together. `overlap` must have the same address.
-    "hidden_write": _NEVER + "local d = data function pay() "
-    "if scenario.frame == 119 then d['zo' .. 'ne'] = 4 end "
-    "return data.overlap == 4 and 1 or 0 end",
 }
 
 

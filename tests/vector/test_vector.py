@@ -5,6 +5,7 @@ import sys
 from contextlib import closing
 from functools import partial
 from pathlib import Path
+from unittest.mock import Mock
 
 import gymnasium as gym
 import numpy as np
@@ -16,6 +17,7 @@ from sonic_agents.envs.wrappers import SampleLevels, wrap
 from sonic_agents.errors import UserError
 from sonic_agents.games.level_lists import read_levels
 from sonic_agents.runs.layers import resolve
+from support.scenarios import lua_scenario
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 PPO_PARAMS = resolve("ppo", []).env_params
@@ -92,6 +94,29 @@ def test_settings_variables_rendering_and_misuse():
         envs.reset()
 
 
+def test_a_variable_called_score_is_the_games_own_and_the_statistics_can_be_left_out():
+    envs = make_vec_env(
+        "airstriker", 1, variables=True, episode_statistics=False, seed=0, max_episode_steps=2
+    )
+    with closing(gym.wrappers.vector.RecordEpisodeStatistics(envs)) as counted:
+        counted.reset()
+        info = counted.step(np.array([0]))[4]
+    assert (info["score"].dtype.kind, info["lives"][0], info["episode"]["l"][0]) == ("i", 3, 1)
+
+
+def test_reset_recovers_from_a_scripts_error_and_from_being_cut_short(monkeypatch):
+    with make_vec_env("practice_train", 2, scenario=lua_scenario("fails_late")) as envs:
+        expected = list(envs.reset(seed=5)[1]["level"])
+        with pytest.raises(UserError, match="fails_late"):
+            for _ in range(30):
+                envs.step([0, 0])
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(processes.Child, "receive", Mock(side_effect=KeyboardInterrupt))
+            envs.reset(seed=6)
+        assert list(envs.reset(seed=5)[1]["level"]) == expected
+        assert not envs.step([0, 0])[2].any()
+
+
 def test_it_outlasts_an_interrupted_step_and_a_lost_process():
     with make_vec_env("Airstriker-Genesis", 2, env_params=EnvParams(stack=1)) as envs:
         start = envs.reset(seed=0)[0]
@@ -121,6 +146,9 @@ def test_it_outlasts_an_interrupted_step_and_a_lost_process():
         ("practice_easy", 2, {"env_params": {"stack": 0}}, "env_params.stack is 0"),
         ("practice_easy", 2, {"env_params": "ppo"}, "must be a dictionary"),
         ("practice_easy", 2, {"actions": ["JUMP", "LEFT"]}, "no button JUMP"),
+        ("practice_easy", 2, {"scenario": 3}, "a name or a path"),
+        ("practice_easy", 2, {"state": "DuneZone.Act1"}, "first argument"),
+        ("practice_easy", 2, {"seed": -1}, "whole number from 0"),
         ("practice_easy", 2, {"budget": 5}, "not for a vector"),
         ("practice_easy", 2, {"scenario": "xpos"}, "nor a scenario"),
         ("practice_easy", 2, {"sticky_probability": -1}, "from 0 to 1"),
@@ -156,6 +184,9 @@ def test_the_sb3_door_equals_sb3s_own_vector_and_reports_the_games_score(one_thr
         assert ours.render().shape == (448, 320, 3)
         model = PPO("CnnPolicy", ours, n_steps=4, batch_size=8)
         assert evaluate_policy(model, ours, 2, return_episode_rewards=True)[1] == [20, 20]
+        assert ours.reset_infos[0]["level"].startswith("Dasher-Genesis/")
+    with pytest.raises(gym.error.ClosedEnvironmentError):
+        ours.step(np.array([1, 3]))
 
 
 @pytest.mark.parametrize(("name", "word"), [("sb3_ppo", "ep_rew_mean"), ("torch_loop", ": score")])

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import compress
 from numbers import Integral, Real
-from os import PathLike, fspath
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -30,7 +31,7 @@ class Snapshot:
     """A moment of play, from `clone_state`. It never changes, so it can be restored many times."""
 
     game: SavedGame = field(repr=False)
-    scenario: str | None
+    scenario: Path
     frame: np.ndarray = field(repr=False)
     steps: int
     is_playing: bool
@@ -74,7 +75,8 @@ class ContestEnv(gym.Env[np.ndarray, np.ndarray]):
         self.buttons = Catalog().game(level.game).console.buttons
         self.on_frame: Callable[[int, np.ndarray], None] | None = None
         self.pads: list[int] = []
-        self._variables, self._scenario = variables, None if scenario is None else fspath(scenario)
+        self._variables, self._scenario = variables, scenario_name(scenario)
+        self._scenario_paths: dict[str, Path] = {}  # By game.
         self._window = None
         if render_mode == "human":
             from sonic_agents.envs.window import Window
@@ -98,7 +100,7 @@ class ContestEnv(gym.Env[np.ndarray, np.ndarray]):
         self._emulator.start(level)
         self.level, self._playing, self._steps = level, True, 0
         self.pads = []
-        return self._observe(), self._info()
+        return self._observe(), self.info()
 
     def step(self, action: np.ndarray) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         if not self._playing or self._steps is None:
@@ -124,7 +126,11 @@ class ContestEnv(gym.Env[np.ndarray, np.ndarray]):
             reward, terminated = self._emulator.advance(pads)
             self._observe()
         self._playing = not (terminated or is_last)
-        return self._frame, reward, terminated, is_last and not terminated, self._info()
+        return self._frame, reward, terminated, is_last and not terminated, self.info()
+
+    def info(self) -> dict[str, Any]:
+        """The game's variables, if they were asked for."""
+        return self._emulator.variables() if self._variables else {}
 
     def skip_next_picture(self) -> None:
         """Let the next `step` return the old frame again, unless it ends the episode."""
@@ -137,7 +143,7 @@ class ContestEnv(gym.Env[np.ndarray, np.ndarray]):
             raise gym.error.ResetNeeded("There is nothing to clone yet: call reset() first.")
         return Snapshot(
             self._emulator.save(),
-            self._scenario,
+            self._scenario_path(),
             self._frame.copy(),
             self._steps,
             self._playing,
@@ -151,10 +157,11 @@ class ContestEnv(gym.Env[np.ndarray, np.ndarray]):
         if not isinstance(snapshot, Snapshot):
             kind = type(snapshot).__name__
             raise ArgumentError(f"restore_state takes what clone_state returns, not {kind}.")
-        if (snapshot.game.level.game, snapshot.scenario) != (self.level.game, self._scenario):
+        game, scenario = self.level.game, self._scenario_path()
+        if (snapshot.game.level.game, snapshot.scenario) != (game, scenario):
             raise ArgumentError(
-                f"The snapshot is of {snapshot.game.level.game} with scenario={snapshot.scenario}, "
-                f"and this environment plays {self.level.game} with scenario={self._scenario}."
+                f"The snapshot is of {snapshot.game.level.game} with {snapshot.scenario}, "
+                f"and this environment plays {game} with {scenario}."
             )
         self._emulator.restore(snapshot.game)
         self.level, self.pads = snapshot.game.level, list(snapshot.pads)
@@ -173,12 +180,16 @@ class ContestEnv(gym.Env[np.ndarray, np.ndarray]):
             self._window.close()
             self._window = None
 
+    def _scenario_path(self) -> Path:
+        if (game := self.level.game) not in self._scenario_paths:
+            self._scenario_paths[game] = (
+                Catalog().game(game).find_scenario(self._scenario).resolve()
+            )
+        return self._scenario_paths[game]
+
     def _require_open(self) -> None:
         if self._closed:
             raise gym.error.ClosedEnvironmentError("This environment is closed.")
-
-    def _info(self) -> dict[str, Any]:
-        return self._emulator.variables() if self._variables else {}
 
     def _show_each_frame(self, pads: list[int]) -> tuple[float, bool]:
         total = 0.0
@@ -200,6 +211,16 @@ class ContestEnv(gym.Env[np.ndarray, np.ndarray]):
         if self._window and not self._window.offer(frame):
             self._window = None
         return frame
+
+
+def scenario_name(scenario: object) -> str | None:
+    """A path is made absolute, so that it outlasts a change of the working folder."""
+    if scenario is None:
+        return None
+    if not isinstance(scenario, str | PathLike):
+        raise ArgumentError(f"scenario must be a name or a path, not {scenario!r}.")
+    path = Path(scenario).expanduser()
+    return str(path.absolute() if path.suffix == ".json" and path.is_file() else scenario)
 
 
 def check_stepping(frames_per_step: object, sticky_probability: object) -> None:

@@ -6,8 +6,10 @@ import struct
 import time
 from collections import deque
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
+import gymnasium as gym
 import numpy as np
 
 from sonic_agents.envs.exploration import Exploration
@@ -75,7 +77,7 @@ class EnvPool:
     `options` are further arguments for each `ContestEnv`.
 
     Attributes:
-        starts: for each environment, the `info` that its episode began with.
+        starts: for each environment, its episode's level by name, and any variables at its start.
         statistics: by environment, Gymnasium's `r`, `l` and `t` of the episodes that just ended.
         variables: by environment, the game's variables after the last step, if `options` ask.
     """
@@ -103,6 +105,7 @@ class EnvPool:
         self._children = [self._forker.child() for _ in range(size)]
         self._mailboxes = [Mailbox(child.memory, params) for child in self._children]
         self._failures, self._start_times = [0] * size, [0.0] * size
+        self._levels, self._is_closed = [levels[0]] * size, False
         self._awaited: set[int] = set()  # The environments that owe an answer.
         self._sent: deque[list[int]] = deque()  # The environments of each unanswered `send`.
         self._seeds = np.random.default_rng()  # For the processes that replace lost ones.
@@ -147,11 +150,12 @@ class EnvPool:
 
         That work may include another `send`, to the environments that this one skips.
         """
+        self._require_open()
         stepping = []
         for index, action in zip(range(self.size), np.asarray(actions).tolist(), strict=True):
             if action != SKIP:
                 if index in self._awaited:
-                    raise RuntimeError("The last step was interrupted: call reset() first.")
+                    raise RuntimeError("The last step or reset was cut short: call reset() first.")
                 self._awaited.add(index)
                 self._mailboxes[index].action[0] = int(action)
                 self._children[index].send_step()
@@ -182,47 +186,56 @@ class EnvPool:
                 self._record(step, index, reply)
             self._observations[index] = self._mailboxes[index].observation
         step.observations[:] = self._observations
+        self._awaited.difference_update(stepping)
         return step
 
     def render(self) -> list[np.ndarray]:
         """Each environment's last frame, at the game's own size."""
+        self._require_open()
         shapes = [child.call("render") for child in self._children]
         pairs = zip(self._mailboxes, shapes, strict=True)
         return [box.screen[: math.prod(shape)].reshape(shape).copy() for box, shape in pairs]
 
     def close(self) -> None:
+        self._is_closed = True
         for child in self._children:
             child.close()
         self._forker.close()
 
     def _restart(self, seeds: Sequence[int | None]) -> np.ndarray:
+        self._require_open()
         self._sent.clear()
-        for index in list(self._awaited):  # A step was interrupted, as by Ctrl-C in a notebook.
-            self._reply(index)
+        for index in self._awaited:  # A call was cut short, as by Ctrl-C in a notebook.
+            with suppress(ChildError):
+                self._children[index].drop_answers()
+        self._awaited = set(range(self.size))
         for child, seed in zip(self._children, seeds, strict=True):
             child.send("reset", seed)
         for index in range(self.size):
             try:
-                self._begin(index, self._children[index].receive())
+                self._begin(index, *self._children[index].receive())
             except ChildError as error:
                 self._replace(index, error)
             self._observations[index] = self._mailboxes[index].observation
+        self._awaited = set()
         return self._observations.copy()
 
-    def _begin(self, index: int, info: dict[str, Any]) -> None:
-        self.starts[index] = {**info, "level": Level(*info["level"])}
-        self._start_times[index] = time.monotonic()
+    def _require_open(self) -> None:
+        if self._is_closed:
+            raise gym.error.ClosedEnvironmentError("This environment is closed.")
+
+    def _begin(self, index: int, level: list[str], variables: dict[str, int]) -> None:
+        self._levels[index], self._start_times[index] = Level(*level), time.monotonic()
+        self.starts[index] = {"level": str(self._levels[index]), **variables}
 
     def _reply(self, index: int) -> Any:
         try:
-            reply = self._children[index].receive(STEP_SECONDS)
+            return self._children[index].receive(STEP_SECONDS)
         except ChildError as error:
-            reply = error
-        self._awaited.remove(index)
-        return reply
+            return error
 
     def _record(self, step: PoolStep, index: int, reply: list[Any] | None) -> None:
-        mailbox, level = self._mailboxes[index], self.starts[index]["level"]
+        mailbox, level = self._mailboxes[index], self._levels[index]
         reward, terminated, truncated, score, length, step.steps[index] = mailbox.result()
         observation, (variables, next_start) = mailbox.observation, reply or (None, None)
         if variables:
@@ -234,7 +247,7 @@ class EnvPool:
             self.statistics[index] = {"r": score, "l": length, "t": seconds}
             step.terminated[index], step.truncated[index] = terminated, truncated
             self._failures[index] = 0
-            self._begin(index, next_start)
+            self._begin(index, *next_start)
         if self.exploration.constants:
             newest = observation[..., -self.params.frame_shape[2] :]
             reward += self.exploration.visit(str(level), score, newest)
@@ -248,7 +261,7 @@ class EnvPool:
             try:
                 self._children[index] = self._forker.child()
                 self._mailboxes[index] = Mailbox(self._children[index].memory, self.params)
-                self._begin(index, self._children[index].call("reset", self._next_seed()))
+                self._begin(index, *self._children[index].call("reset", self._next_seed()))
                 return
             except ChildError as next_error:
                 error = next_error

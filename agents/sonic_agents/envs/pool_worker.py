@@ -31,24 +31,24 @@ class PoolWorker:
         self._game, self._env = game, wrap(SampleLevels(game, levels), params)
         self._mailbox = Mailbox(memory, params)
 
-    def reset(self, seed: int | None) -> dict[str, Any]:
-        """The level, and any variables."""
-        self._mailbox.observation[:], info = self._env.reset(seed=seed)
+    def reset(self, seed: int | None) -> list[Any]:
+        self._mailbox.observation[:] = self._env.reset(seed=seed)[0]
         self._length = 0
-        return info
+        return [self._game.level, self._game.info()]
 
-    def step(self) -> list[dict[str, Any] | None] | None:
+    def step(self) -> list[Any] | None:
         """Most steps are told in the mailbox alone. The answer is [variables, the next start]."""
         mailbox = self._mailbox
         observation, reward, terminated, truncated, info = self._env.step(mailbox.action[0])
-        score, length = info.pop("score"), info.pop("length")
+        score, length = info["score"], info["length"]
+        variables = self._game.info()  # In `info`, the wrappers' names hide the game's.
         mailbox.put_result(reward, terminated, truncated, score, length, length - self._length)
         self._length = length
         if terminated or truncated:
             mailbox.final_observation[:] = observation
-            return [info, self.reset(None)]
+            return [variables, self.reset(None)]
         mailbox.observation[:] = observation
-        return [info, None] if info else None
+        return [variables, None] if variables else None
 
     def render(self) -> tuple[int, ...]:
         frame: np.ndarray = self._game.render()

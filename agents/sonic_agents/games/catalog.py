@@ -190,6 +190,8 @@ class Catalog:
         # A name with no console most likely means the Genesis game.
         meant = name.removesuffix("-v0") if "-" in name else f"{name}-Genesis"
         hint = suggestion(meant, (game.name for game in self.games()))
+        if re.fullmatch(r"sonic\W*\d?", name.casefold()):
+            hint = f"The contest's games are {', '.join(CONTEST_GAMES)}."
         raise UserError(f"There is no game {name[:80]!r}. {hint}")
 
 

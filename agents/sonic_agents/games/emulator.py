@@ -1,8 +1,8 @@
 """The emulator, driven with no work that an agent does not need.
 
 Its shortcuts are in `unseen` and `scoring`. The plain path takes none: it makes the calls that
-stable-retro's own environment does. When a shortcut turns out not to suit a game, the emulator
-drops it and plays the episode's pads again, so that the results are always the plain path's.
+stable-retro's own environment does. When a game turns out to need its sound, the emulator turns
+that on and plays the episode's pads again, so that the results are always the plain path's.
 """
 
 import gc
@@ -20,7 +20,7 @@ from sonic_agents import moved
 from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import PLAIN_VARIABLE, Game, Level
 from sonic_agents.games.importing import require_roms
-from sonic_agents.games.scoring import Scorer, ShortcutError, quickest_scorer
+from sonic_agents.games.scoring import Scorer, quickest_scorer, read_scenario
 from sonic_agents.games.states import starting_state
 from sonic_agents.games.unseen import UnseenFrames
 
@@ -110,13 +110,10 @@ class Emulator:
         played, unseen = len(self._pads), self._unseen
         if unseen and played >= self._mark[0] + _MARK_FRAMES:
             self._mark = played, unseen.state()
-        try:
-            result = self._run(pads, draw)
-            if not (unseen and unseen.missed_a_timer()):
-                return result
-            unseen.with_sound = True
-        except ShortcutError:
-            self._scorer = Scorer(self._data, self._scenario)
+        result = self._run(pads, draw)
+        if not (unseen and unseen.missed_a_timer()):
+            return result
+        unseen.with_sound = True
         self._play_again(self._pads[:played])
         return self.advance(pads, draw)
 
@@ -202,11 +199,7 @@ class Emulator:
         self._mark = -_MARK_FRAMES, b""
         if self._unseen:
             self._unseen.begin()
-        try:
-            self._scorer.restart()
-        except ShortcutError:
-            self._scorer = Scorer(self._data, self._scenario)
-            self._scorer.restart()
+        self._scorer.restart()
         while len(self._pads) < len(pads):  # A movie may go on past the episode's end.
             self.advance(pads[len(self._pads) :])
 
@@ -242,6 +235,7 @@ class Emulator:
 
     def _insert(self, game: Game) -> None:
         scenario = game.find_scenario(self._scenario_name)
+        read_scenario(scenario)  # stable-retro passes over a missing script in silence.
         self.close()
         self._core = _new_core(str(game.rom))
         self._data = stable_retro.data.GameData()

@@ -25,6 +25,10 @@ class HostedEmulator:
     def shortcuts(self) -> str:
         return str(self._child.call("shortcuts"))
 
+    @property
+    def skips_drawing(self) -> bool:
+        return bool(self._child.call("skips_drawing"))
+
     def start(self, level: Level) -> None:
         self._shape = self._child.call("start", level)
 
@@ -62,6 +66,9 @@ class _Host:
 
     def shortcuts(self) -> str:
         return self._emulator.shortcuts
+
+    def skips_drawing(self) -> bool:
+        return self._emulator.skips_drawing
 
     def start(self, level: list[str]) -> None:
         self._emulator.start(Level(*level))

@@ -16,12 +16,11 @@ import stable_retro
 
 from sonic_agents.errors import UserError
 
-# Lua that reads memory by address, runs code that is not in the file, or hides its own errors.
-_OPAQUE_LUA = re.compile(r"\bdata\s*\[|\b(dofile|load|loadfile|loadstring|x?pcall)\b")
-
-
-class ShortcutError(Exception):
-    """The script cannot run apart from the console's memory after all."""
+_STRING_OR_COMMENT = re.compile(
+    r"""(?:--)?\[(=*)\[.*?\]\1\]|--[^\n]*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""", re.DOTALL
+)
+# Lua that can reach `data` without naming it, or that runs code which is not in the file.
+_INDIRECT = re.compile(r"\b(_G|_ENV|[gs]etfenv|dofile|load|loadfile|loadstring)\b")
 
 
 class Scorer:
@@ -37,10 +36,7 @@ class Scorer:
 
     def update(self) -> tuple[float, bool]:
         """The reward of the frame that has just run, and whether it ends the episode."""
-        try:
-            self._data.update_ram()
-        except (RuntimeError, ValueError, IndexError) as error:
-            raise UserError(f"The scenario {self._scenario} cannot run: {error}.") from None
+        self._run_scenario(self._data)
         return self._data.current_reward(), self._data.is_done()
 
     def history(self) -> bytes | None:
@@ -50,6 +46,14 @@ class Scorer:
     def restore(self, history: bytes) -> None:
         """Go on from where `history` was taken. The console must already be there."""
         raise NotImplementedError
+
+    def _run_scenario(self, data: Any) -> None:
+        try:
+            data.update_ram()
+        except ValueError as error:
+            raise UserError(f"{self._scenario} uses {error}, which data.json lacks.") from None
+        except (RuntimeError, IndexError) as error:
+            raise UserError(f"The scenario {self._scenario} cannot run: {error}.") from None
 
 
 class VariableScorer(Scorer):
@@ -125,41 +129,50 @@ class ScriptScorer(Scorer):
                 if new != old:
                     self._script.set_value(name, new)
             self._values = values
-        try:
-            self._script.update_ram()
-        except RuntimeError as error:
-            raise ShortcutError from error
+        self._run_scenario(self._script)
 
 
 def quickest_scorer(data: Any, scenario: Path) -> Scorer:
     """A shortcut if the scenario allows one, and else stable-retro's own way."""
-    rules = json.loads(scenario.read_bytes())
+    rules, lua = read_scenario(scenario)
     reward = (rules.get("rewards") or [rules.get("reward")])[0] or {}
     done = rules.get("done") or {}
-    known = sorted(data.list_variables())
+    readable = data.list_variables().keys() & data.lookup_all().keys()
     if not rules.get("scripts"):
-        names = sorted({*reward.get("variables", ()), *_done_variables(done)})
-        if set(names) <= set(known):
-            return VariableScorer(data, scenario, names)
-    elif "script" in reward and "script" in done:
-        lua = "\n".join(_read_script(scenario, name) for name in rules["scripts"])
-        fields = set(re.findall(r"(?<!\bscenario)\.\s*(\w+)", lua))
-        names = [name for name in known if name in fields]
-        # An assignment to a variable writes to the console's memory.
-        writes = any(re.search(rf"\.\s*{name}\s*(,[^=()]*)?=(?!=)", lua) for name in names)
-        if names and not writes and not _OPAQUE_LUA.search(lua):
-            return ScriptScorer(data, scenario, names)
+        names = {*reward.get("variables", ()), *_done_variables(done)}
+        if names <= readable:
+            return VariableScorer(data, scenario, sorted(names))
+    elif "script" in reward and "script" in done and (names := _only_reads(lua, readable)):
+        return ScriptScorer(data, scenario, sorted(names))
     return Scorer(data, scenario)
+
+
+def read_scenario(path: Path) -> tuple[dict[str, Any], str]:
+    """A scenario's rules, and all its Lua."""
+    try:
+        rules = json.loads(path.read_bytes())
+        scripts = [(path.parent / name).read_text("latin-1") for name in rules.get("scripts", ())]
+    except OSError as error:
+        raise UserError(f"{path} needs the file {error.filename}: {error.strerror}.") from None
+    except (ValueError, AttributeError, TypeError) as error:
+        raise UserError(f"{path} is not a stable-retro scenario: {error}.") from None
+    return rules, "\n".join(scripts)
+
+
+def _only_reads(lua: str, variables: set[str]) -> set[str]:
+    """The variables that a script reads, if `data.name` is all that it does with the memory."""
+    code = _STRING_OR_COMMENT.sub(" ", lua)
+    # Sonic's scripts hand `data` to a function that calls it `data` too.
+    for function in re.findall(r"\bfunction\s+(\w+)\s*\(\s*data\s*\)", code):
+        code = re.sub(rf"\b{function}\s*\(\s*data\s*\)", f"{function}()", code)
+    if _INDIRECT.search(code) or re.search(r"\bdata\b(?!\s*\.\s*\w)", code):
+        return set()
+    names = variables.intersection(re.findall(r"\bdata\s*\.\s*(\w+)", code))
+    assignments = (rf"\bdata\s*\.\s*{name}\s*(,[^=\n]*)?(?<![<>~=])=(?!=)" for name in names)
+    return set() if any(re.search(pattern, code) for pattern in assignments) else names
 
 
 def _done_variables(node: dict[str, Any]) -> Iterator[str]:
     yield from node.get("variables", ())
     for child in node.get("nodes", {}).values():
         yield from _done_variables(child)
-
-
-def _read_script(scenario: Path, name: str) -> str:
-    try:
-        return (scenario.parent / name).read_text("latin-1")
-    except OSError as error:
-        raise UserError(f"{scenario} names the script {name}: {error.strerror}.") from None

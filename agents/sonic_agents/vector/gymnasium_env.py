@@ -20,7 +20,15 @@ class PoolVectorEnv(VectorEnv):
 
     single_action_space: gym.spaces.Discrete
 
-    def __init__(self, pool: EnvPool, mode: AutoresetMode, render_mode: str | None) -> None:
+    def __init__(
+        self,
+        pool: EnvPool,
+        mode: AutoresetMode,
+        render_mode: str | None,
+        seed: int | None,
+        episode_statistics: bool,
+    ) -> None:
+        self._first_seed, self._reports_episodes = seed, episode_statistics
         self.pool, self.num_envs, self.render_mode = pool, pool.size, render_mode
         self.metadata = {
             "autoreset_mode": mode,
@@ -38,10 +46,10 @@ class PoolVectorEnv(VectorEnv):
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
     ) -> tuple[np.ndarray, Info]:
-        self._require_open()
         if options:
             raise ArgumentError(f"This environment's reset takes no options: {options!r}")
-        seeds = checked_seeds(seed, self.num_envs)
+        seeds = checked_seeds(self._first_seed if seed is None else seed, self.num_envs)
+        self._first_seed = None
         super().reset(seed=seeds[0])
         observations = self.pool.restart(seeds)
         self._ended, infos = [], dict[str, Any]()
@@ -50,7 +58,6 @@ class PoolVectorEnv(VectorEnv):
         return observations, infos
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, Info]:
-        self._require_open()
         orders, infos = checked_actions(actions, self.pool), dict[str, Any]()
         for index in self._ended:
             orders[index] = SKIP
@@ -60,7 +67,7 @@ class PoolVectorEnv(VectorEnv):
             if self._resets_next_step or index not in step.final_observations:
                 self._add_info(infos, variables, index)
         for index, observation in step.final_observations.items():
-            if index in self.pool.statistics:
+            if self._reports_episodes and index in self.pool.statistics:
                 self._add_info(infos, {"episode": self.pool.statistics[index]}, index)
             if self._resets_next_step:
                 step.observations[index] = observation
@@ -73,7 +80,6 @@ class PoolVectorEnv(VectorEnv):
         return step.observations, step.rewards, step.terminated, step.truncated, infos
 
     def render(self) -> Any:
-        self._require_open()
         return tuple(self.pool.render()) if self.render_mode else None
 
     def close_extras(self, **_: Any) -> None:
@@ -86,18 +92,15 @@ class PoolVectorEnv(VectorEnv):
         self.close()
 
     def _add_start(self, infos: Info, index: int) -> None:
-        start = self.pool.starts[index]
-        self._add_info(infos, {**start, "level": str(start["level"])}, index)
-
-    def _require_open(self) -> None:
-        if self.closed:
-            raise gym.error.ClosedEnvironmentError("This environment is closed.")
+        self._add_info(infos, self.pool.starts[index], index)
 
 
 def make_vec_env(
     games: Games,
     num_envs: int = 8,
     *,
+    seed: int | None = None,
+    episode_statistics: bool = True,
     autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
     render_mode: str | None = None,
     **settings: Any,
@@ -110,6 +113,8 @@ def make_vec_env(
     Args:
         games: a level list's name or path, a game's name, or (game, state) pairs.
         num_envs: how many. Each has a process of its own.
+        seed: for the first `reset`, if that is given none.
+        episode_statistics: False leaves `info["episode"]` to a wrapper of your own.
         autoreset_mode: Gymnasium's `NextStep` or `SameStep`.
         render_mode: `rgb_array`, for `render()` to return the frames at the game's own size.
         settings: any key of `env_params`, by itself or in a dictionary `env_params`; and
@@ -119,4 +124,6 @@ def make_vec_env(
     mode = next((mode for mode in modes if autoreset_mode in (mode, mode.value)), None)
     if mode is None:
         raise ArgumentError(f"autoreset_mode must be NextStep or SameStep, not {autoreset_mode!r}.")
-    return PoolVectorEnv(open_pool(games, num_envs, render_mode, **settings), mode, render_mode)
+    checked_seeds(seed, 1)
+    pool = open_pool(games, num_envs, render_mode, **settings)
+    return PoolVectorEnv(pool, mode, render_mode, seed, episode_statistics)

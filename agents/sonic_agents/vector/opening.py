@@ -8,7 +8,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from sonic_agents.envs.contest import check_stepping
+from sonic_agents.envs.contest import check_stepping, scenario_name
 from sonic_agents.envs.params import MAX_ENVS, EnvParams
 from sonic_agents.envs.pool import EnvPool
 from sonic_agents.envs.rules import FRAMES_PER_STEP, STICKY_PROBABILITY
@@ -17,6 +17,7 @@ from sonic_agents.errors import ArgumentError, UserError
 from sonic_agents.games.catalog import Catalog, Level
 from sonic_agents.games.importing import require_roms
 from sonic_agents.games.level_lists import read_levels
+from sonic_agents.games.scoring import read_scenario
 from sonic_agents.runs.layers import resolve_env_params
 
 Games = str | PathLike[str] | Iterable[str | tuple[str, str]]
@@ -41,13 +42,13 @@ def open_pool(
     if render_mode not in (None, "rgb_array"):
         raise ArgumentError(f"render_mode must be None or 'rgb_array', not {render_mode!r}.")
     check_stepping(frames_per_step, sticky_probability)
-    scenario = None if scenario is None else fspath(scenario)
+    scenario = scenario_name(scenario)
     try:
         params, levels = _params(env_params, changes), _levels(games)
         entries = require_roms(level.game for level in levels)
         check_pad(params.actions, entries)
         for entry in entries:
-            entry.find_scenario(scenario)
+            read_scenario(entry.find_scenario(scenario))
     except UserError as error:
         raise ArgumentError(str(error)) from None
     options = {
@@ -94,6 +95,8 @@ def _params(given: Mapping[str, Any] | EnvParams | None, changes: Mapping[str, A
     if not isinstance(given, Mapping | None):
         raise UserError(f"env_params must be a dictionary, not {type(given).__name__}.")
     values = {**(given or {}), **changes}
+    if "state" in values:
+        raise UserError("Name a state in the first argument, as [(game, state)].")
     for key in (key for key in _NOT_FOR_A_POOL if key in values):
         raise UserError(f"env_params.{key} is for the commands, not for a vector environment.")
     return resolve_env_params(values)

@@ -22,6 +22,7 @@ class MonitoredVecEnv(PoolVecEnv):
     def reset(self) -> np.ndarray:
         observations = self.pool.restart(self._seeds)
         self._reset_seeds()
+        self.reset_infos = self.pool.starts  # The pool keeps this list up to date.
         return observations
 
     def step_async(self, actions: np.ndarray) -> None:
