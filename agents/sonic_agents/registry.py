@@ -16,6 +16,9 @@ class Agent(NamedTuple):
     check: str | None = None  # check(config, copies), which refuses what this machine cannot run.
     check_training: str | None = None  # The same of train_params, for what only training needs.
     builds_on: str | None = None  # Whose presets lie under its own, and whose checkpoints it reads.
+    prior: str | None = None  # For an agent that does not train: whose checkpoints it can consult.
+    # To show its best, `record` plays this many episodes. With more than one, it learns in them.
+    episodes_to_show: int = 1
 
 
 _CHECK_POOL = "sonic_agents.workers.pool:check_back_end"
@@ -85,6 +88,13 @@ AGENTS = {
         check="sonic_agents.ppo.limits:check_one",
         check_training=_CHECK_POOL,
         builds_on="ppo",
+    ),
+    "pathfinder": Agent(
+        play="sonic_agents.pathfinder.play:play",
+        config="sonic_agents.pathfinder.config:PathfinderConfig",
+        check="sonic_agents.pathfinder.play:check",
+        prior="ppo",
+        episodes_to_show=60,
     ),
     "jerk": Agent("sonic_agents.scripted.jerk:play", "sonic_agents.scripted.config:JerkConfig"),
     "simple": Agent("sonic_agents.scripted.buttons:play_simple"),

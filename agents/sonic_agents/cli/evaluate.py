@@ -52,7 +52,7 @@ def run(args: argparse.Namespace) -> None:
     jobs = min(args.jobs or available_cores(), 256)
     registry.check(args.agent, config, min(jobs, len(levels) * args.seeds))
     trained_on: set[Level] = set()
-    if registry.find_agent(args.agent).train:
+    if (entry := registry.find_agent(args.agent)).train or entry.prior:
         for path in config.train_params.checkpoints:
             trained_on.update(read_description(path).levels)
     stand_ins = {game.name for game in games if game.is_stand_in}

@@ -147,7 +147,7 @@ def add_playing_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         action="extend",
         metavar="FILE",
-        help="of several, the best plays",
+        help="of several, the best plays. For pathfinder, its prior or none",
     )
     add("--steps", dest="budget", metavar="N", help="the budget for a level (default: 1M)")
     add("--frozen", action="store_true", default=None, help="play without learning")

@@ -2,6 +2,7 @@ import argparse
 import re
 from pathlib import Path
 
+from sonic_agents import registry
 from sonic_agents.cli import options, showing
 from sonic_agents.envs.rules import FRAMES_PER_SECOND
 from sonic_agents.errors import UserError
@@ -22,7 +23,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--replay", type=Path, metavar="BK2", help="film this movie, in place of an agent")
     add("--run-dir", type=Path, metavar="DIR", help="an evolution run, for --individual")
     add("--individual", type=_individual, metavar="G:N", help="replay number N of generation G")
-    add("--episodes", type=options.count, default=1, metavar="N", help="keep the best of N")
+    add(
+        "--episodes",
+        type=options.count,
+        metavar="N",
+        help="keep the best of N (default: 1, and 60 for pathfinder)",
+    )
     add("--seconds", type=options.count, metavar="S", help="keep only the first S seconds")
 
 
@@ -34,7 +40,7 @@ def run(args: argparse.Namespace) -> None:
         if not (args.run_dir and args.individual):
             raise UserError("To replay an individual, give both --run-dir and --individual.")
         others = (args.agent, args.checkpoint, args.game, args.state, args.replay, args.seed)
-        if any(others) or args.config or args.set or args.episodes > 1:
+        if any(others) or args.config or args.set or (args.episodes or 1) > 1:
             raise UserError("--individual replays one episode as it was, and takes no settings.")
         from sonic_agents.evolution.replay import film_individual
 
@@ -49,7 +55,8 @@ def run(args: argparse.Namespace) -> None:
         movie = read_bk2(args.replay.expanduser())
     else:
         player = showing.choose_agent(args)
-        movie = film(*player, showing.choose_level(args, player), args.episodes)
+        episodes = args.episodes or registry.find_agent(player[0]).episodes_to_show
+        movie = film(*player, showing.choose_level(args, player), episodes)
     if args.seconds:
         movie = movie._replace(pads=movie.pads[: args.seconds * FRAMES_PER_SECOND])
     for path in paths:

@@ -42,11 +42,15 @@ class ContestantEnv(gym.Env):
     """A referee as a Gymnasium environment. A seed or options cannot reach the game.
 
     The referee says only that an episode is done. At the time limit, that counts as truncated.
+
+    Attributes:
+        attachments: text by file name. `evaluate` keeps the agent's `map.json` with its score.
     """
 
     def __init__(self, link: Link, max_episode_steps: int = MAX_EPISODE_STEPS) -> None:
         self.observation_space, self.action_space = link.observation_space, link.action_space
         self._link, self._max_episode_steps, self._steps = link, max_episode_steps, 0
+        self.attachments: dict[str, str] = {}
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

@@ -7,10 +7,12 @@ import numpy as np
 
 from sonic_agents import registry
 from sonic_agents.contest.contestant import ContestantEnv, run_agent
+from sonic_agents.contest.maps import MAP_FILE
 from sonic_agents.contest.monitor import monitoring
 from sonic_agents.contest.referee import Budget, Finished, Referee
 from sonic_agents.contest.scores import BEST_MOVIE, record_replay
 from sonic_agents.envs.contest import ContestEnv
+from sonic_agents.files import write_whole
 from sonic_agents.games.catalog import Level
 from sonic_agents.games.movies import Movie
 
@@ -44,6 +46,8 @@ class Trial:
             monitoring(referee, Path(folder), lambda: self._steps.fill(referee.steps), best.offer),
         ):
             ending = run_agent(self._agent, self._config, env)
+        if drawing := env.attachments.get(MAP_FILE):
+            write_whole(Path(folder) / MAP_FILE, drawing)
         if best.movie:
             best.movie.write_bk2(Path(folder) / BEST_MOVIE)
             record_replay(Path(folder), best.score, best.movie.plain_score())

@@ -11,6 +11,7 @@ import cv2
 import imageio_ffmpeg
 import numpy as np
 
+from sonic_agents import registry
 from sonic_agents.contest.contestant import ContestantEnv, run_agent
 from sonic_agents.contest.referee import Budget, Referee
 from sonic_agents.contest.trial import BestEpisode
@@ -36,9 +37,11 @@ _VIDEOS = {
 
 
 def perform(agent: str, config: Config, referee: Referee) -> None:
-    """Have the agent play without learning."""
+    """Have the agent play without learning, unless learning the level is all that it does."""
+    if registry.find_agent(agent).episodes_to_show == 1:
+        config = config.changed("train_params", frozen=True)
     with ContestantEnv(referee, config.env_params.max_episode_steps) as env:
-        run_agent(agent, config.changed("train_params", frozen=True), env)
+        run_agent(agent, config, env)
 
 
 def film(agent: str, config: Config, level: Level, episodes: int = 1) -> Movie:

@@ -13,7 +13,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from sonic_agents.files import write_whole
-from sonic_agents.reports import comparison, levels, videos
+from sonic_agents.reports import comparison, levels, maps, videos
 from sonic_agents.reports.folders import Group, read_groups
 from sonic_agents.reports.inspector import inspect
 from sonic_agents.reports.statistics import Summary, level_scores, summarize
@@ -93,6 +93,11 @@ def _add_evaluations(page: _Page, groups: Sequence[Group], video_count: int) -> 
     page.heading("Adaptation", f"The mean over levels, as the budget is spent. {_BANDS}")
     curves = {name: comparison.adaptation_curves(table) for name, table in tables.items()}
     page.plot("adaptation", comparison.plot_together(curves, "steps on the level"), "Adaptation")
+    for number, group in enumerate(groups, 1):
+        if drawings := maps.read_maps(group):
+            note = f"As the agent measured them, for up to {maps.MAX_MAPS} levels."
+            page.heading(f"Maps: {group.name}", note)
+            page.plot(f"maps_{number}", maps.plot_maps(drawings), "The agent's map of each level")
     page.videos([clip for group in groups for clip in videos.best_episodes(group, video_count)])
 
 

@@ -31,13 +31,20 @@ def _device(name: str) -> str:
     return name
 
 
+def _weights(names: tuple[str, ...]) -> tuple[str, ...]:
+    """`none` is no checkpoint, unless a file has that name."""
+    return () if names == ("none",) and not Path("none").is_file() else names
+
+
 class TrainParams(Section):
     """The `train_params` that all agents take. Each agent adds its own."""
 
     max_steps: Count = BUDGET
     seed: Annotated[Whole, Field(lt=2**32)] = 0
     device: Annotated[str, AfterValidator(_device)] = "auto"
-    weights_path: Annotated[tuple[str, ...], BeforeValidator(as_list)] = ()
+    weights_path: Annotated[
+        tuple[str, ...], BeforeValidator(as_list), AfterValidator(_weights)
+    ] = ()
     frozen: bool = False
 
     @property

@@ -92,9 +92,13 @@ def resolve(
     """
     entry = registry.find_agent(agent)
     kind: type[Config] = registry.load(entry.config)
-    names = list(dict.fromkeys([registry.family_of(agent), agent])) if entry.train else []
+    names = list(dict.fromkeys([registry.family_of(agent), agent]))
     presets = [f"{name}{end}.yaml" for end in ("", "_test")[: 1 + test_time] for name in names]
-    presets = [preset for preset in presets if (bundled.CONFIGS / preset).is_file()]
+    presets = [
+        preset
+        for preset in presets
+        if agent in registry.AGENTS and (bundled.CONFIGS / preset).is_file()
+    ]
     for source in sources:
         if preset := kind.preset_for(source.values):
             presets = [preset]
@@ -104,8 +108,11 @@ def resolve(
     base = [_known_part(kind, read_file(bundled.CONFIGS / preset)) for preset in presets]
     config = _validate(kind, [*base, *sources])
     paths = config.train_params.checkpoints
-    if paths and not entry.train and agent in registry.AGENTS:
+    if paths and not (entry.train or entry.prior) and agent in registry.AGENTS:
         raise UserError(f"{agent} is scripted, and takes no checkpoint.")
+    if with_checkpoint and entry.prior:
+        for path in paths:
+            read_description(path, entry.prior)
     if not (with_checkpoint and paths and entry.train):
         return config
     descriptions = [read_description(path, agent) for path in paths]

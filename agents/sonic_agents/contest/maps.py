@@ -1,0 +1,31 @@
+"""An agent's own map of a level, which `evaluate` keeps and `report` draws."""
+
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from sonic_agents.errors import UserError
+
+FORMAT = 1
+MAP_FILE = "map.json"  # In a trial's folder.
+
+
+class MapDrawing(BaseModel):
+    """x is in pixels right of the start, and y in pixels below it."""
+
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    format: int = FORMAT
+    visits: list[tuple[float, float, int]] = []  # x, y, and the moves that began there
+    deaths: list[tuple[float, float, int]] = []  # x, y, and how many
+    route: list[tuple[float, float]] = []  # Where each move of the best way is expected to end.
+
+
+def read_map(path: Path) -> MapDrawing:
+    try:
+        drawing = MapDrawing.model_validate_json(path.read_bytes())
+    except ValidationError:
+        raise UserError(f"{path} has been altered, and cannot be read.") from None
+    if drawing.format > FORMAT:
+        raise UserError(f"{path} is from a newer sonic-agents. Upgrade to read it.")
+    return drawing

@@ -1,0 +1,65 @@
+"""Pathfinder's config. configs/pathfinder.yaml has the values, and docs/pathfinder.md the method."""
+
+from typing import Annotated
+
+from pydantic import Field, field_validator
+
+from sonic_agents.envs.params import Count, NonNegative, Positive, Section, Share
+from sonic_agents.envs.rules import BUTTONS
+from sonic_agents.errors import suggestion
+from sonic_agents.runs.config import Config, TrainParams
+
+MAX_MOVE_STEPS = 200
+
+
+def read_pads(text: str) -> list[tuple[str, ...]]:
+    """`RIGHT+B*2 NOOP` is the buttons of three steps."""
+    steps: list[tuple[str, ...]] = []
+    for part in text.upper().split():
+        buttons, times, count = part.partition("*")
+        if times and not (count.isdecimal() and len(count) < 9 and int(count)):
+            raise ValueError(f"{part} should end in * and a number of steps")
+        if len(steps) + int(count or 1) > MAX_MOVE_STEPS:
+            raise ValueError(f"a move is at most {MAX_MOVE_STEPS} steps")
+        names = tuple(name for name in buttons.split("+") if name != "NOOP")
+        for name in (name for name in names if name not in BUTTONS):
+            raise ValueError(f"there is no button {name!r}. {suggestion(name, BUTTONS)[:-1]}")
+        steps += [names] * int(count or 1)
+    if not steps:
+        raise ValueError("a move needs at least one step, such as RIGHT*2")
+    return steps
+
+
+class MoveParams(Section):
+    pads: str
+    jumps: bool = False  # It then ends when the hero lands, however long that takes.
+    reluctance: NonNegative = 0.0  # In pixels. Of the untried moves, the lowest is tried first.
+
+    @field_validator("pads")
+    @classmethod
+    def _check_pads(cls, text: str) -> str:
+        read_pads(text)
+        return text
+
+
+class PathfinderParams(TrainParams):
+    """Distances and costs are all in pixels."""
+
+    moves: Annotated[dict[str, MoveParams], Field(min_length=1, max_length=64)]
+    x_bin: Annotated[Positive, Field(ge=1)]
+    y_bin: Annotated[Positive, Field(ge=1)]
+    speed_bin: Annotated[Positive, Field(ge=1)]
+    longest_jump: Annotated[Count, Field(le=MAX_MOVE_STEPS)]
+    hope: NonNegative
+    detour_cost: NonNegative
+    step_cost: NonNegative
+    death_cost: NonNegative
+    repeat_cost: NonNegative
+    memory: Annotated[Share, Field(gt=0)]
+    prior_weight: NonNegative
+    height: bool
+    planning: bool
+
+
+class PathfinderConfig(Config):
+    train_params: PathfinderParams

@@ -1,0 +1,92 @@
+"""Playing a move: its pads in turn, and for a jump, until the hero is seen to land."""
+
+from collections import deque
+from typing import NamedTuple
+
+import gymnasium as gym
+import numpy as np
+
+from sonic_agents.pathfinder.config import MoveParams, read_pads
+from sonic_agents.pathfinder.senses import Senses
+from sonic_agents.scripted.buttons import pad_of
+
+_JUMP_BUTTONS = frozenset("ABC")
+_FALLING, _SLOWED = 4, 0.85  # A landing: a fall of so many pixels a step slows to this share.
+_RISING = 12  # Pixels a step. A hero who rises so fast will not land in the next step.
+_LEVEL = 3  # Or the height changes by no more than this for three steps.
+
+
+class Move(NamedTuple):
+    pads: list[np.ndarray]
+    jumps: bool
+    buttons: list[tuple[str, ...]]
+
+    @classmethod
+    def of(cls, params: MoveParams, env: gym.Env) -> "Move":
+        buttons = read_pads(params.pads)
+        return cls([pad_of(env, *names) for names in buttons], params.jumps, buttons)
+
+
+class Player:
+    """The hero in one episode after another.
+
+    Attributes:
+        place: where the hero was last seen.
+        steps: of this episode.
+        still_steps: how many of the last ones have paid nothing.
+        score: the episode's, so far.
+        frames: the latest pictures, oldest first.
+    """
+
+    def __init__(self, env: gym.Env, senses: Senses, longest_jump: int, frames_kept: int) -> None:
+        self.senses, self._env, self._longest_jump = senses, env, longest_jump
+        self.frames: deque[np.ndarray] = deque(maxlen=frames_kept)
+
+    def reset(self) -> None:
+        frame = np.ascontiguousarray(self._env.reset()[0])
+        self.frames.extend([frame] * (self.frames.maxlen or 1))
+        self.place = self.senses.restart(frame)
+        self.steps = self.still_steps = 0
+        self.score, self.is_over, self.is_truncated = 0.0, False, False
+        self._held: tuple[str, ...] = ()
+
+    def play(self, move: Move, known_steps: int = 0) -> None:
+        """`known_steps` is the fewest that a jump has taken from here, or 0 if that is unknown.
+
+        Looking costs more than anything else, so it is done only when the hero may be landing.
+        """
+        if pressed := _JUMP_BUTTONS.intersection(self._held, move.buttons[0]):
+            # A jump needs a new press of its button.
+            self._step(pad_of(self._env, *set(move.buttons[0]) - pressed))
+        lands = move.jumps and self.senses.sees_height
+        length = max(self._longest_jump, len(move.pads)) if lands else len(move.pads)
+        next_look = max(known_steps - 2, 2) if lands else length
+        falls: list[float] = []
+        for number in range(1, length + 1):
+            if self.is_over:
+                break
+            index = min(number, len(move.pads)) - 1
+            self._step(move.pads[index])
+            self._held = move.buttons[index]
+            if not self.is_over and (number >= next_look or self.senses.should_look):
+                self.place = self.senses.look(np.ascontiguousarray(self.frames[-1]))
+                falls.append(self.place.fall)
+                if lands and number >= max(known_steps, 2) and _has_landed(falls):
+                    break
+                if lands and self.place.fall < -_RISING:
+                    next_look = min(max(next_look, number + 2), length)
+
+    def _step(self, pad: np.ndarray) -> None:
+        frame, reward, terminated, self.is_truncated, _ = self._env.step(pad)
+        self.frames.append(frame)
+        self.steps, self.score = self.steps + 1, self.score + float(reward)
+        self.still_steps = 0 if reward else self.still_steps + 1
+        self.is_over = terminated or self.is_truncated
+        self.senses.feel(float(reward), self.is_over)
+
+
+def _has_landed(falls: list[float]) -> bool:
+    """`falls` are the hero's last speeds downward."""
+    if len(falls) >= 2 and falls[-2] >= _FALLING and falls[-1] < falls[-2] * _SLOWED:
+        return True
+    return len(falls) >= 3 and all(abs(fall) <= _LEVEL for fall in falls[-3:])

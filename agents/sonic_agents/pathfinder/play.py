@@ -1,0 +1,41 @@
+"""Pathfinder on one unseen level."""
+
+import importlib.util
+from collections.abc import Sequence
+from pathlib import Path
+
+import gymnasium as gym
+
+from sonic_agents.contest.contestant import ContestantEnv
+from sonic_agents.contest.maps import MAP_FILE
+from sonic_agents.errors import UserError
+from sonic_agents.pathfinder.agent import Pathfinder
+from sonic_agents.pathfinder.config import PathfinderConfig, read_pads
+
+
+def play(env: gym.Env, config: PathfinderConfig, checkpoints: Sequence[Path]) -> None:
+    params, prior = config.train_params, None
+    shape = env.observation_space.shape or ()
+    if len(shape) != 3 or shape[2] != 3 or min(shape[:2]) < 64:
+        raise UserError(f"pathfinder needs the game's own colour pictures, but these are {shape}.")
+    if checkpoints:
+        from sonic_agents.pathfinder.prior import Prior  # Only this needs torch.
+
+        first_buttons = [read_pads(move.pads)[0] for move in params.moves.values()]
+        prior = Prior(checkpoints[0], env, first_buttons)
+    agent = Pathfinder(env, params, prior)
+    try:
+        while True:
+            agent.play_episode()
+            if params.frozen:
+                agent.forget()
+    finally:
+        if isinstance(env, ContestantEnv):
+            env.attachments[MAP_FILE] = agent.drawing().model_dump_json()
+
+
+def check(config: PathfinderConfig, copies: int = 1) -> None:
+    if (count := len(config.train_params.checkpoints)) > 1:
+        raise UserError(f"pathfinder takes one checkpoint as its prior, not {count}.")
+    if count and not importlib.util.find_spec("torch"):
+        raise UserError("A prior needs torch, which is not installed. Give --checkpoint none.")

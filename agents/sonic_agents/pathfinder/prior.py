@@ -1,0 +1,52 @@
+"""A trained policy's opinion of the moves, for states in which none has been tried."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+import torch
+
+from sonic_agents.envs.wrappers import ShrinkFrames
+from sonic_agents.networks import device as hardware
+from sonic_agents.networks.state import set_weights
+from sonic_agents.ppo.config import PPOConfig
+from sonic_agents.ppo.policy import make_policy
+from sonic_agents.runs.checkpoints import load_checkpoint
+from sonic_agents.runs.layers import Source, resolve
+
+_MISMATCH = 0.1  # An action's support for a move falls by this factor for each button that differs.
+
+
+class Prior:
+    """It judges a move by its first buttons, with the frame settings that the policy trained on."""
+
+    def __init__(self, path: Path, env: gym.Env, first_buttons: Sequence[Sequence[str]]) -> None:
+        config = resolve("ppo", [Source(str(path), {"train_params": {"weights_path": str(path)}})])
+        assert isinstance(config, PPOConfig)
+        params = config.env_params
+        self._policy: Any = make_policy(config.train_params, params, 0)
+        set_weights(self._policy, load_checkpoint(path).group("weights"))
+        self._shrink = ShrinkFrames(env, params.frame_shape[:2], params.color).observation
+        self._repeat, self._has_memory = params.action_repeat, config.train_params.policy == "lstm"
+        self.frames_needed = (params.stack - 1) * params.action_repeat + 1
+        differences = [[len({*a} ^ {*b}) for a in params.actions] for b in first_buttons]
+        self._support = _MISMATCH ** np.array(differences)
+
+    def doubts(self, frames: Sequence[np.ndarray]) -> list[float]:
+        """For each move, from 0 for the policy's favourite to 1 for one that it would never make.
+
+        `frames` are the last `frames_needed` pictures, oldest first.
+        """
+        stack = np.concatenate([self._shrink(frame) for frame in list(frames)[:: self._repeat]], 2)
+        arguments: list[Any] = [torch.from_numpy(stack[None])]
+        if self._has_memory:  # It is asked as if this were an episode's first frame.
+            blank = torch.zeros(self._policy.lstm_hidden_state_shape)
+            arguments += [(blank, blank), torch.ones(1)]
+        with torch.inference_mode(), hardware.threads(1):
+            answer = self._policy.get_distribution(*arguments)
+        distribution = answer[0] if self._has_memory else answer
+        support = self._support @ distribution.distribution.probs[0].numpy()
+        doubts: list[float] = (1 - support / support.max()).tolist()
+        return doubts

@@ -1,0 +1,30 @@
+# Pathfinder. docs/pathfinder.md explains the method, and docs/configs.md each key.
+train_params:
+  weights_path: practice
+  prior_weight: 100
+  moves:
+    jump: {pads: RIGHT+B*6 RIGHT*5, jumps: true}
+    run: {pads: RIGHT, reluctance: 30}
+    run far: {pads: RIGHT*4, reluctance: 75}
+    spin dash: {pads: DOWN*3 DOWN+B DOWN DOWN+B DOWN RIGHT*8, reluctance: 150}
+    hop: {pads: RIGHT+B*2 RIGHT*6, jumps: true, reluctance: 150}
+    up and right: {pads: B*4 RIGHT+B*2 RIGHT*5, jumps: true, reluctance: 200}
+    jump left: {pads: LEFT+B*6 LEFT*2 NOOP*3, jumps: true, reluctance: 300}
+    up and left: {pads: B*4 LEFT+B*2 LEFT*5, jumps: true, reluctance: 450}
+    brake: {pads: LEFT*2 NOOP*3, reluctance: 550}
+    up: {pads: B*6 NOOP*5, jumps: true, reluctance: 550}
+    back up: {pads: LEFT*6, reluctance: 600}
+    step left: {pads: LEFT*2, reluctance: 600}
+    wait: {pads: NOOP*4, reluctance: 600}
+  longest_jump: 40
+  x_bin: 16
+  y_bin: 32
+  speed_bin: 5
+  hope: 1800
+  detour_cost: 550
+  step_cost: 0.6
+  death_cost: 1500
+  repeat_cost: 90
+  memory: 0.96
+  height: true
+  planning: true
