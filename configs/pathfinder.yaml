@@ -1,7 +1,7 @@
 # Pathfinder. docs/pathfinder.md explains the method, and docs/configs.md each key.
 train_params:
   weights_path: practice
-  prior_weight: 100
+  prior_weight: 50
   moves:
     jump: {pads: RIGHT+B*6 RIGHT*5, jumps: true}
     run: {pads: RIGHT, reluctance: 30}
@@ -16,6 +16,9 @@ train_params:
     back up: {pads: LEFT*6, reluctance: 600}
     step left: {pads: LEFT*2, reluctance: 600}
     wait: {pads: NOOP*4, reluctance: 600}
+  timed_moves: 16
+  timing_cycle: 256
+  timed_reluctance: 100
   longest_jump: 40
   x_bin: 16
   y_bin: 32

@@ -15,7 +15,7 @@ from sonic_agents.envs.rules import BUTTONS
 TILE, HEIGHT, WIDTH = 32, 224, 320
 B, DOWN, LEFT, RIGHT = (BUTTONS.index(name) for name in ("B", "DOWN", "LEFT", "RIGHT"))
 ACCELERATION, BRAKING, TOP_SPEED, GRAVITY, JUMP, DASH = 0.09, 0.5, 6.0, 0.21875, 6.5, 9.0
-LOOP_RADIUS, LOOP_SPEED, FERRY_WIDTH, FERRY_FRAMES = 64, 4.5, 96, 640
+LOOP_RADIUS, LOOP_SPEED, FERRY_WIDTH, FERRY_FRAMES = 64, 4.5, 128, 2000
 
 
 def _texture(rng, rows, columns, colours):
@@ -27,7 +27,7 @@ class Platformer(gym.Env):
     """`plan` is rows of tiles, of 32 pixels.
 
     `#` is solid, `-` a ledge, `^` deadly, `S` the start and `G` the goal. `W` is a wall that only a
-    spin dash breaks, and `O` a loop that takes RIGHT held at speed. A ferry crosses each run of `~`,
+    spin dash breaks, and `O` a loop that takes RIGHT held at speed. A ferry crosses the `~`,
     which is deadly. Water lies below the row `water`, if any: it halves speeds and changes colours.
     """
 
@@ -36,6 +36,7 @@ class Platformer(gym.Env):
 
     def __init__(self, plan, water=None, dying_frames=100, max_steps=4500):
         rows = plan.strip("\n").split("\n")
+        rows += [rows[-1].replace("~", "^")] * 2
         self.tiles = np.array([list(row.ljust(max(map(len, rows)))) for row in rows])
         self.water, self.dying_frames, self.max_steps = water, dying_frames, max_steps
         (row, column), (_, goal) = (np.argwhere(self.tiles == mark)[0] for mark in "SG")
@@ -45,9 +46,8 @@ class Platformer(gym.Env):
         earth = [(96, 64, 0), (160, 96, 32), (0, 128, 0)]
         kinds = np.pad(self.tiles, 12, constant_values=" ")  # So that the camera needs no limits.
         self.solid = np.isin(kinds, list("#-W^~")).repeat(TILE, 0).repeat(TILE, 1).astype(np.uint8)
-        self.scenery = np.tile(
-            _texture(rng, 64, 64, earth), (len(kinds), len(kinds[0]) // 2 + 1, 1)
-        )
+        chunk = _texture(rng, 256, 256, earth)  # It repeats, as Sonic's do.
+        self.scenery = np.tile(chunk, (len(kinds) // 8 + 1, len(kinds[0]) // 8 + 1, 1))
         # The background shares two colours with the level.
         self.background = np.tile(_texture(rng, 256, 256, [(0, 0, 160)] * 6 + earth[1:]), (2, 3, 1))
         self.hero = _texture(rng, 28, 16, [(32, 64, 224), (224, 160, 128)])

@@ -1,13 +1,18 @@
 """Plans for `Platformer`. Each needs one thing that running and jumping to the right lacks."""
 
+_LEDGES = [
+    *("---  ", "  ---", "-- --", "---- ", " --- ", "- ---", "---  ", "-----"),
+    *(" ----", "--- -", "  ---", "---- ", "-- --", " --- ", "---  "),
+]
+
 LEVELS = {
     # Hazards that end the episode a second and a half after the hero meets them.
     "pits": """
 
 
  S              ^^^          ^^^^^             ^^^^         ^^^^^          G
-#######################   #############    #############################
-""".replace("G\n#", "G\n#######"),
+#######################   #############    ####################################
+""",
     # The way on is a roof that can be reached only from far to the left.
     "dead end": """
 
@@ -32,11 +37,8 @@ LEVELS = {
 ######################################
 """,
     # Five screens tall.
-    "tower": "\n\n                       G\n"
-    + "                ##########\n"
-    + "".join(
-        f"          #{'---  ' if n % 2 else '  ---'}#\n          #     #\n" for n in range(15)
-    )
+    "tower": "\n\n                       G\n                ##########\n"
+    + "".join(f"          #{ledge}#\n          #     #\n" for ledge in _LEDGES)
     + "             ---#\n S              #\n##########################\n",
     "loop": """
 
@@ -53,12 +55,12 @@ LEVELS = {
  S                W            G
 ##################################
 """,
-    # Too wide to jump.
+    # Too wide to jump, and the ferry is on the far side when a hero who runs gets there.
     "ferry": """
 
 
- S                                          G
-################~~~~~~~~~~~~~~~~~##############
+   S                                G
+##########~~~~~~~~~~~~~~~~~~~~~##########
 """,
     "water": """
 
@@ -66,7 +68,7 @@ LEVELS = {
 ############                               #########
 ############                           ---##########
 ############                               #########
-############         ##             ---    #########
+############         ##              ----- #########
 ############   ^^^   ##     ^^^            #########
 ####################################################
 """,

@@ -10,9 +10,8 @@ from sonic_agents.contest.maps import MapDrawing
 from sonic_agents.envs.rules import FULL_WIDTH_REWARD
 from sonic_agents.pathfinder.config import PathfinderParams
 from sonic_agents.pathfinder.level_map import LevelMap, State, Try
-from sonic_agents.pathfinder.moves import Move, Player
+from sonic_agents.pathfinder.moves import Player, make_moves
 from sonic_agents.pathfinder.planner import Planner
-from sonic_agents.pathfinder.senses import Senses
 
 if TYPE_CHECKING:
     from sonic_agents.pathfinder.prior import Prior
@@ -29,16 +28,17 @@ class Pathfinder:
     ) -> None:
         self._params, self._prior = params, prior
         self._rng = np.random.default_rng([params.seed, 2])
-        self._moves = [Move.of(move, env) for move in params.moves.values()]
+        self._moves = make_moves(params, env)
         frames_kept = prior.frames_needed if prior else 1
-        self._player = Player(env, Senses(params.height), params.longest_jump, frames_kept)
-        self._dying_steps, self._longest_episode = _LONGEST_DYING, 0
+        self._player = Player(env, params, frames_kept)
+        self._dying_steps = _LONGEST_DYING
+        self._longest_episode = 0, 0  # Its steps, and the x at which it ended.
         self.forget()
 
     def forget(self) -> None:
         self._start: State | None = None
         self.map = LevelMap(self._params, len(self._moves))
-        reluctance = [move.reluctance for move in self._params.moves.values()]
+        reluctance = [move.reluctance for move in self._moves]
         self.planner = Planner(self.map, self._params, reluctance)
 
     def play_episode(self) -> None:
@@ -104,7 +104,7 @@ class Pathfinder:
             self.planner.sweep(range(column - span, min(column + span, self._farthest) + 1))
 
     def _choose(self, state: State, repeats: Counter[tuple[State, int]]) -> int:
-        values = np.array(self.planner.values_now(state, self._player.steps))
+        values = np.array(self.planner.update(state))
         for move in state.results:
             values[move] -= self._params.repeat_cost * repeats.get((state, move), 0)
         return int((values + self._rng.random(len(values))).argmax())
@@ -112,10 +112,11 @@ class Pathfinder:
     def _play(self, state: State, move: int) -> Try:
         player, results = self._player, state.results.get(move)
         start, x = player.steps, player.place.x
+        waited = player.wait_for(self._moves[move].moment)
         player.play(self._moves[move], results.fewest_steps if results else 0)
         end = player.place._replace(x=player.senses.odometer.x) if player.is_over else player.place
         arrival = None if player.is_over else self._state()
-        return Try(state, move, start, player.steps - start, end.x - x, end, arrival)
+        return Try(state, move, start, player.steps - start, end.x - x, end, waited, arrival)
 
     def _record(self, played: Try, is_finish: bool = False) -> None:
         self.map.record(played, is_finish)
@@ -125,13 +126,7 @@ class Pathfinder:
         """Blame the move in which the hero died, if it did. Returns whether it finished."""
         player = self._player
         is_finish = player.score >= FULL_WIDTH_REWARD - 1
-        is_longest = player.steps >= self._longest_episode
-        is_clock = (
-            player.is_truncated
-            or player.steps == self._longest_episode
-            or (is_longest and player.steps - self._last_gain > _LONG_STALL)
-        )
-        self._longest_episode = max(self._longest_episode, player.steps)
+        is_clock = self._has_run_out_of_time()
         last_alive = player.steps - 1
         if not (is_finish or is_clock):
             self._dying_steps = min(self._dying_steps, player.still_steps)
@@ -141,5 +136,17 @@ class Pathfinder:
         if is_finish or not is_clock:
             last = unconfirmed[0]
             last.arrival, last.steps = None, max(1, last_alive + 1 - last.start)
+            last.waited = min(last.waited, last.steps)
             self._record(last, is_finish)
         return is_finish
+
+    def _has_run_out_of_time(self) -> bool:
+        """A game's own clock looks like a death. But it ends only the longest episodes, all on the
+        same step, wherever the hero is."""
+        player, (longest, its_x) = self._player, self._longest_episode
+        if player.steps < longest:
+            return player.is_truncated
+        self._longest_episode = player.steps, player.senses.odometer.x
+        if player.steps == longest:
+            return player.is_truncated or abs(player.senses.odometer.x - its_x) > self._params.x_bin
+        return player.is_truncated or player.steps - self._last_gain > _LONG_STALL

@@ -19,9 +19,10 @@ _FEWEST, _MOST = 6, 128  # Landmarks that make a match, and that are counted in 
 # Shares of the landmarks in view that are seen: enough for no search, for no wider one, and at all.
 _CLEAR, _SURE, _FAIR = 0.96, 0.7, 0.5
 _TRUSTED, _STRONGEST = 3, 7  # A landmark's strength gains 1 when it is seen, and loses 2 when not.
-_SURPRISE = 0.0012  # What a pixel from the expected height takes from a match's fit.
+_SURPRISE = 0.0012  # What each pixel from the expected height takes from a match's fit.
 _MOVED = 6  # Pixels.
-_PATIENCE = 8  # Looks without a match, after which the scenery is taken to have changed.
+# Looks without a match: between sideways searches, and until the scenery is taken to have changed.
+_PATIENCE, _CHANGED = 8, 100
 _UPDATES = 6  # From one place. After those, its landmarks are seldom updated.
 _HASH = np.uint64(0x9E3779B97F4A7C15)
 
@@ -49,6 +50,10 @@ class Camera:
         self._origins = [np.zeros(self._codes.shape, np.int16) for _ in "xy"]
         self._landmarks = np.zeros(self._codes.shape, np.uint16)  # The trusted codes, and else 0.
         self.restart()
+
+    @property
+    def is_lost(self) -> bool:
+        return self._looks_lost > 0
 
     def begin(self, frame: np.ndarray) -> None:
         """Take in the level's first picture."""
@@ -82,9 +87,10 @@ class Camera:
 
     def _find(self, steps: int, hero_dx: int, rough_x: float | None) -> tuple[int, int]:
         steady = self.x + self._speed[0] * steps
-        middle, margin = (steady, _SIDEWAYS) if rough_x is None else (round(rough_x), _ROUGH)
+        expected = self.x + hero_dx if hero_dx else steady
+        middle, margin = (expected, _SIDEWAYS) if rough_x is None else (round(rough_x), _ROUGH)
         guesses = dict.fromkeys((self.x + hero_dx, self.x, steady))
-        likely = [x for x in guesses if abs(x - middle) < 2 * margin - 1] or [middle]
+        likely = [x for x in guesses if abs(x - middle) <= margin + 3] or [middle]
         first, near = likely[0], min(_NEAR * steps, _FAR // 2)
         for y in () if self._dy else {self.y: 0, self._last_heights.get(first // 8, self.y): 0}:
             if self._is_clear(first, y):
@@ -99,7 +105,9 @@ class Camera:
                 range(middle - margin, middle + margin + 1), key=lambda x: abs(x - middle)
             )
             matches = (self._search(x, near) for x in others if x not in likely)
-            best = next((match for match in matches if match.share >= _SURE + 0.1), best)
+            # A few landmarks may fit by chance, which is no reason to doubt the odometer.
+            least = 0.0 if rough_x is None else _FAIR
+            best = next((m for m in matches if m.share >= _SURE + 0.1 and m.fit >= least), best)
         self._looks_lost = 0 if best.share >= _FAIR else self._looks_lost + 1
         if self._looks_lost:  # Then go by the details that have been seen only once.
             best = max(self._search(x, near, untrusted=True) for x in likely)
@@ -110,10 +118,9 @@ class Camera:
     def _is_clear(self, x: int, y: int) -> bool:
         expected = self._view(self._landmarks, x, y)
         count = np.count_nonzero(expected)
-        return (
-            count >= 2 * _FEWEST
-            and np.count_nonzero(expected == self._details(x)) >= _CLEAR * count - 1
-        )
+        if count < 2 * _FEWEST:
+            return False
+        return bool(np.count_nonzero(expected == self._details(x)) >= _CLEAR * count - 1)
 
     def _search(self, x: int, rows: int, untrusted: bool = False) -> _Match:
         """The best height for the camera at `x`, within `rows` of where it was."""
@@ -136,8 +143,8 @@ class Camera:
         in_view = (above[height:] - above[:-height])[::-1]
         fit = seen / len(places) * 10 if untrusted else seen / (in_view + 2 * _FEWEST)
         # A level repeats itself, so of two heights that fit alike, the likelier must win.
-        surprise = abs(np.arange(self._dy - rows, self._dy + rows + 1))
-        fit = np.where(seen < _FEWEST, -math.inf, fit - surprise * (_SURPRISE / self._steps**0.5))
+        surprise = abs(np.arange(self._dy - rows, self._dy + rows + 1)) / self._steps**0.5
+        fit = np.where(seen < _FEWEST, -math.inf, fit - _SURPRISE * surprise)
         best = int(fit.argmax())
         if seen[best] < _FEWEST + untrusted * 2 * np.sort(seen)[-len(seen) // 6]:  # As by chance.
             return _NO_MATCH
@@ -169,7 +176,7 @@ class Camera:
         if not self._looks_lost:
             has_moved |= abs(origins[1] - here[1]) >= _MOVED
         is_missed = ~is_same
-        if 0 < self._looks_lost <= _PATIENCE:  # A wrong guess must not wipe out good landmarks.
+        if 0 < self._looks_lost <= _CHANGED:  # A wrong guess must not wipe out good landmarks.
             is_missed &= strengths < _TRUSTED
         strengths += (is_same & has_moved).view(np.int8) - 2 * is_missed.view(np.int8)
         is_free = strengths <= 0

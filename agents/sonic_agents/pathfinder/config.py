@@ -1,11 +1,11 @@
-"""Pathfinder's config. configs/pathfinder.yaml has the values, and docs/pathfinder.md the method."""
+"""Pathfinder's config. configs/pathfinder.yaml has the values."""
 
 from typing import Annotated
 
 from pydantic import Field, field_validator
 
-from sonic_agents.envs.params import Count, NonNegative, Positive, Section, Share
-from sonic_agents.envs.rules import BUTTONS
+from sonic_agents.envs.params import Count, NonNegative, Positive, Section, Share, Whole
+from sonic_agents.envs.rules import BUTTONS, MAX_EPISODE_STEPS
 from sonic_agents.errors import suggestion
 from sonic_agents.runs.config import Config, TrainParams
 
@@ -43,16 +43,21 @@ class MoveParams(Section):
 
 
 class PathfinderParams(TrainParams):
-    """Distances and costs are all in pixels."""
+    """Distances, hopes and costs are in pixels."""
 
     moves: Annotated[dict[str, MoveParams], Field(min_length=1, max_length=64)]
+    timed_moves: Annotated[Whole, Field(le=64)]  # Copies of the first move, each at its own moment.
+    timing_cycle: Annotated[
+        Count, Field(le=MAX_EPISODE_STEPS)
+    ]  # The steps that those are spread over.
+    timed_reluctance: NonNegative
     x_bin: Annotated[Positive, Field(ge=1)]
     y_bin: Annotated[Positive, Field(ge=1)]
     speed_bin: Annotated[Positive, Field(ge=1)]
     longest_jump: Annotated[Count, Field(le=MAX_MOVE_STEPS)]
     hope: NonNegative
     detour_cost: NonNegative
-    step_cost: NonNegative
+    step_cost: Share  # Of the distance that a step has gained, in the best episode.
     death_cost: NonNegative
     repeat_cost: NonNegative
     memory: Annotated[Share, Field(gt=0)]

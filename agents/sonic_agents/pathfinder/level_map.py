@@ -1,7 +1,7 @@
 """What is known of a level: the states that the hero has been in, and where each move has led."""
 
 import math
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -15,7 +15,7 @@ _HAZARD_BIN, _HAZARD_SPREAD = 12, 24  # Pixels. A death casts suspicion about th
 _SUDDEN_STEPS = 2  # A death as soon as this would have come whatever the move.
 _RUNNING = 10  # Pixels a step.
 _ROUTE_MEMORY = 0.8
-_RECENT_TRIES = 24
+_TIMED_PERIL, _TIMED_PIXELS = 8, 500  # After so many deaths, timed moves are tried this far before.
 _FORGOTTEN = 0.01  # A weight that is no longer worth keeping.
 
 
@@ -50,10 +50,6 @@ class Results:
     finishes: float = 0.0
     final_x: float = 0.0  # Over the deaths and the finishes.
     fewest_steps: int = 0  # Of any try that arrived.
-    # The step of the episode at which each try began, and where it arrived, or None for a death.
-    recent: deque[tuple[int, State | None]] = field(
-        default_factory=lambda: deque(maxlen=_RECENT_TRIES)
-    )
     value: float = 0.0
 
 
@@ -67,6 +63,7 @@ class Try:
     steps: int
     distance: int  # To the right.
     end: Place
+    waited: int = 0  # Of `steps`, for its moment. Those are free, or dying would cost less.
     arrival: State | None = None  # None if the episode ended.
 
 
@@ -75,16 +72,18 @@ class LevelMap:
     columns: the states, by their bin of x.
     route: for each bin of x, the states in which recent episodes first got that far.
     deaths: how many there have been at each (x, y), in bins.
+    timed_columns: the bins of x before a place so deadly that the moment may be what matters.
     """
 
     def __init__(self, params: PathfinderParams, move_count: int) -> None:
         self.columns: dict[int, list[State]] = {}
         self.route: dict[int, dict[State, float]] = {}
         self.deaths: Counter[tuple[int, int]] = Counter()
+        self.timed_columns: set[int] = set()
         self._params = params
         self._states: dict[Cell, State] = {}
         self._areas: dict[tuple[int, int], Area] = {}
-        self._peril: Counter[int] = Counter()
+        self._peril: dict[int, float] = {}
         self._safety: Counter[int] = Counter()
         # For going left, standing and running: each move's summed distances, and their number.
         self._distances = [[[0.0, 0.0] for _ in range(move_count)] for _ in range(3)]
@@ -122,19 +121,18 @@ class LevelMap:
         state.visits += 1
         results = state.results[played.move]
         results.arrivals = _faded(results.arrivals, memory, played.arrival)
-        is_end = played.arrival is None
-        results.steps = results.steps * memory + played.steps
+        is_end, steps = played.arrival is None, played.steps - played.waited
+        results.steps = results.steps * memory + steps
         results.deaths = results.deaths * memory + (is_end and not is_finish)
         results.finishes = results.finishes * memory + is_finish
         results.final_x = results.final_x * memory + is_end * played.end.x
         results.tries = sum(results.arrivals.values()) + results.deaths + results.finishes
         if is_finish:
             return
-        results.recent.append((played.start, played.arrival))
         if is_end:
             self._record_death(played)
         else:
-            results.fewest_steps = min(results.fewest_steps or played.steps, played.steps)
+            results.fewest_steps = min(results.fewest_steps or steps, steps)
             self._record_survival(played)
 
     def prospects(self, state: State) -> Iterator[tuple[int, float]]:
@@ -153,8 +151,12 @@ class LevelMap:
         self.deaths[self.cell_of(played.end)[:2]] += 1
         middle = played.end.x // _HAZARD_BIN
         for offset in range(-6, 7):
-            self._peril[middle + offset] += math.exp(
-                -((offset * _HAZARD_BIN / _HAZARD_SPREAD) ** 2) / 2
+            nearness = math.exp(-((offset * _HAZARD_BIN / _HAZARD_SPREAD) ** 2) / 2)
+            self._peril[middle + offset] = self._peril.get(middle + offset, 0.0) + nearness
+        if self._peril[middle] >= _TIMED_PERIL:
+            last = self.cell_of(played.end)[0]
+            self.timed_columns.update(
+                range(last - int(_TIMED_PIXELS // self._params.x_bin), last + 1)
             )
 
     def _record_survival(self, played: Try) -> None:

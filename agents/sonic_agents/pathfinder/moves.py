@@ -6,25 +6,34 @@ from typing import NamedTuple
 import gymnasium as gym
 import numpy as np
 
-from sonic_agents.pathfinder.config import MoveParams, read_pads
+from sonic_agents.pathfinder.config import PathfinderParams, read_pads
 from sonic_agents.pathfinder.senses import Senses
 from sonic_agents.scripted.buttons import pad_of
 
 _JUMP_BUTTONS = frozenset("ABC")
-_FALLING, _SLOWED = 4, 0.85  # A landing: a fall of so many pixels a step slows to this share.
+_NOISE = 4  # Pixels a step. A speed below this may be only the hero's animation.
+_SLOWED = 0.85  # A fall that slows to this share of its speed has met the ground.
 _RISING = 12  # Pixels a step. A hero who rises so fast will not land in the next step.
-_LEVEL = 3  # Or the height changes by no more than this for three steps.
 
 
 class Move(NamedTuple):
     pads: list[np.ndarray]
+    buttons: list[tuple[str, ...]]  # The same, by name.
     jumps: bool
-    buttons: list[tuple[str, ...]]
+    reluctance: float
+    moment: int | None = None  # It first waits for this step of the timing cycle.
 
-    @classmethod
-    def of(cls, params: MoveParams, env: gym.Env) -> "Move":
-        buttons = read_pads(params.pads)
-        return cls([pad_of(env, *names) for names in buttons], params.jumps, buttons)
+
+def make_moves(params: PathfinderParams, env: gym.Env) -> list[Move]:
+    """The config's moves, and then the timed ones."""
+    moves = []
+    for move in params.moves.values():
+        buttons = read_pads(move.pads)
+        pads = [pad_of(env, *names) for names in buttons]
+        moves.append(Move(pads, buttons, move.jumps, move.reluctance))
+    timed = moves[0]._replace(reluctance=params.timed_reluctance)
+    moments = (n * params.timing_cycle // params.timed_moves for n in range(params.timed_moves))
+    return moves + [timed._replace(moment=moment) for moment in moments]
 
 
 class Player:
@@ -38,8 +47,8 @@ class Player:
         frames: the latest pictures, oldest first.
     """
 
-    def __init__(self, env: gym.Env, senses: Senses, longest_jump: int, frames_kept: int) -> None:
-        self.senses, self._env, self._longest_jump = senses, env, longest_jump
+    def __init__(self, env: gym.Env, params: PathfinderParams, frames_kept: int) -> None:
+        self.senses, self._env, self._params = Senses(params.height), env, params
         self.frames: deque[np.ndarray] = deque(maxlen=frames_kept)
 
     def reset(self) -> None:
@@ -50,6 +59,16 @@ class Player:
         self.score, self.is_over, self.is_truncated = 0.0, False, False
         self._held: tuple[str, ...] = ()
 
+    def wait_for(self, moment: int | None) -> int:
+        """Press nothing until that step of the timing cycle. Returns the steps that it took."""
+        start = self.steps
+        while moment not in (None, self.steps % self._params.timing_cycle) and not self.is_over:
+            self._step(pad_of(self._env))
+            self._held = ()
+            if self.senses.should_look and not self.is_over:
+                self._look()
+        return self.steps - start
+
     def play(self, move: Move, known_steps: int = 0) -> None:
         """`known_steps` is the fewest that a jump has taken from here, or 0 if that is unknown.
 
@@ -59,7 +78,7 @@ class Player:
             # A jump needs a new press of its button.
             self._step(pad_of(self._env, *set(move.buttons[0]) - pressed))
         lands = move.jumps and self.senses.sees_height
-        length = max(self._longest_jump, len(move.pads)) if lands else len(move.pads)
+        length = max(self._params.longest_jump, len(move.pads)) if lands else len(move.pads)
         next_look = max(known_steps - 2, 2) if lands else length
         falls: list[float] = []
         for number in range(1, length + 1):
@@ -69,12 +88,15 @@ class Player:
             self._step(move.pads[index])
             self._held = move.buttons[index]
             if not self.is_over and (number >= next_look or self.senses.should_look):
-                self.place = self.senses.look(np.ascontiguousarray(self.frames[-1]))
+                self._look()
                 falls.append(self.place.fall)
                 if lands and number >= max(known_steps, 2) and _has_landed(falls):
                     break
                 if lands and self.place.fall < -_RISING:
                     next_look = min(max(next_look, number + 2), length)
+
+    def _look(self) -> None:
+        self.place = self.senses.look(np.ascontiguousarray(self.frames[-1]))
 
     def _step(self, pad: np.ndarray) -> None:
         frame, reward, terminated, self.is_truncated, _ = self._env.step(pad)
@@ -87,6 +109,8 @@ class Player:
 
 def _has_landed(falls: list[float]) -> bool:
     """`falls` are the hero's last speeds downward."""
-    if len(falls) >= 2 and falls[-2] >= _FALLING and falls[-1] < falls[-2] * _SLOWED:
-        return True
-    return len(falls) >= 3 and all(abs(fall) <= _LEVEL for fall in falls[-3:])
+    if len(falls) >= 2 and falls[-2] >= _NOISE:
+        return falls[-1] < min(falls[-2] * _SLOWED, falls[-2] - _NOISE + 1)
+    # On the ground. At the top of a slow jump the speeds are small too, but they grow.
+    is_level = len(falls) >= 3 and all(abs(fall) < _NOISE for fall in falls[-3:])
+    return is_level and falls[-1] - falls[-3] < 2

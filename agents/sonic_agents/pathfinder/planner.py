@@ -21,7 +21,6 @@ _SUSPICION = 0.4  # The chance of dying that a hope allows for in the deadliest 
 _FIRST_PACE, _SLOWEST_PACE = 15.0, 3.0  # Pixels a step.
 _SAME_DISTANCE = 200  # Pixels.
 _FINISH_BONUS = 500  # Above any hope.
-_SAME_MOMENT = 3  # Steps of the episode.
 
 
 class Planner:
@@ -47,6 +46,8 @@ class Planner:
         weights = dict.fromkeys(state.results, _HOPE_WEIGHT)
         for other, likeness in state.neighbours:
             for move, results in other.results.items():
+                if move >= len(values):
+                    continue
                 weight = likeness * min(results.tries, _NEIGHBOUR_TRIES)
                 weights[move] = total = weights.get(move, _HOPE_WEIGHT) + weight
                 values[move] += (results.value - values[move]) * weight / total
@@ -55,25 +56,6 @@ class Planner:
             weight = weights[move] / (1 + _OWN_WEIGHT * tries)
             values[move] += (results.value - values[move]) * tries / (tries + weight)
         state.value = max(values)
-        return values
-
-    def values_now(self, state: State, step: int) -> list[float]:
-        """As `update`, but where a move has been deadly, tries at this moment count for more.
-
-        That is how the hero comes to wait for a platform, or for an enemy to turn.
-        """
-        values = self.update(state)
-        for move, results in state.results.items():
-            if results.deaths:
-                cost = self._step_cost * results.steps / results.tries
-                total = 0.3
-                for start, arrival in results.recent:
-                    if (weight := 1 - abs(start - step) / _SAME_MOMENT) > 0:
-                        value = (
-                            arrival.value - cost if arrival else state.x - self._params.death_cost
-                        )
-                        total += weight
-                        values[move] += (value - values[move]) * weight / total
         return values
 
     def update_path(self, states: Sequence[State]) -> None:
@@ -125,14 +107,14 @@ class Planner:
         death = x - params.death_cost
         detour_cost = params.detour_cost * (1 + state.area.moves_tried / _PATIENCE)
         detour = self._route_values.get(state.cell[0], death) - detour_cost
-        reluctances = self._reluctance
-        if state.doubts:
-            pairs = zip(reluctances, state.doubts, strict=True)
-            reluctances = [own + params.prior_weight * doubt for own, doubt in pairs]
+        count = len(self._reluctance if state.cell[0] in self._map.timed_columns else params.moves)
+        reluctances = list(self._reluctance[:count])
+        for move, doubt in enumerate(state.doubts):
+            reluctances[move] += params.prior_weight * doubt
         survival = 1 - state.sudden_deaths / (state.visits + 0.5)
         hopes = []
         for reluctance, (tried, danger) in zip(
-            reluctances, self._map.prospects(state), strict=True
+            reluctances, self._map.prospects(state), strict=False
         ):
             new_ground = x + params.hope / (1 + tried / _NOVELTY)
             hope = (new_ground if new_ground > detour else detour) - reluctance

@@ -10,6 +10,7 @@ from sonic_agents.pathfinder.odometer import Odometer
 
 _LESSONS = 10  # Steps of running, after which the hero's colours may be known.
 _MOST_WAITING = 100  # Pictures that are kept until then.
+_LEAN_LOOKS = 40  # It is then fixed, or it would follow the camera's errors and not correct them.
 _RUNNING, _FAST = 4, 10  # Pixels a step.
 _LONGEST_BLINK = (3, 12)  # Steps between looks, when slow and when fast.
 
@@ -35,6 +36,8 @@ class Senses:
         # Until the hero is known the camera is not followed, and then it catches up on these.
         self._waiting: list[tuple[np.ndarray, float]] | None = []
         self._origin = 0.0, 0.0  # The hero's first place in the picture.
+        self._lean = 0.0  # How far right of its true place the hero's colours usually are.
+        self._lean_looks = 0
 
     @property
     def sees_height(self) -> bool:
@@ -54,7 +57,7 @@ class Senses:
     def restart(self, frame: np.ndarray) -> Place:
         self.odometer.total = 0.0
         self._place, self._frame = Place(0, 0.0, 0.0, 0.0), frame
-        self._speed, self._steps_unseen = 0, 0
+        self._speed, self._steady_fall, self._steps_unseen = 0, 0.0, 0
         if self._waiting is not None:
             self._waiting = [(frame, 0.0)]
         elif self._uses_pictures:
@@ -83,6 +86,8 @@ class Senses:
         x, y = self._locate(frame, x, x - max(before.x, 0), steps)
         speed = self._speed if x > 0 else (x - before.x) / steps
         self._place = Place(x, y, speed, (y - before.y) / steps)
+        # The slower of the last two speeds, so that one wrong height does not lead to more.
+        self._steady_fall = sorted((before.fall, self._place.fall, 0.0))[1]
         return self._place
 
     def _locate(self, frame: np.ndarray, x: int, dx: int, steps: int = 1) -> tuple[int, float]:
@@ -90,11 +95,14 @@ class Senses:
         row = hero.row
         hero.find(frame)
         # If the hero keeps its speed and the picture does not show that, the camera has moved.
-        dy = round(self._place.fall - (hero.row - row)) if steps == 1 and hero.is_seen else 0
-        across, down = hero.column - self._origin[0], hero.row - self._origin[1]
+        dy = round(self._steady_fall - (hero.row - row)) if steps == 1 and hero.is_seen else 0
+        across, down = hero.column - self._origin[0] - self._lean, hero.row - self._origin[1]
         camera.follow(
             frame, steps, dx, x - across if x > 0 and hero.is_seen else None, dy * (abs(dy) > _FAST)
         )
+        if self._lean_looks < _LEAN_LOOKS and x > 0 and hero.is_seen and not camera.is_lost:
+            self._lean_looks += 1
+            self._lean += (camera.x + across - x) / self._lean_looks
         # Left of the start, only the picture tells how far.
         return x or min(0, round(camera.x + across)), camera.y + down
 
