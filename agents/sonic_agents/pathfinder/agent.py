@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _STALLED_STEPS = 20  # With no new ground. It then plans again,
 _MOVES_PER_PLAN, _PLAN_PIXELS = 20, 600  # after every so many moves, for this far to each side.
 _LONGEST_DYING = 60  # Steps from a death to the episode's end, until they have been measured.
-_LONG_STALL = 100
+_LONG_STALL = 100  # Steps. An end after so long with no new ground may be the game's clock.
 
 
 class Pathfinder:
@@ -95,6 +95,7 @@ class Pathfinder:
     def _note_progress(self, state: State, moves: int) -> None:
         column, steps = state.cell[0], self._player.steps
         if column > self._farthest:
+            # The bound is for a game whose reward leaps, as a score does.
             for passed in range(max(self._farthest + 1, column - 100), column + 1):
                 self.map.extend_route(passed, state)
                 self.planner.update_route(passed)

@@ -35,14 +35,15 @@ class Senses:
         self._camera, self._hero = Camera(), Hero()
         # Until the hero is known the camera is not followed, and then it catches up on these.
         self._waiting: list[tuple[np.ndarray, float]] | None = []
-        self._origin = 0.0, 0.0  # The hero's first place in the picture.
+        # The hero's column and row in the level's first picture, once the hero has been seen.
+        self._origin: tuple[float, float] | None = None
         self._lean = 0.0  # How far right of its true place the hero's colours usually are.
         self._lean_looks = 0
 
     @property
     def sees_height(self) -> bool:
-        """It does after the first few steps of running, which show what the hero looks like."""
-        return self._waiting is None
+        """It does after the first few steps of running, unless it has lost sight of the hero."""
+        return self._waiting is None and self._hero.is_seen
 
     @property
     def should_look(self) -> bool:
@@ -50,7 +51,7 @@ class Senses:
         heights then change little against scenery that soon repeats itself."""
         if not self._uses_pictures:
             return False
-        if not self.sees_height or self.odometer.x <= 0:
+        if self._waiting is not None or self.odometer.x <= 0:
             return True
         return self._steps_unseen >= _LONGEST_BLINK[abs(self._speed) >= _FAST]
 
@@ -62,7 +63,8 @@ class Senses:
             self._waiting = [(frame, 0.0)]
         elif self._uses_pictures:
             self._camera.restart()
-            self._hero.column, self._hero.row = self._origin
+            if self._origin:
+                (self._hero.column, self._hero.row), self._hero.is_seen = self._origin, True
         return self._place
 
     def feel(self, reward: float, is_last: bool = False) -> None:
@@ -94,6 +96,11 @@ class Senses:
         camera, hero = self._camera, self._hero
         row = hero.row
         hero.find(frame)
+        if self._origin is None:
+            camera.follow(frame, steps, dx, None, 0)
+            if hero.is_seen:
+                self._origin = hero.column + camera.x - (x or camera.x), hero.row
+            return x or min(0, camera.x), camera.y
         # If the hero keeps its speed and the picture does not show that, the camera has moved.
         dy = round(self._steady_fall - (hero.row - row)) if steps == 1 and hero.is_seen else 0
         across, down = hero.column - self._origin[0] - self._lean, hero.row - self._origin[1]
@@ -115,7 +122,8 @@ class Senses:
             return Place(self.odometer.x, 0.0, 0.0, 0.0)
         (first, _), *others = self._waiting
         self._hero.find(first, anywhere=True)
-        self._origin, self._waiting = (self._hero.column, self._hero.row), None
+        self._origin = (self._hero.column, self._hero.row) if self._hero.is_seen else None
+        self._waiting = None
         self._camera.begin(first)
         x, y, y_before = 0, 0.0, 0.0
         for picture, total in others:
