@@ -37,11 +37,11 @@ def test_a_stopped_run_leaves_no_process_and_resumes_whole(cli, stop):
         try:
             wait_for(lambda: LAST.exists() and len(rows(RUN / "progress.csv")) >= 3)
             assert "Another run is using" in cli(*RESUME)[2]
-            children = psutil.Process(process.pid).children()
+            children = psutil.Process(process.pid).children(recursive=True)
         finally:
             os.killpg(process.pid, stop)
         _, err = process.communicate(timeout=60)
-    assert len(children) == 2
+    assert len(children) == 3  # Two emulators, and the process that they are forks of.
     wait_for(lambda: all(map(is_gone, children)), 10)
     if stop != signal.SIGKILL:
         assert (process.returncode, "--resume" in err, "Traceback" in err) == (

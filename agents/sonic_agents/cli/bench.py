@@ -35,7 +35,8 @@ def run(args: argparse.Namespace) -> None:
         parts["against"] = partial(checkouts.benchmark, other_root=other_root), _show_against
     result = measure.describe(work)
     if not args.json:
-        print(f"{work.level}, {work.envs} environments, median of {args.rounds} rounds")
+        shared_level = f"{work.level}, " if parts.keys() - {"env", "against"} else ""
+        print(f"{shared_level}{work.envs} environments, median of {args.rounds} rounds")
         print(
             f"{result['cpu']}, {result['cores']} cores, {result['device']}, {result['precision']}"
         )
