@@ -25,9 +25,11 @@ def test_the_groups_cover_the_projects_dependencies():
     ("agent", "absent"),
     [
         ("jerk", "stable_retro torch cv2 rich pandas psutil"),
+        ("pathfinder --checkpoint none", "stable_retro torch cv2 rich pandas psutil"),
         *(
             (agent, "stable_retro rich pyxdelta")
             for agent in (
+                "pathfinder",
                 "ppo",
                 "rainbow",
                 "actor-critic",
@@ -44,5 +46,6 @@ def test_play_gets_as_far_as_the_socket_without_what_its_image_lacks(agent, abse
         f"import sys; sys.modules.update(dict.fromkeys({absent.split()}));"
         "from sonic_agents.cli.main import main; main(sys.argv[1:])"
     )
-    command = [sys.executable, "-c", script, "play", agent, "--socket-dir", "s", "--wait", "0.1"]
+    command = [sys.executable, "-c", script, "play", *agent.split()]
+    command += ["--socket-dir", "s", "--wait", "0.1"]
     assert "No referee started" in subprocess.run(command, capture_output=True, text=True).stderr

@@ -5,7 +5,6 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from sonic_agents import bundled
 from sonic_agents.contest.wire import WAIT_SECONDS
 from sonic_agents.envs.params import whole_number
 from sonic_agents.errors import UserError
@@ -13,7 +12,7 @@ from sonic_agents.games.catalog import CONTEST_GAMES, Catalog, Level
 from sonic_agents.games.importing import require_roms
 from sonic_agents.registry import AGENTS, find_agent
 from sonic_agents.runs.checkpoints import read_description
-from sonic_agents.runs.config import Config
+from sonic_agents.runs.config import Config, TrainParams
 from sonic_agents.runs.layers import Source, read_file, read_setting, resolve
 
 _PRACTICE_GAME = "Dasher-Genesis"
@@ -122,8 +121,8 @@ def level_as_list(args: argparse.Namespace) -> None:
         return
     if args.games is not None:
         raise UserError("Give --games for a list, or --game and --state for one level, not both.")
-    names = args.checkpoint if args.checkpoint and find_agent(args.agent).train else []
-    args.games = str(chosen_level(args, [bundled.checkpoint(name) for name in names]))
+    names = args.checkpoint if find_agent(args.agent).train else None
+    args.games = str(chosen_level(args, TrainParams(weights_path=names or ()).checkpoints))
 
 
 def add_training_arguments(parser: argparse.ArgumentParser) -> None:

@@ -30,10 +30,12 @@ def choose_agent(args: argparse.Namespace) -> tuple[str, Config]:
     sources = options.config_sources(args)
     config = resolve(agent, sources)
     if registry.find_agent(agent).train and not config.train_params.weights_path:
-        if agent != "ppo":
+        if agent != "ppo" or args.checkpoint:
             raise UserError(f"{agent} has nothing to show without --checkpoint FILE.")
         logger.info("No --checkpoint: showing the one that was trained on the practice game.")
         config = resolve(agent, [*sources, read_setting("train_params.weights_path=practice")])
+    if registry.find_agent(agent).prior:
+        registry.check(agent, config)
     return agent, config
 
 

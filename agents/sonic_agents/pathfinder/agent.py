@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _STALLED_STEPS = 20  # With no new ground. It then plans again,
 _MOVES_PER_PLAN, _PLAN_PIXELS = 20, 600  # after every so many moves, for this far to each side.
 _LONGEST_DYING = 60  # Steps from a death to the episode's end, until they have been measured.
+_SLOW_DEATH = 0.8  # The quantile of those measurements that is used.
 _LONG_STALL = 100  # Steps. An end after so long with no new ground may be the game's clock.
 
 
@@ -32,6 +33,7 @@ class Pathfinder:
         frames_kept = prior.frames_needed if prior else 1
         self._player = Player(env, params, frames_kept)
         self._dying_steps = _LONGEST_DYING
+        self._still_before_deaths: deque[int] = deque(maxlen=100)
         self._longest_episode = 0, 0  # Its steps, and the x at which it ended.
         self.forget()
 
@@ -130,8 +132,8 @@ class Pathfinder:
         is_clock = self._has_run_out_of_time()
         last_alive = player.steps - 1
         if not (is_finish or is_clock):
-            self._dying_steps = min(self._dying_steps, player.still_steps)
-            last_alive -= self._dying_steps
+            self._measure_dying(min(player.still_steps, _LONGEST_DYING))
+            last_alive -= min(player.still_steps, self._dying_steps)
         while len(unconfirmed) > 1 and unconfirmed[1].start <= last_alive:
             self._record(unconfirmed.popleft())
         if is_finish or not is_clock:
@@ -140,6 +142,12 @@ class Pathfinder:
             last.waited = min(last.waited, last.steps)
             self._record(last, is_finish)
         return is_finish
+
+    def _measure_dying(self, still_steps: int) -> None:
+        """Some kinds of death end the episode sooner than others, and the slow kind must be allowed
+        for. The very longest waits are left out: there the hero had stood still while alive."""
+        self._still_before_deaths.append(still_steps)
+        self._dying_steps = int(np.quantile(self._still_before_deaths, _SLOW_DEATH, method="lower"))
 
     def _has_run_out_of_time(self) -> bool:
         """A game's own clock looks like a death. But it ends only the longest episodes, all on the

@@ -46,10 +46,9 @@ class PathfinderParams(TrainParams):
     """Distances, hopes and costs are in pixels."""
 
     moves: Annotated[dict[str, MoveParams], Field(min_length=1, max_length=64)]
-    timed_moves: Annotated[Whole, Field(le=64)]  # Copies of the first move, each at its own moment.
-    timing_cycle: Annotated[
-        Count, Field(le=MAX_EPISODE_STEPS)
-    ]  # The steps that those are spread over.
+    # Copies of the least reluctant move, each at its own moment in a cycle of so many steps.
+    timed_moves: Annotated[Whole, Field(le=64)]
+    timing_cycle: Annotated[Count, Field(le=MAX_EPISODE_STEPS)]
     timed_reluctance: NonNegative
     x_bin: Annotated[Positive, Field(ge=1)]
     y_bin: Annotated[Positive, Field(ge=1)]
@@ -64,6 +63,12 @@ class PathfinderParams(TrainParams):
     prior_weight: NonNegative
     height: bool
     planning: bool
+
+    @field_validator("moves")
+    @classmethod
+    def _sort_moves(cls, moves: dict[str, MoveParams]) -> dict[str, MoveParams]:
+        """So that the order in which they were written changes nothing."""
+        return dict(sorted(moves.items(), key=lambda item: (item[1].reluctance, item[0])))
 
 
 class PathfinderConfig(Config):

@@ -2,7 +2,7 @@
 
 from sonic_agents.envs.rules import FULL_WIDTH_REWARD
 
-_SAMPLES = 24  # Rewards from which the worth of a pixel is measured.
+_SAMPLES = 12  # Different rewards, from which the worth of a pixel is measured.
 _PLAUSIBLE = (0.1, 18.0)  # A pixel's worth in a level from 90,000 down to 500 pixels wide.
 _TOLERANCE = 0.02
 
@@ -15,7 +15,7 @@ class Odometer:
 
     def __init__(self) -> None:
         self.total, self.pixel_worth = 0.0, 1.0
-        self._divisor, self._samples = 0.0, 0
+        self._divisor, self._samples = 0.0, set[float]()
 
     @property
     def x(self) -> int:
@@ -27,8 +27,8 @@ class Odometer:
         if is_last:  # That reward may hold the finishing bonus.
             self.total = min(self.total, FULL_WIDTH_REWARD)
             return
-        if self._samples < _SAMPLES and abs(reward) > _TOLERANCE:
-            self._samples += 1
+        if len(self._samples) < _SAMPLES and abs(reward) > _TOLERANCE:
+            self._samples.add(round(abs(reward), 1))
             self._divisor = _common_divisor(abs(reward), self._divisor)
             is_plausible = _PLAUSIBLE[0] <= self._divisor <= _PLAUSIBLE[1]
             self.pixel_worth = self._divisor if is_plausible else 1.0

@@ -1,6 +1,7 @@
 """Recording an agent's episode, and writing it as MP4, GIF or .bk2."""
 
 import itertools
+import logging
 import subprocess
 from collections import deque
 from collections.abc import Iterator
@@ -13,7 +14,7 @@ import numpy as np
 
 from sonic_agents import registry
 from sonic_agents.contest.contestant import ContestantEnv, run_agent
-from sonic_agents.contest.referee import Budget, Referee
+from sonic_agents.contest.referee import Budget, Finished, Referee
 from sonic_agents.contest.trial import BestEpisode
 from sonic_agents.envs.contest import ContestEnv
 from sonic_agents.envs.rules import FRAMES_PER_SECOND
@@ -22,6 +23,8 @@ from sonic_agents.files import replacing
 from sonic_agents.games.catalog import Level
 from sonic_agents.games.movies import Movie
 from sonic_agents.runs.config import Config
+
+logger = logging.getLogger(__name__)
 
 # By suffix: frames of the game for each of the video, the default scale, and ffmpeg's options.
 _VIDEOS = {
@@ -49,7 +52,13 @@ def film(agent: str, config: Config, level: Level, episodes: int = 1) -> Movie:
     game = ContestEnv(level, config.env_params.max_episode_steps)
     referee = Referee(game, Budget(episodes=episodes), config.train_params.seed)
     best = BestEpisode(game)
-    referee.on_episode = best.offer
+
+    def offer(episode: Finished) -> None:
+        if registry.find_agent(agent).episodes_to_show > 1:
+            logger.info("Episode %d of %d: %.0f", referee.episodes, episodes, episode.score)
+        best.offer(episode)
+
+    referee.on_episode = offer
     perform(agent, config, referee)
     if best.movie is None:
         raise UserError(f"{agent} returned before it finished an episode.")

@@ -195,6 +195,8 @@ def _check_keys(kind: type[Config], source: Source) -> None:
         for key in (key for key in keys if known[section] and key not in known[section]):
             if key == "workers":
                 raise UserError(f"{source.name}: this agent does not train on a pool of workers.")
+            if (whole := key.partition(".")[0]) in known[section]:
+                raise UserError(f"{source.name}: give {section}.{whole} whole, not a part of it.")
             match = nearest(key, full_names)
             hint = f"Did you mean {full_names[match]}?" if match else suggestion("", known[section])
             raise UserError(f"{source.name}: unknown key {section}.{key}. {hint}")
