@@ -18,9 +18,10 @@ READY := $(VENV)/.installed
 # Recipes read these from the environment, so that a name with spaces or quotes stays one word.
 export AGENT GAMES STEPS CONFIG CHECKPOINT GAME STATE
 
-.PHONY: help setup train test lint bench results race doctor practice image contest test-images
+.PHONY: help demo setup train test lint bench results race doctor practice image contest test-images
 
 help:
+	@echo 'make demo     set up, then film pathfinder finishing a level that it has never seen (STATE=)'
 	@echo 'make train    set up, then train (GAMES=, STEPS=, AGENT=, CONFIG=, ARGS=)'
 	@echo 'make test     set up, then run the tests'
 	@echo 'make lint     ruff, mypy and the import contract'
@@ -42,6 +43,10 @@ $(READY): pyproject.toml
 	$(BIN)/python -m pip install --quiet $(TORCH)
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	@touch $@
+
+demo: $(READY)
+	@$(BIN)/sonic-agents record pathfinder --checkpoint none --game "$$GAME" --state "$$STATE" \
+		--out demo.mp4 $(ARGS)
 
 train: $(READY)
 	@if [ -f "$$CONFIG" ]; then set -- "$$CONFIG"; else set -f -- $$CONFIG; fi; \

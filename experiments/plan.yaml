@@ -6,6 +6,8 @@ validation:
   test_games: practice_validation.csv
   budget: 6000
   rows:
+    pathfinder: {title: "`pathfinder`, no prior", agent: pathfinder, seeds: 3, test: --checkpoint none}
+    pathfinder_prior: {title: "`pathfinder`, the bundled prior", agent: pathfinder, seeds: 3}
     ppo: {agent: ppo, seeds: 3, steps: 100000}
     ppo_2018:
       title: "`ppo`, 2018's recipe"
@@ -30,6 +32,47 @@ validation:
     reward-evolution: {agent: reward-evolution, steps: 20000}
     simple: {agent: simple}
     random: {agent: random}
+
+validation_100k:
+  train_games: practice_train.csv
+  test_games: practice_validation.csv
+  budget: 100000
+  rows:
+    pathfinder: {title: "`pathfinder`, no prior", agent: pathfinder, seeds: 3, test: --checkpoint none}
+    jerk: {agent: jerk}
+
+validation_1m:
+  train_games: practice_train.csv
+  test_games: practice_validation.csv
+  budget: 1000000
+  rows:
+    pathfinder: {title: "`pathfinder`, no prior", agent: pathfinder, test: --checkpoint none}
+
+# On generated levels that neither pathfinder nor its prior was tuned or trained on.
+pathfinder_parts:
+  train_games: practice_train.csv
+  test_games: practice_generated.csv
+  budget: 20000
+  rows:
+    whole: {title: "`pathfinder`, no prior", agent: pathfinder, seeds: 2, test: --checkpoint none}
+    prior: {title: with the bundled prior, agent: pathfinder, seeds: 2}
+    no_height:
+      title: without height
+      agent: pathfinder
+      seeds: 2
+      test: --checkpoint none --set train_params.height=false
+    no_planning:
+      title: without planning
+      agent: pathfinder
+      seeds: 2
+      test: --checkpoint none --set train_params.planning=false
+    no_exploration:
+      title: without exploration
+      agent: pathfinder
+      seeds: 2
+      test: >-
+        --checkpoint none --set train_params.hope=0 --set train_params.repeat_cost=0
+        --set train_params.detour_cost=1e6
 
 # On training levels alone, since the default's settings were chosen by it.
 ablation:

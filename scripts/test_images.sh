@@ -29,6 +29,8 @@ fail() { echo "FAILED: $*" >&2; exit 1; }
 torch=(${TORCH_SOURCE:+--build-arg "TORCH=$TORCH_SOURCE"})
 ppo=(-f docker/ppo.Dockerfile "${torch[@]}" --build-arg "CHECKPOINT=$weights/checkpoints/last.safetensors")
 for name in referee jerk simple; do build -f "docker/$name.Dockerfile" -t "test-$name"; done
+build -f docker/pathfinder.Dockerfile --build-arg CHECKPOINT=none -t test-pathfinder-alone
+build -f docker/pathfinder.Dockerfile "${torch[@]}" -t test-pathfinder
 build "${ppo[@]}" -t test-ppo
 build "${ppo[@]}" -t test-train --target train
 learners=(${LEARNERS:-rainbow actor-critic maml reptile es cerl})
@@ -40,9 +42,9 @@ done
 build -f docker/worker.Dockerfile "${torch[@]}" -t test-worker
 
 referee=(test-referee sonic-agents serve Dasher-Genesis FoundryZone.Act5 --socket-dir tmp/sock --wait 120)
-for agent in ppo jerk simple "${learners[@]}"; do
+for agent in pathfinder pathfinder-alone ppo jerk simple "${learners[@]}"; do
   lacks "test-$agent" stable_retro || fail "the $agent image holds the emulator"
-  [[ $agent != @(jerk|simple) ]] || lacks "test-$agent" torch || fail "the $agent image holds torch"
+  [[ $agent != @(jerk|simple|pathfinder-alone) ]] || lacks "test-$agent" torch || fail "the $agent image holds torch"
   enter "test-$agent" & player=$!
   run "${referee[@]}" --steps 1500
   wait "$player" || fail "the $agent image did not exit 0"

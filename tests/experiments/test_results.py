@@ -62,7 +62,7 @@ def test_the_plan_has_every_agent_and_trains_on_no_level_that_it_scores():
     for name, (cell, *_) in plan.items():
         trained, scored = set(read_levels(cell.table.train_games)), cell.table.test_games
         assert not trained & (validation | set(read_levels(scored)))
-        assert name == "validation" or not validation & set(read_levels(scored))
+        assert name.startswith("validation") or not validation & set(read_levels(scored))
 
 
 def test_the_manuals_tables_are_those_of_the_committed_episodes():
