@@ -70,9 +70,17 @@ pathfinder_parts:
       title: without exploration
       agent: pathfinder
       seeds: 2
-      test: >-
+      test: &no_exploration >-
         --checkpoint none --set train_params.hope=0 --set train_params.repeat_cost=0
         --set train_params.detour_cost=1e6
+
+pathfinder_parts_100k:
+  train_games: practice_train.csv
+  test_games: practice_generated.csv
+  budget: 100000
+  rows:
+    whole: {title: "`pathfinder`, no prior", agent: pathfinder, test: --checkpoint none}
+    no_exploration: {title: without exploration, agent: pathfinder, test: *no_exploration}
 
 # On training levels alone, since the default's settings were chosen by it.
 ablation:
