@@ -4,12 +4,12 @@ import shlex
 from pathlib import Path
 from typing import NamedTuple
 
-import yaml
 from pydantic import ValidationError, model_validator
 
 from sonic_agents.envs.params import Count, Section, Whole
 from sonic_agents.errors import UserError
 from sonic_agents.files import read_text
+from sonic_agents.runs.documents import parse_yaml
 from sonic_agents.runs.folder import RunFolder
 
 _MAX_BYTES = 1 << 20
@@ -92,9 +92,9 @@ class Cell(NamedTuple):
 def read_plan(path: Path, root: Path) -> dict[str, list[Cell]]:
     """Each table's cells, whose folders lie under `root`."""
     try:
-        document = yaml.safe_load(read_text(path, _MAX_BYTES))
+        document = parse_yaml(read_text(path, _MAX_BYTES), str(path))
         tables = {name: Table.model_validate(table) for name, table in document.items()}
-    except (yaml.YAMLError, ValidationError, AttributeError) as error:
+    except (ValidationError, AttributeError) as error:
         raise UserError(f"{path} is not a plan: {error}") from None
     return {
         title: [

@@ -18,6 +18,8 @@ from sonic_agents.bench.work import Work, run_stock, stock_ppo_arguments
 from sonic_agents.files import write_whole
 from sonic_agents.games.level_lists import read_levels
 from sonic_agents.reports.style import STYLE, new_figure
+from sonic_agents.runs.logs import read_log
+from sonic_agents.runs.saved_tables import read_table
 
 GAMES = "practice_small.csv"
 MINUTES = 30
@@ -38,7 +40,9 @@ def our_episodes(seed: int) -> pd.DataFrame:
     with tempfile.TemporaryDirectory() as folder:
         train = f"train ppo --games {GAMES} --seed {seed} --set log.video=false --quiet --run-dir"
         subprocess.run([sys.executable, "-m", "sonic_agents", *train.split(), folder], check=True)
-        episodes, progress = (pd.read_csv(f"{folder}/{n}.csv") for n in ("episodes", "progress"))
+        episodes, progress = (
+            pd.DataFrame(read_log(Path(folder), n).rows) for n in ("episodes", "progress")
+        )
     seconds = np.interp(episodes.steps, [0, *progress.steps], [0, *progress.seconds])
     return episodes.assign(seconds=seconds)[COLUMNS]
 
@@ -72,7 +76,9 @@ def main() -> None:
 def _side(path: Path, play: Callable[[], pd.DataFrame]) -> pd.Series:
     if not path.exists():
         write_whole(path, play().round(1).to_csv(index=False))
-    return running_score(pd.read_csv(path))
+    return running_score(
+        pd.DataFrame(read_table(path, {"seconds": float, "score": float}, "seconds").rows)
+    )
 
 
 def _plot(sides: Mapping[str, pd.Series], path: Path) -> None:

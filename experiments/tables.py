@@ -12,11 +12,24 @@ from sonic_agents.files import write_whole
 from sonic_agents.games.level_lists import read_levels
 from sonic_agents.reports.folders import evaluation_episodes
 from sonic_agents.reports.statistics import summarize, trial_scores
+from sonic_agents.runs.saved_tables import read_table
+
+_KINDS = {
+    "row": str,
+    "trained_steps": int,
+    "seed": int,
+    "game": str,
+    "state": str,
+    "steps": int,
+    "score": float,
+}
 
 
 def update_episodes(path: Path, cells: Sequence[Cell]) -> pd.DataFrame:
     """Write every episode of the table. A row that is unfinished here keeps what `path` had."""
-    kept = dict(list(pd.read_csv(path).groupby("row"))) if path.exists() else {}
+    columns = list(_KINDS)
+    saved = pd.DataFrame(read_table(path, _KINDS).rows if path.exists() else [], columns=columns)
+    kept = dict(list(saved.groupby("row")))
     rows = []
     for name in cells[0].table.rows:
         seeds = [cell for cell in cells if cell.name == name]
@@ -26,7 +39,6 @@ def update_episodes(path: Path, cells: Sequence[Cell]) -> pd.DataFrame:
             rows.append(episodes.astype({"steps": int}).round(1).assign(**terms))
         elif name in kept:
             rows.append(kept[name])
-    columns = ["row", "trained_steps", "seed", "game", "state", "steps", "score"]
     table = pd.concat(rows)[columns] if rows else pd.DataFrame(columns=columns)
     write_whole(path, table.to_csv(index=False))
     return table

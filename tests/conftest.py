@@ -41,6 +41,14 @@ def stand_ins(tmp_path):
 
 
 @pytest.fixture
+def own_games(tmp_path, monkeypatch):
+    """An empty folder for the user's own integrations."""
+    (tmp_path / "games").mkdir()
+    monkeypatch.setenv("SONIC_AGENTS_INTEGRATIONS", str(tmp_path / "games"))
+    return tmp_path / "games"
+
+
+@pytest.fixture
 def cli(capsys):
     """Run the command in this process: (exit code, stdout, stderr)."""
     from sonic_agents.cli.main import main

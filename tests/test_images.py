@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import yaml
 
 ROOT = Path(__file__).parents[1]
 spec = importlib.util.spec_from_file_location("install", ROOT / "docker" / "install.py")
@@ -15,10 +16,35 @@ spec.loader.exec_module(install)
 
 def test_the_groups_cover_the_projects_dependencies():
     everything = install.requirements(ROOT / "pyproject.toml", list(install.GROUPS))
-    listed = (
-        (ROOT / "pyproject.toml").read_text().partition("dependencies = [")[2].partition("]")[0]
-    )
-    assert set(everything) == {line.strip(' ",') for line in listed.strip().splitlines()}
+    project = install.tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert set(everything) == set(project["dependencies"])
+
+
+def test_dependencies_are_found_however_the_toml_is_laid_out(monkeypatch):
+    Path("p.toml").write_text("[project]\ndependencies=['a>=1', # \"c>=0\"\n 'b>=2,<3']")
+    monkeypatch.setitem(install.GROUPS, "some", "b a")
+    assert install.requirements(Path("p.toml"), ["some"]) == ["b>=2,<3", "a>=1"]
+
+
+@pytest.mark.parametrize(
+    ("variables", "emulated"),
+    [
+        (["AGENT=referee"], True),
+        (["AGENT=worker"], True),
+        (["AGENT=es", "ARGS=--target train"], True),
+        (["AGENT=ppo"], False),
+    ],
+)
+def test_an_image_with_the_emulator_is_built_for_the_platform_of_its_wheel(variables, emulated):
+    command = ["make", "-s", "-C", ROOT, "image", "DOCKER=echo", *variables]
+    assert ("--platform linux/amd64" in subprocess.check_output(command, text=True)) == emulated
+
+
+def test_make_contest_builds_and_runs_the_referee_on_that_platform_too():
+    plan = subprocess.check_output(["make", "-n", "-C", ROOT, "contest", "DOCKER=true"], text=True)
+    assert "--platform linux/amd64 -f docker/referee.Dockerfile" in plan
+    services = yaml.safe_load((ROOT / "docker" / "compose.yaml").read_text())["services"]
+    assert services["referee"]["platform"] == "linux/amd64"
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ import numpy as np
 from sonic_agents.envs.rules import FRAMES_PER_STEP
 from sonic_agents.errors import RunError, UserError
 from sonic_agents.games.catalog import CONTEST_GAMES, PLAIN_VARIABLE, Catalog, Game
-from sonic_agents.games.importing import import_dropped
+from sonic_agents.games.importing import import_dropped, share_roms
 from sonic_agents.games.store import check_store, store_dir
 from sonic_agents.runs.provenance import cpu_name, versions
 
@@ -63,7 +63,7 @@ def _hardware() -> Iterator[Finding]:
 def _games(steps: int) -> Iterator[Finding]:
     check_store()
     yield "ok", f"ROM store: {store_dir()}"
-    for outcome in import_dropped():
+    for outcome in (*import_dropped(), *share_roms()):
         if outcome.detail:
             yield "note", str(outcome)
     for game in Catalog().games():

@@ -16,6 +16,15 @@ class RunError(Exception):
     """A fault outside the user's input, such as a full disk or a dead process."""
 
 
+class DivergedError(RunError):
+    """A network's numbers have overflowed."""
+
+    def __init__(self, sign: str) -> None:
+        super().__init__(
+            f"Training diverged: {sign}. Lower train_params.lr, or the size of the rewards."
+        )
+
+
 def nearest(word: str, known: Iterable[str], cutoff: float = 0.5) -> str | None:
     """The known name most like `word`, whatever its letter case."""
     names = {name.casefold(): name for name in known}

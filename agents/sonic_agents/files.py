@@ -1,53 +1,47 @@
 """Reading text as people save it, and writing files so that nothing is half written or lost."""
 
-import codecs
 import fcntl
 import itertools
+import logging
 import os
+import shutil
+import sys
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import chardet
+
 from sonic_agents.errors import RunError, UserError
 
+logger = logging.getLogger(__name__)
+
 PARTIAL_SUFFIX = ".partial"
-_MARKS = (  # UTF-32's little-endian mark begins with UTF-16's, so it comes first.
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_PADDING = "\0\x1a"  # What a power cut, or an old Windows program, leaves at the end of a file.
+_BLOCK_BYTES = 1 << 16
 
 
 def read_text(path: Path, max_bytes: int) -> str:
     """Decode UTF-8, UTF-16, UTF-32 or Windows-1252, with every line ending as a line feed."""
     try:
         with path.open("rb") as file:
-            data = file.read(max_bytes + 1)
+            size = os.fstat(file.fileno()).st_size  # It is 0 for a pipe, which is read in blocks.
+            blocks = iter(lambda: file.read(_BLOCK_BYTES), b"")
+            count = 1 if size > max_bytes else max_bytes // _BLOCK_BYTES + 1
+            data = b"".join(itertools.islice(blocks, count))
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from error
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise UserError(f"{path} is a workbook or an archive. Save it as CSV or plain text.")
-    if len(data) > max_bytes:
+    if max(size, len(data)) > max_bytes:
         raise UserError(f"{path} is over the limit of {max_bytes // 1024:,} KiB for such a file.")
-    try:
-        text = data.decode(_encoding(data))
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")
-    text = text.rstrip("\0\x1a")
-    if "\0" in text:
+    unpadded = data.rstrip(_PADDING.encode()) if data.endswith((b"\x1a", bytes(4))) else data
+    found = chardet.detect(unpadded, max_bytes=max_bytes, include_encodings=_ENCODINGS)["encoding"]
+    if not found or "\0" in (text := data.decode(found, "replace").rstrip(_PADDING)):
         raise UserError(f"{path} is not a text file.")
     return text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _encoding(data: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    if data[1:4:2] == b"\0\0":
-        return "utf-16-le"
-    return "utf-16-be" if data[0:4:2] == b"\0\0" else "utf-8"
 
 
 @contextmanager
@@ -74,8 +68,19 @@ def write_whole(path: Path, content: bytes | str) -> None:
 
 def set_aside(path: Path, label: str) -> Path:
     """Rename a file to `<label>-N-<name>`, with the first N that is free."""
+    return path.rename(_free_name(path, label))
+
+
+def keep_copy(path: Path, label: str) -> Path:
+    """Copy a file to the name that `set_aside` would give it."""
+    with replacing(copy := _free_name(path, label)) as partial:
+        shutil.copyfile(path, partial)
+    return copy
+
+
+def _free_name(path: Path, label: str) -> Path:
     names = (path.with_name(f"{label}-{number}-{path.name}") for number in itertools.count(1))
-    return path.rename(next(name for name in names if not name.exists()))
+    return next(name for name in names if not name.exists())
 
 
 class FolderLock:
@@ -83,12 +88,34 @@ class FolderLock:
 
     def __init__(self, path: Path) -> None:
         path.mkdir(parents=True, exist_ok=True)
-        descriptor = os.open(path, os.O_RDONLY)
-        self.close = weakref.finalize(self, os.close, descriptor)
+        self._path, self._descriptor = path, os.open(path, os.O_RDONLY)
+        self.close = weakref.finalize(self, os.close, self._descriptor)
         try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             self.close()
             raise UserError(f"Another run is using {path}.") from None
         except OSError:
             pass  # Some network file systems have no locks, which is no reason to stop.
+
+    def locate(self, quietly: bool = False) -> Path:
+        """Where the folder is now. Someone may have renamed it, or a folder above it."""
+        if not self.close.alive or self._is_at(self._path):
+            return self._path
+        if not self._is_at(moved := _path_of(self._descriptor)):
+            raise RunError(f"{self._path} has been deleted, or moved to another disk.")
+        if not quietly:
+            logger.warning("%s has been renamed. Saving goes on in %s.", self._path, moved)
+        self._path = moved
+        return moved
+
+    def _is_at(self, path: Path) -> bool:
+        return path.is_dir() and os.path.samestat(path.stat(), os.fstat(self._descriptor))
+
+
+def _path_of(descriptor: int) -> Path:
+    if sys.platform == "darwin":
+        name = fcntl.fcntl(descriptor, fcntl.F_GETPATH, bytes(1024))
+        return Path(os.fsdecode(name.rstrip(b"\0")))
+    else:
+        return Path(f"/proc/self/fd/{descriptor}").readlink()

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 _MOVED = {
+    "envs.wrappers": {"check_pad": "envs.pads:check_pad"},
     "games.emulator": {
         "HostedEmulator": "games.hosted:HostedEmulator",
         "open_emulator": "games.hosted:open_emulator",

@@ -97,6 +97,7 @@ class Child:
     ) -> None:
         """`start` is given the child's descriptors: for calls, for answers, and of the memory."""
         self._name, self._unread, self._is_calling = name, b"", False
+        self._owner = os.getpid()
         (their_calls, self._calls), (self._answers, their_answers) = _pipe(), _pipe()
         with their_calls, their_answers, _nameless_file() as shared:
             shared.truncate(memory_bytes)
@@ -127,6 +128,8 @@ class Child:
         status, result = json.loads(line)
         if status == "refused":
             raise UserError(result)
+        if status == "stopped":
+            raise ChildError(result)
         if status == "failed":
             raise ChildError(f"{self._name} failed:\n{result}")
         return result
@@ -147,6 +150,11 @@ class Child:
         while not self._read_line(START_SECONDS).endswith(token):
             pass
 
+    def end_group_if_exited(self) -> None:
+        """If the child has exited, end the processes that it has left behind."""
+        if isinstance(self.process, subprocess.Popen) and self.process.poll() is not None:
+            _end_group(self.process.pid)
+
     def _read_line(self, timeout: float) -> bytes:
         while b"\n" not in self._unread:
             if not self._answers.closed and not self._poll.poll(timeout * 1000):
@@ -160,6 +168,11 @@ class Child:
         return line
 
     def _write(self, data: bytes) -> None:
+        if os.getpid() != self._owner:
+            raise UserError(
+                "This environment was made before a fork, and its emulator answers only the "
+                "process that made it. Make each environment in the process that uses it."
+            )
         try:
             while data:
                 data = data[self._calls.write(data) :]
@@ -203,22 +216,31 @@ def map_memory(descriptor: int) -> np.ndarray:
 
 def _stop(owner: int, process: Process, *connections: Any) -> None:
     if os.getpid() == owner:  # A forked copy of the parent must leave the child alone.
+        if isinstance(process, subprocess.Popen):
+            _end_group(process.pid)
         process.kill()
         process.wait()
     for connection in connections:
         connection.close()
 
 
+def _end_group(leader: int) -> None:
+    with suppress(ProcessLookupError, PermissionError):  # It is empty, or does not exist yet.
+        os.killpg(leader, signal.SIGKILL)
+
+
 def _ending(code: int) -> str:
     return f"was ended by a signal ({signal.strsignal(-code)})" if code < 0 else f"exited ({code})"
 
 
-def exit_unless(is_wanted: Callable[[], bool]) -> None:
+def exit_unless(is_wanted: Callable[[], bool], with_group: bool = False) -> None:
     """Have this process exit once it is not wanted, whatever it is doing then."""
 
     def watch() -> None:
         while is_wanted():
             time.sleep(0.5)
+        if with_group:
+            _end_group(os.getpid())
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
@@ -248,6 +270,8 @@ def answer_calls(calls: int, answers: int, target: Any = None, memory: int = -1)
                 reply = ["ok", getattr(target, method)(*arguments)]
             except UserError as error:
                 reply = ["refused", str(error)]
+            except RunError as error:
+                reply = ["stopped", str(error)]
             except Exception:
                 reply = ["failed", traceback.format_exc()]
             replies.write(b"\n" if reply == ["ok", None] else json.dumps(reply).encode() + b"\n")
@@ -255,5 +279,8 @@ def answer_calls(calls: int, answers: int, target: Any = None, memory: int = -1)
 
 
 def _serve(calls: int, answers: int, memory: int, parent: int) -> None:
-    exit_unless(lambda: os.getppid() == parent)
+    exit_unless(lambda: os.getppid() == parent, with_group=True)
+    for descriptor in (calls, answers):
+        os.set_inheritable(descriptor, False)
     answer_calls(calls, answers, memory=memory)
+    _end_group(os.getpid())  # The parent has gone.

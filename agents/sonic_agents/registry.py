@@ -137,6 +137,11 @@ def load(reference: str) -> Any:
         raise UserError(
             f"{reference} needs the module {error.name}, which is not {where}."
         ) from None
+    except SystemExit as leaving:
+        raise UserError(
+            f"The module {module} exited as it was imported, by sys.exit({leaving.code!r}). "
+            'Put its script under `if __name__ == "__main__":`.'
+        ) from None
     if not callable(found):
         raise UserError(f"The module {module} has no function {name}.")
     return found

@@ -1,6 +1,8 @@
 from pathlib import Path
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from sonic_agents import bundled
 from sonic_agents.errors import UserError
@@ -101,3 +103,33 @@ def test_one_level_stands_for_a_list():
     assert read_levels("dasher-genesis/meadowzone.act1") == read_levels("practice_easy")
     with pytest.raises(UserError, match="Did you mean MeadowZone"):
         read_levels("Dasher-Genesis/MeadowZone.Act9")
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    levels=st.lists(st.sampled_from([(ONE, HILL), (TWO, WING)]), min_size=1, max_size=4),
+    title=st.sampled_from(["", "Größe\n", "# \u65e5\u672c\n\n", "Niveaux d\u2019été\n"]),
+    has_header=st.booleans(),
+    delimiter=st.sampled_from([",", ";", "\t", " , ", "\xa0;"]),
+    ending=st.sampled_from(["\n", "\r\n", "\r", "\n\n"]),
+    encoding=st.sampled_from(
+        ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+    ),
+    case=st.sampled_from([str, str.upper, str.lower]),
+)
+def test_any_mixture_of_saved_forms_reads_as_a_clean_list(
+    levels, title, has_header, delimiter, ending, encoding, case
+):
+    lines = [delimiter.join(row) for row in [("game", "state")] * has_header + levels]
+    assert read((title + case(ending.join(lines))).encode(encoding, "replace")) == levels
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.integers(0, len(CLEAN)), st.integers(0, 9), st.binary(max_size=6))
+def test_a_damaged_list_gives_known_levels_or_an_error_that_names_it(start, length, junk):
+    try:
+        levels = read(CLEAN[:start].encode() + junk + CLEAN[start + length :].encode())
+    except UserError as error:
+        assert "list.csv" in str(error)
+    else:
+        assert levels and set(levels) <= {(ONE, HILL), (TWO, WING)}

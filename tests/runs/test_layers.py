@@ -124,3 +124,36 @@ def test_every_key_of_every_preset_is_some_agents():
     for path in bundled.CONFIGS.iterdir():
         preset = yaml.safe_load(path.read_text())
         assert {(name, key) for name, keys in preset.items() for key in keys} <= known, path
+
+
+@pytest.mark.parametrize(("agent", "place"), [("es", "env_id"), ("mine:play", "agent_params")])
+def test_aliases_that_expand_without_bound_are_refused(cli, agent, place):
+    lists = ["&a0 [x]", *(f"&a{n + 1} [{', '.join([f'*a{n}'] * 9)}]" for n in range(30))]
+    for value in (f"[{', '.join(lists)}]", "&a [*a]"):
+        text = f"config: {{}}\n{place}:\n  key: {value}\n"
+        code, _, err = cli("config", agent, "--config", write("a.yaml", text))
+        assert (code, "line 3" in err, "aliases expand" in err) == (2, True, True)
+
+
+def test_a_plain_alias_is_read(config):
+    text = "train_params: {gamma: &same 0.5, lam: *same}"
+    assert config("--config", write("a.yaml", text))["train_params"]["lam"] == 0.5
+
+
+def test_a_file_that_selects_another_preset_says_so(cli):
+    for text in (TRAIN, BASE, TEST):
+        assert (
+            "come from ppo_2018.yaml" in cli("config", "ppo", "--config", write("a.yaml", text))[2]
+        )
+    whole = write("whole.yaml", cli("config", "ppo")[1])
+    for name in (whole, "ppo_2018.yaml", write("b.yaml", "train_params: {cnn: nature}")):
+        assert cli("config", "ppo", "--config", name)[2] == ""
+
+
+@pytest.mark.parametrize(("limit", "steps"), [("5000", 4500), ("5000.0", 4500), ("3e2", 300)])
+def test_json_is_read_as_json(cli, limit, steps):
+    keys = f'"episode_cutoff_mode": {limit}, "calc_obstat_prob": 0E-01'
+    text = '{"config": {' + keys + '}, "policy": {}}'
+    code, out, err = cli("config", "es", "--config", write("a.json", text))
+    assert (code, "evolution_2018.yaml" in err) == (0, True), err
+    assert yaml.safe_load(out)["env_params"]["max_episode_steps"] == steps

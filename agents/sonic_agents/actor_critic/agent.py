@@ -23,7 +23,7 @@ from sonic_agents.networks import state
 from sonic_agents.networks.choice import play_from_best
 from sonic_agents.networks.config import AdamStats
 from sonic_agents.networks.encoders import Encoder
-from sonic_agents.networks.gradients import clip_gradient
+from sonic_agents.networks.gradients import clip_gradient, require_finite
 from sonic_agents.runs.checkpoints import Groups
 
 
@@ -71,7 +71,7 @@ class ActorCritic(nn.Module):
     @torch.no_grad()
     def act(self, observation: np.ndarray) -> int:
         logits, _ = self(observation[None])
-        return int(logits.softmax(1).multinomial(1))
+        return int(require_finite(logits).softmax(1).multinomial(1))
 
     def play_episode(self, env: gym.Env) -> Trajectory:
         observations, actions, rewards = [], [], []

@@ -8,6 +8,7 @@ from typing import Any
 from sonic_agents.bench import checkouts, dqn, environments, evolution, measure, pool, scaling
 from sonic_agents.bench.work import Work
 from sonic_agents.cli import options
+from sonic_agents.cli.tables import print_table
 from sonic_agents.games.level_lists import read_levels
 
 
@@ -53,8 +54,9 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _show_speeds(figures: dict[str, Any]) -> None:
-    for name, speed in figures["steps_per_second"].items():
-        print(f"  {str(name).replace('_', ' '):<28}{speed:>10,.0f} steps/s")
+    speeds = figures["steps_per_second"].items()
+    rows = [("", str(name).replace("_", " "), f"{speed:,.0f} steps/s") for name, speed in speeds]
+    print_table(rows, right=(2,))
 
 
 def _show_env(figures: dict[str, Any]) -> None:

@@ -6,14 +6,17 @@ from pathlib import Path
 from sonic_agents import registry
 from sonic_agents.cli import options
 from sonic_agents.cli.progress import ProgressDisplay, time_left
+from sonic_agents.cli.tables import print_table
 from sonic_agents.contest.evaluation import Evaluation, evaluate
 from sonic_agents.contest.scores import Mean, Score, ScoreFolder, level_means, mean_of
 from sonic_agents.errors import UserError
-from sonic_agents.games.catalog import PLAIN_VARIABLE, Level
+from sonic_agents.games.catalog import PLAIN_VARIABLE, Game, Level
 from sonic_agents.games.importing import require_roms
 from sonic_agents.games.level_lists import read_levels
+from sonic_agents.games.origins import own_rule_files
 from sonic_agents.processes import available_cores
 from sonic_agents.runs.checkpoints import read_description
+from sonic_agents.runs.config import Config
 
 logger = logging.getLogger(__name__)
 
@@ -49,26 +52,37 @@ def run(args: argparse.Namespace) -> None:
     if config.train_params.seed + args.seeds > 2**32 or args.seeds > 1000:
         raise UserError("--seeds is at most 1,000, and every seed must be below 2^32.")
     games = require_roms(level.game for level in levels)
-    jobs = min(args.jobs or available_cores(), 256)
-    registry.check(args.agent, config, min(jobs, len(levels) * args.seeds))
+    options.check_games(games, (args.agent, config))
+    jobs = min(args.jobs or available_cores(), 256, len(set(levels)) * args.seeds)
+    devices = _devices(args.agent, config, jobs)
+    registry.check(args.agent, config, len(devices) or jobs)
     trained_on: set[Level] = set()
     if (entry := registry.find_agent(args.agent)).train or entry.prior:
         for path in config.train_params.checkpoints:
             trained_on.update(read_description(path).levels)
-    stand_ins = {game.name for game in games if game.is_stand_in}
 
-    folder = args.run_dir.expanduser()
-    evaluation = Evaluation(args.agent, config, levels, args.seeds, args.seconds)
+    folders = [args.run_dir.expanduser()]
+    evaluation = Evaluation(args.agent, config, levels, args.seeds, args.seconds, devices)
     with ProgressDisplay(args.quiet) as display:
 
         def show(share: float) -> None:
             left = time_left(display.seconds / share * (1 - share) if share else None)
             display.update(share, lambda: f"{share:.0%} of {len(evaluation.trials)} trials  {left}")
 
-        scores = evaluate(evaluation, folder, jobs, show)
+        scores = evaluate(evaluation, folders[0], jobs, show, folders.append)
+    folder = folders[-1]
     unconfirmed = _warn_of_differences(scores, ScoreFolder(folder))
-    _print_table(scores, trained_on, stand_ins, unconfirmed)
+    _print_scores(scores, trained_on, games, unconfirmed)
     print(f"Scores: {folder / 'scores.csv'}")
+
+
+def _devices(agent: str, config: Config, jobs: int) -> list[str]:
+    """Only the agents that train have a network on the config's device."""
+    if not registry.find_agent(agent).train:
+        return []
+    from sonic_agents.networks.gpus import job_devices
+
+    return job_devices(config.train_params.device, jobs)
 
 
 def _warn_of_differences(scores: list[Score], folder: ScoreFolder) -> set[Level]:
@@ -92,9 +106,11 @@ def _figure(mean: Mean) -> str:
     return f"{mean.value:,.1f}{error}"
 
 
-def _print_table(
-    scores: list[Score], trained_on: set[Level], stand_ins: set[str], unconfirmed: set[Level]
+def _print_scores(
+    scores: list[Score], trained_on: set[Level], games: list[Game], unconfirmed: set[Level]
 ) -> None:
+    stand_ins = {game.name for game in games if game.is_stand_in}
+    own_rules = {game.name for game in games if own_rule_files(game)}
     means = level_means(scores)
     table = [("game", "state", "episodes", "steps", "score", "")]
     for level, mean in means.items():
@@ -102,6 +118,7 @@ def _print_table(
         notes = {
             "trained on": level in trained_on,
             "stand-in ROM": level.game in stand_ins,
+            "your own scenario": level.game in own_rules,
             "differs on the plain path": level in unconfirmed,
             f"{mean.samples} of {len(rows)} seeds finished an episode": 0
             < mean.samples
@@ -110,9 +127,6 @@ def _print_table(
         episodes, steps = sum(row.episodes for row in rows), sum(row.steps for row in rows)
         flags = ", ".join(note for note, applies in notes.items() if applies)
         table.append((*level, f"{episodes:,}", f"{steps:,}", _figure(mean), flags))
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    for cells in table:
-        aligned = (f"{c:{side}{w}}" for c, side, w in zip(cells, "<<>>><", widths, strict=True))
-        print("  ".join(aligned).rstrip())
+    print_table(table, right=(2, 3, 4))
     overall = mean_of(mean.value for mean in means.values())
     print(f"Mean: {_figure(overall)} ({overall.samples} of {len(means)} levels; +- standard error)")

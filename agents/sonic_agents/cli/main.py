@@ -9,7 +9,8 @@ import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from sonic_agents import __version__
+from sonic_agents import __version__, registry
+from sonic_agents.contest.watchdog import ending_new_processes, warning_of_silence
 from sonic_agents.errors import RunError, UserError, suggestion
 from sonic_agents.runs.stopping import Stopped, stopping_on_sigterm
 
@@ -96,4 +97,10 @@ def _run(argv: list[str]) -> int:
     logger = logging.getLogger("sonic_agents")
     logger.handlers = [_Notes()]
     logger.setLevel(logging.WARNING if getattr(args, "quiet", False) else logging.INFO)
-    return command.run(args) or 0
+    agent = getattr(args, "agent", None) or ""
+    if ":" not in agent or name in ("train", "config"):
+        return command.run(args) or 0
+    with ending_new_processes():  # A user's own agent may leave some.
+        with warning_of_silence(f"{agent}, as it is imported,"):
+            registry.load(registry.find_agent(agent).play)
+        return command.run(args) or 0

@@ -6,14 +6,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sonic_agents.contest.wire import WAIT_SECONDS
+from sonic_agents.envs.pads import check_actions
 from sonic_agents.envs.params import whole_number
 from sonic_agents.errors import UserError
-from sonic_agents.games.catalog import CONTEST_GAMES, Catalog, Level
+from sonic_agents.games.catalog import CONTEST_GAMES, Catalog, Game, Level
 from sonic_agents.games.importing import require_roms
+from sonic_agents.games.origins import warn_of_changes
 from sonic_agents.registry import AGENTS, find_agent
 from sonic_agents.runs.checkpoints import read_description
 from sonic_agents.runs.config import Config, TrainParams
-from sonic_agents.runs.layers import Source, read_file, read_setting, resolve
+from sonic_agents.runs.layers import Source, read_file, read_setting, resolve, warn_of_other_presets
 
 _PRACTICE_GAME = "Dasher-Genesis"
 _FLAGS = {
@@ -165,7 +167,15 @@ def playing_config(args: argparse.Namespace) -> Config:
     return config
 
 
-def config_sources(args: argparse.Namespace) -> list[Source]:
+def check_games(games: Sequence[Game], player: tuple[str, Config] | None = None) -> None:
+    """Before play: refuse buttons that a pad lacks, and warn of whatever is not as it seems."""
+    if player and ((entry := find_agent(player[0])).train or entry.prior):
+        check_actions(player[1].actions, games)
+    for game in games:
+        warn_of_changes(game)
+
+
+def config_sources(args: argparse.Namespace, agent: str = "ppo") -> list[Source]:
     """Files, then `--set`, then the other flags: each wins over those before it."""
     flags = [
         Source(
@@ -175,4 +185,7 @@ def config_sources(args: argparse.Namespace) -> list[Source]:
         for flag, (section, key) in _FLAGS.items()
         if (value := getattr(args, flag, None)) is not None
     ]
-    return [*map(read_file, args.config), *map(read_setting, args.set), *flags]
+    files = [read_file(name) for name in args.config]
+    if files:
+        warn_of_other_presets(getattr(args, "agent", None) or agent, files)
+    return [*files, *map(read_setting, args.set), *flags]

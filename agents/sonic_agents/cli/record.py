@@ -6,7 +6,9 @@ from sonic_agents import registry
 from sonic_agents.cli import options, showing
 from sonic_agents.envs.rules import FRAMES_PER_SECOND
 from sonic_agents.errors import UserError
+from sonic_agents.games.importing import require_roms
 from sonic_agents.games.movies import read_bk2
+from sonic_agents.games.origins import warn_of_changes
 from sonic_agents.reports.filming import check_output, film, write_movie
 
 
@@ -57,6 +59,8 @@ def run(args: argparse.Namespace) -> None:
         player = showing.choose_agent(args)
         episodes = args.episodes or registry.find_agent(player[0]).episodes_to_show
         movie = film(*player, showing.choose_level(args, player), episodes)
+    if args.replay or args.individual:
+        warn_of_changes(require_roms([movie.level.game])[0])
     if args.seconds:
         movie = movie._replace(pads=movie.pads[: args.seconds * FRAMES_PER_SECOND])
     for path in paths:

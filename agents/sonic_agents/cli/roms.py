@@ -2,9 +2,16 @@ import argparse
 import sys
 from pathlib import Path
 
+from sonic_agents.cli.tables import print_table
 from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import CONTEST_GAMES, Catalog
-from sonic_agents.games.importing import apply_patches, import_as, import_dropped, import_roms
+from sonic_agents.games.importing import (
+    apply_patches,
+    import_as,
+    import_dropped,
+    import_roms,
+    share_roms,
+)
 from sonic_agents.games.store import check_store, store_dir
 
 
@@ -35,12 +42,14 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _list(everything: bool) -> None:
-    for outcome in import_dropped():
+    for outcome in (*import_dropped(), *share_roms()):
         print(outcome, file=sys.stderr)
     print(f"ROM store: {store_dir()}")
     catalog = Catalog()
+    rows: list[tuple[str, ...]] = []
     for game in catalog.games():
         if everything or game.rom or game.name in CONTEST_GAMES:
             status = "missing" if not game.rom else "stand-in" if game.is_stand_in else "ready"
             levels = f"{len(game.states)} level{'s' * (len(game.states) != 1)}"
-            print(f"{game.name:<44} {status:<9} {levels}")
+            rows.append((game.name, status, levels))
+    print_table(rows)

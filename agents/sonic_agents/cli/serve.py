@@ -12,8 +12,6 @@ from sonic_agents.contest.server import listen, serve
 from sonic_agents.envs.contest import make_env
 from sonic_agents.envs.rules import BUDGET, MAX_EPISODE_STEPS
 from sonic_agents.files import FolderLock, set_aside
-from sonic_agents.games.catalog import Catalog
-from sonic_agents.games.importing import warn_of_stand_in
 
 logger = logging.getLogger(__name__)
 
@@ -35,18 +33,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     folder, results = args.socket_dir.expanduser(), args.results_dir.expanduser()
     game = make_env(args.game, args.state, max_episode_steps=args.max_episode_steps)
-    if (entry := Catalog().game(args.game)).is_stand_in:
-        warn_of_stand_in(entry)
     with (
         closing(Referee(game, Budget(args.steps, args.seconds), args.seed)) as referee,
         listen(folder) as listener,
-        closing(FolderLock(results)),
+        closing(FolderLock(results)) as lock,
     ):
         for path in filter(Path.exists, (results / "monitor.csv", results / "log.csv")):
             logger.info("The earlier %s is kept as %s.", path.name, set_aside(path, "earlier"))
         logger.info("Refereeing %s in %s.", game.level, folder)
-        with monitoring(referee, results):
+        with monitoring(referee, results, lock=lock):
             logger.info("%s", serve(referee, listener, folder, args.wait))
+        results = lock.locate()
         score = mean_of(read_scores(results)).value
     verdict = "no finished episode" if score is None else f"score {score:,.1f}"
     print(f"{game.level}: {verdict} ({referee.episodes} episodes, {referee.steps:,} steps)")

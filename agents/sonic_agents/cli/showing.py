@@ -7,6 +7,7 @@ from sonic_agents import bundled, registry
 from sonic_agents.cli import options
 from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import Level
+from sonic_agents.games.importing import require_roms
 from sonic_agents.runs.checkpoints import read_description
 from sonic_agents.runs.config import Config
 from sonic_agents.runs.layers import read_setting, resolve
@@ -27,7 +28,7 @@ def choose_agent(args: argparse.Namespace) -> tuple[str, Config]:
     agent = args.agent or "ppo"
     if args.checkpoint and not args.agent:
         agent = read_description(bundled.checkpoint(args.checkpoint[0])).agent
-    sources = options.config_sources(args)
+    sources = options.config_sources(args, agent)
     config = resolve(agent, sources)
     if registry.find_agent(agent).train and not config.train_params.weights_path:
         if agent != "ppo" or args.checkpoint:
@@ -43,4 +44,6 @@ def choose_level(args: argparse.Namespace, player: tuple[str, Config] | None) ->
     """By default, the first fitting level that the checkpoint trained on."""
     trained = player and registry.find_agent(player[0]).train
     checkpoints = player[1].train_params.checkpoints if player and trained else []
-    return options.chosen_level(args, checkpoints)
+    level = options.chosen_level(args, checkpoints)
+    options.check_games(require_roms([level.game]), player)
+    return level

@@ -38,11 +38,12 @@ def run(args: argparse.Namespace) -> int:
             return 0
     with _open(args) as training:
         folder, code = training.folder, 0
-        resume = (
-            f"sonic-agents train {args.agent} --resume --run-dir {shlex.quote(str(folder.path))}"
-        )
-        if rank is not None:
-            resume = resume.replace("sonic-agents", "torchrun ... -m sonic_agents", 1)
+        program = "sonic-agents" if rank is None else "torchrun ... -m sonic_agents"
+
+        def resume() -> str:
+            path = shlex.quote(str(folder.path))
+            return f"{program} train {args.agent} --resume --run-dir {path}"
+
         levels = len(set(training.levels))
         logger.info(
             "Training %s on %d level%s, in %s", args.agent, levels, "s" * (levels > 1), folder.path
@@ -53,11 +54,13 @@ def run(args: argparse.Namespace) -> int:
                 train(training.config, training)
         except Stopped as stop:
             saved_steps = f"{training.saved_steps:,}"
-            logger.warning("Stopped. To go on from step %s: %s", saved_steps, resume)
+            logger.warning("Stopped. To go on from step %s: %s", saved_steps, resume())
             code = stop.exit_code
         except RunError as error:
+            if not folder.is_run:
+                raise
             saved = f"{folder.last} is whole. " if folder.last.exists() else ""
-            raise RunError(f"{error}\n{saved}To go on: {resume}") from None
+            raise RunError(f"{error}\n{saved}To go on: {resume()}") from None
         _report(training)
     if code == 0 and training.config.log.video:
         print(f"Video:          {_film(training)}")
@@ -97,7 +100,7 @@ def _report(training: Run) -> None:
     if training.best:
         steps, score = training.best
         print(f"Best:           {training.folder.best} ({score:,.1f} at step {steps:,})")
-    print(f"Learning curve: {plot_curve(training.folder.path)}")
+    print(f"Learning curve: {plot_curve(training.locate())}")
 
 
 def _film(training: Run) -> Path:

@@ -3,7 +3,6 @@
 A shape is Python source, which 2018 passed to `eval`. We write it so, and read it by pattern.
 """
 
-import itertools
 import math
 import re
 import reprlib
@@ -14,17 +13,23 @@ import gymnasium as gym
 import numpy as np
 
 from sonic_agents.contest.wire import ProtocolError
+from sonic_agents.envs.pads import MAX_BUTTONS, Buttons, choice_number, pad_number
+from sonic_agents.envs.rules import BUTTONS
 
 MAX_FRAME_BYTES = 16 << 20
-_MAX_BUTTONS = 32
-_BITS = [1 << button for button in range(_MAX_BUTTONS)]
 
 
-def describe(observations: gym.Space, actions: gym.Space) -> dict[str, Any]:
+def describe(
+    observations: gym.Space, actions: gym.Space, buttons: Buttons | None = None
+) -> dict[str, Any]:
+    """Any pad but the Genesis's has its buttons named, in a note that a 2018 client passes over."""
     assert isinstance(actions, gym.spaces.MultiBinary) and isinstance(actions.n, int)
     shape = str(observations.shape)
+    notes = {"n": str(actions.n), "type": "MultiBinary"}
+    if buttons and tuple(buttons) != BUTTONS:
+        notes["buttons"] = ",".join(name or "" for name in buttons)
     return {
-        "ac": ["int_fold", f"{[2] * actions.n},", {"n": str(actions.n), "type": "MultiBinary"}],
+        "ac": ["int_fold", f"{[2] * actions.n},", notes],
         "ob": ["np", f'{shape}, dtype("|u1")', {"type": "Box", "shape": shape}],
         "reward": ["float", None, {}],
         "done": ["bool", None, {}],
@@ -35,6 +40,13 @@ def describe(observations: gym.Space, actions: gym.Space) -> dict[str, Any]:
 def read_spaces(description: dict[str, Any]) -> tuple[gym.spaces.Box, gym.Space]:
     """The observation and action spaces that a referee describes."""
     return _observations(description.get("ob")), _actions(description.get("ac"))
+
+
+def read_buttons(description: dict[str, Any], actions: gym.Space) -> Buttons | None:
+    match description.get("ac"):
+        case [_, _, {"buttons": str(names)}] if actions.shape == (names.count(",") + 1,):
+            return tuple(name or None for name in names.split(","))
+    return None
 
 
 def _observations(channel: Any) -> gym.spaces.Box:
@@ -53,7 +65,7 @@ def _observations(channel: Any) -> gym.spaces.Box:
 def _actions(channel: Any) -> gym.Space:
     match channel:
         case ["int_fold", str(source), _] if re.fullmatch(r"\[(2, ?)*2\],?", source):
-            if source.count("2") <= _MAX_BUTTONS:
+            if source.count("2") <= MAX_BUTTONS:
                 return gym.spaces.MultiBinary(source.count("2"))
         case ["int", _, {"n": count}] if re.fullmatch(r"[1-9][0-9]{0,5}", str(count)):
             return gym.spaces.Discrete(int(count))
@@ -65,13 +77,9 @@ def _actions(channel: Any) -> gym.Space:
 def fold(action: Any, space: gym.Space) -> int:
     """Buttons as one integer, the first lowest. A `Discrete` action is one already."""
     if isinstance(space, gym.spaces.Discrete):
-        if not space.contains(int(action)):
-            raise ValueError(f"An action is a number below {space.n}: {action!r}")
-        return int(action)
+        return choice_number(action, int(space.n))
     assert space.shape is not None
-    if np.shape(action) != space.shape:
-        raise ValueError(f"An action is {space.shape[0]} buttons, each 0 or 1: {action!r}")
-    return sum(itertools.compress(_BITS, np.asarray(action, bool).tolist()))
+    return pad_number(action, space.shape[0])
 
 
 @cache

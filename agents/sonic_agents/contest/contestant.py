@@ -1,16 +1,20 @@
 """What a contestant sees of a level: pixels, reward and done."""
 
+from collections.abc import Callable
 from typing import Any, Literal, Protocol
 
 import gymnasium as gym
 import numpy as np
 
 from sonic_agents import registry
+from sonic_agents.contest.watchdog import warning_of_silence
+from sonic_agents.envs.pads import Buttons
 from sonic_agents.envs.rules import MAX_EPISODE_STEPS
-from sonic_agents.errors import UserError
+from sonic_agents.errors import RunError, UserError
 from sonic_agents.runs.config import Config
 
 RETURNED_EARLY = "The agent returned before the budget was spent."
+ENDED_EARLY = (RETURNED_EARLY, "The agent exited before the budget was spent.")
 
 
 class BudgetSpent(BaseException):
@@ -45,23 +49,29 @@ class ContestantEnv(gym.Env):
 
     Attributes:
         attachments: text by file name. `evaluate` keeps the agent's `map.json` with its score.
+        buttons: the names of the pad's buttons, in order, or None if the referee does not say.
+        moves: the steps and resets that have been asked for.
+        ending: the `BudgetSpent` that ended the run, once there is one.
     """
 
     def __init__(self, link: Link, max_episode_steps: int = MAX_EPISODE_STEPS) -> None:
         self.observation_space, self.action_space = link.observation_space, link.action_space
         self._link, self._max_episode_steps, self._steps = link, max_episode_steps, 0
         self.attachments: dict[str, str] = {}
+        self.buttons: Buttons | None = getattr(link, "buttons", None)
+        self.moves = 0
+        self.ending: BudgetSpent | None = None
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
         super().reset(seed=seed)
-        frame = self._link.reset()
+        frame: np.ndarray = self._ask(self._link.reset)
         self._steps = 0
         return frame, {}
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
-        frame, reward, done = self._link.step(action)
+        frame, reward, done = self._ask(self._link.step, action)
         self._steps += 1
         truncated = done and self._steps >= self._max_episode_steps
         return frame, reward, done and not truncated, truncated, {}
@@ -74,12 +84,29 @@ class ContestantEnv(gym.Env):
         self._link.close(repr(error)[:300] if isinstance(error, Exception) else None)
         return False
 
+    def _ask(self, method: Callable[..., Any], *arguments: Any) -> Any:
+        self.moves += 1
+        try:
+            return method(*arguments)
+        except BudgetSpent as ending:
+            self.ending = ending
+            raise
 
-def run_agent(agent: str, config: Config, env: ContestantEnv) -> str:
-    """Call the agent's `play` until the budget is spent, and say how it ended."""
-    play = registry.load(registry.find_agent(agent).play)
+
+def run_agent(agent: str, config: Config, env: ContestantEnv, place: str = "") -> str:
+    """Call the agent's `play` until the budget is spent, and say how it ended.
+
+    `place` is for messages, as in "on MeadowZone.Act1".
+    """
+    play, who = registry.load(registry.find_agent(agent).play), f"{agent} {place}".strip()
+    has_exited = False
     try:
-        play(env, config, config.train_params.checkpoints)
+        with warning_of_silence(who, lambda: env.moves):
+            play(env, config, config.train_params.checkpoints)
     except BudgetSpent as end:
         return str(end)
-    return RETURNED_EARLY
+    except SystemExit as leaving:
+        if leaving.code:
+            raise RunError(f"{who} exited, by sys.exit({leaving.code!r}).") from None
+        has_exited = True
+    return str(env.ending) if env.ending else ENDED_EARLY[has_exited]

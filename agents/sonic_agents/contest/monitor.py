@@ -5,7 +5,9 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from sonic_agents.contest.referee import Finished, Referee
-from sonic_agents.runs.tables import Table, read_rows
+from sonic_agents.files import FolderLock
+from sonic_agents.runs.saved_tables import Row, read_table
+from sonic_agents.runs.tables import Table
 
 _LOG_STEPS = 1000
 
@@ -16,8 +18,12 @@ def monitoring(
     folder: Path,
     on_step: Callable[[], None] = lambda: None,
     on_episode: Callable[[Finished], None] = lambda _: None,
+    lock: FolderLock | None = None,
 ) -> Iterator[None]:
-    """Write each row as it happens, so that whatever ends the run loses no finished episode."""
+    """Write each row as it happens, so that whatever ends the run loses no finished episode.
+
+    With the folder's `lock`, the files are found at the end even if the folder has been renamed.
+    """
     with (
         closing(Table(folder / "monitor.csv", ("r", "l", "t"))) as monitor,
         closing(Table(folder / "log.csv", ("l", "t"))) as log,
@@ -33,10 +39,19 @@ def monitoring(
             on_step()
 
         referee.on_episode, referee.on_step = log_episode, log_step
-        yield
+        try:
+            yield
+        finally:
+            for table in (monitor, log):
+                table.path = (lock.locate(quietly=True) if lock else folder) / table.path.name
+                table.sync()
+
+
+def read_monitor(folder: Path) -> list[Row]:
+    """Each finished episode's score `r`, length `l` and seconds `t`, in the order of play."""
+    return read_table(folder / "monitor.csv", {"r": float, "l": int, "t": float}, "t").rows
 
 
 def read_scores(folder: Path) -> list[float]:
     """The score of each finished episode."""
-    path = folder / "monitor.csv"
-    return [float(row["r"]) for row in read_rows(path)] if path.exists() else []
+    return [row["r"] for row in read_monitor(folder)] if (folder / "monitor.csv").exists() else []

@@ -90,7 +90,8 @@ class _Match:
 
     def run(self) -> str:
         referee, connection = self._referee, self._connection
-        connection.send("description", describe(referee.observation_space, referee.action_space))
+        spaces = referee.observation_space, referee.action_space
+        connection.send("description", describe(*spaces, referee.buttons))
         while True:
             referee.check_budget()
             if not self._wait_for_message():

@@ -1,5 +1,7 @@
 """One agent on one level with one seed, in a process of its own."""
 
+import logging
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -7,14 +9,17 @@ import numpy as np
 
 from sonic_agents import registry
 from sonic_agents.contest.contestant import ContestantEnv, run_agent
+from sonic_agents.contest.fingerprints import ModuleLog
 from sonic_agents.contest.maps import MAP_FILE
 from sonic_agents.contest.monitor import monitoring
 from sonic_agents.contest.referee import Budget, Finished, Referee
 from sonic_agents.contest.scores import BEST_MOVIE, record_replay
 from sonic_agents.envs.contest import ContestEnv
-from sonic_agents.files import write_whole
+from sonic_agents.files import FolderLock, write_whole
 from sonic_agents.games.catalog import Level
 from sonic_agents.games.movies import Movie
+
+_STEPS_BETWEEN_LOOKS = 1000  # For modules that the agent imports as it plays.
 
 
 class BestEpisode:
@@ -37,18 +42,41 @@ class Trial:
         self._config = registry.load(registry.find_agent(agent).config).model_validate(config)
 
     def run(self, level: list[str], seconds: float, folder: str) -> str:
-        params = self._config.env_params
-        game = ContestEnv(Level(*level), params.max_episode_steps)
+        notes = logging.StreamHandler()
+        notes.setFormatter(logging.Formatter("warning: %(message)s"))
+        logging.getLogger("sonic_agents").addHandler(notes)
+        with closing(FolderLock(Path(folder))) as lock:
+            return self._play(Level(*level), seconds, lock)
+
+    def _play(self, level: Level, seconds: float, lock: FolderLock) -> str:
+        params, reference = self._config.env_params, registry.find_agent(self._agent).play
+        game = ContestEnv(level, params.max_episode_steps)
         referee = Referee(game, Budget(params.budget, seconds), self._config.train_params.seed)
-        best = BestEpisode(game)
+        best, modules = BestEpisode(game), ModuleLog(reference.partition(":")[0])
+
+        def folder() -> Path:
+            return lock.locate(quietly=True)  # The evaluator tells of a rename.
+
+        def note_modules() -> None:
+            if self._agent not in registry.AGENTS:
+                modules.update(folder())
+
+        def on_step() -> None:
+            self._steps.fill(referee.steps)
+            if referee.steps % _STEPS_BETWEEN_LOOKS == 1:
+                note_modules()
+
+        registry.load(reference)
+        note_modules()
         with (
             ContestantEnv(referee, params.max_episode_steps) as env,
-            monitoring(referee, Path(folder), lambda: self._steps.fill(referee.steps), best.offer),
+            monitoring(referee, folder(), on_step, best.offer, lock),
         ):
-            ending = run_agent(self._agent, self._config, env)
+            ending = run_agent(self._agent, self._config, env, f"on {level}")
+        note_modules()
         if drawing := env.attachments.get(MAP_FILE):
-            write_whole(Path(folder) / MAP_FILE, drawing)
+            write_whole(folder() / MAP_FILE, drawing)
         if best.movie:
-            best.movie.write_bk2(Path(folder) / BEST_MOVIE)
-            record_replay(Path(folder), best.score, best.movie.plain_score())
+            best.movie.write_bk2(folder() / BEST_MOVIE)
+            record_replay(folder(), best.score, best.movie.plain_score())
         return ending

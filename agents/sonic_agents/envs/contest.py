@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from itertools import compress
 from numbers import Integral, Real
 from os import PathLike
 from pathlib import Path
@@ -12,6 +11,7 @@ import cv2
 import gymnasium as gym
 import numpy as np
 
+from sonic_agents.envs.pads import pad_number
 from sonic_agents.envs.rules import (
     FRAMES_PER_SECOND,
     FRAMES_PER_STEP,
@@ -22,6 +22,7 @@ from sonic_agents.errors import ArgumentError
 from sonic_agents.games.catalog import Catalog, Level
 from sonic_agents.games.emulator import SavedGame
 from sonic_agents.games.hosted import HostedEmulator, open_emulator
+from sonic_agents.games.origins import warn_of_changes
 
 MAX_FRAMES_PER_STEP = 600
 
@@ -86,7 +87,6 @@ class ContestEnv(gym.Env[np.ndarray, np.ndarray]):
         self._frame = self._emulator.screen()
         self._steps: int | None = None  # None until the first reset.
         self._playing = self._closed = self._skips_picture = False
-        self._bits = [1 << index for index in range(len(self.buttons))]
         self.observation_space = gym.spaces.Box(0, 255, self._frame.shape, np.uint8)
         self.action_space = gym.spaces.MultiBinary(len(self.buttons))
 
@@ -105,11 +105,7 @@ class ContestEnv(gym.Env[np.ndarray, np.ndarray]):
     def step(self, action: np.ndarray) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         if not self._playing or self._steps is None:
             raise gym.error.ResetNeeded("No episode is running: call reset() first.")
-        buttons = np.asarray(action, bool)
-        if buttons.shape != self.action_space.shape:
-            raise ValueError(f"An action is {len(self.buttons)} buttons, each 0 or 1: {action!r}")
-        pad = sum(compress(self._bits, buttons.tolist()))
-        pads = [pad] * self.frames_per_step
+        pads = [pad_number(action, len(self.buttons))] * self.frames_per_step
         if self.pads and self.np_random.random() < self.sticky_probability:
             pads[0] = self.pads[-1]
         self.pads += pads
@@ -261,7 +257,7 @@ def make_env(
     if not (isinstance(max_episode_steps, int | float | np.number) and max_episode_steps >= 1):
         raise ArgumentError(f"max_episode_steps must be at least 1, not {max_episode_steps!r}.")
     entry = Catalog().game(game)
-    return ContestEnv(
+    env = ContestEnv(
         entry.default_level if state is None else entry.level(state),
         max_episode_steps,
         render_mode,
@@ -270,6 +266,8 @@ def make_env(
         frames_per_step=frames_per_step,
         sticky_probability=sticky_probability,
     )
+    warn_of_changes(Catalog().game(game), scenario_name(scenario))  # Its ROM may be new.
+    return env
 
 
 def make_registered(episode_steps: int = MAX_EPISODE_STEPS, **arguments: Any) -> ContestEnv:

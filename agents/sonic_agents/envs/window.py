@@ -20,6 +20,8 @@ _KEYS = {
     "B": (pygame.K_x, pygame.K_SPACE),
     "C": (pygame.K_c,),
 }
+# The Atari's and the PC Engine's buttons.
+_LIKE = {"BUTTON": "B", "II": "B", "I": "A", "III": "C"}
 
 
 class WindowClosed(BaseException):
@@ -76,5 +78,5 @@ class Window:
 
     def pad(self, buttons: Sequence[str | None]) -> int:
         held = pygame.key.get_pressed()
-        keys = (_KEYS.get(button or "", ()) for button in buttons)
+        keys = (_KEYS.get(_LIKE.get(button or "", button or ""), ()) for button in buttons)
         return sum(any(held[key] for key in choices) << bit for bit, choices in enumerate(keys))

@@ -8,11 +8,12 @@ import cv2
 import gymnasium as gym
 import numpy as np
 
+from sonic_agents import moved
 from sonic_agents.envs.exploration import Exploration
+from sonic_agents.envs.pads import action_pads, buttons_of, choice_number
 from sonic_agents.envs.params import SONIC_ACTIONS, EnvParams
-from sonic_agents.envs.rules import BUTTONS, FULL_WIDTH_REWARD
-from sonic_agents.errors import UserError, suggestion
-from sonic_agents.games.catalog import Game, Level
+from sonic_agents.envs.rules import FULL_WIDTH_REWARD
+from sonic_agents.games.catalog import Level
 
 Reset = tuple[Any, dict[str, Any]]
 Step = tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]
@@ -54,28 +55,11 @@ class DiscreteActions(gym.ActionWrapper):
 
     def __init__(self, env: gym.Env, actions: Sequence[Sequence[str]] = SONIC_ACTIONS) -> None:
         super().__init__(env)
-        self._pads = action_pads(actions, getattr(env.unwrapped, "buttons", BUTTONS))
+        self._pads = action_pads(actions, buttons_of(env))
         self.action_space = gym.spaces.Discrete(len(actions))
 
     def action(self, action: Any) -> np.ndarray:
-        return self._pads[int(action)].copy()
-
-
-def action_pads(actions: Sequence[Sequence[str]], buttons: Sequence[str | None]) -> np.ndarray:
-    """An (actions, buttons) array of the buttons that each action holds."""
-    for name in (name for action in actions for name in action if name not in buttons):
-        hint = suggestion(name, filter(None, buttons))
-        raise UserError(f"env_params.actions: this console has no button {name}. {hint}")
-    return np.array([[button in action for button in buttons] for action in actions], np.int8)
-
-
-def check_pad(actions: Sequence[Sequence[str]], games: Sequence[Game]) -> None:
-    """Refuse games that one policy with these actions cannot play."""
-    if len(consoles := sorted({game.console.name for game in games})) > 1:
-        raise UserError(
-            f"One policy holds one pad, but the levels are for {' and '.join(consoles)}."
-        )
-    action_pads(actions, games[0].console.buttons)
+        return self._pads[choice_number(action, len(self._pads))].copy()
 
 
 class AllowBacktracking(gym.Wrapper):
@@ -259,3 +243,6 @@ def wrap(env: gym.Env, params: EnvParams, exploration: Exploration | None = None
     if exploration is not None:
         env = ExplorationBonus(env, exploration)
     return StackFrames(env, params.stack)
+
+
+__getattr__ = moved.finder(__name__)

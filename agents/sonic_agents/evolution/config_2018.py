@@ -43,7 +43,7 @@ def translate(layer: Layer, agent: str, known: Collection[str]) -> Layer:
     """Keys for which `agent` has no use, since they are not in `known`, are dropped."""
     document = {**layer, **layer.get(TOP_LEVEL, {})}
     document.pop(TOP_LEVEL, None)
-    old = dict(_leaves(document))
+    old = {name: _whole(value) for name, value in _leaves(document)}
     for name, value in old.items():
         if name not in (names := [*_RENAMED, *_CHOICES, *_OTHERS]):
             raise UserError(f"unknown key {name}. {suggestion(name, names).rstrip('.')}")
@@ -74,6 +74,11 @@ def translate(layer: Layer, agent: str, known: Collection[str]) -> Layer:
             min(limit, MAX_EPISODE_STEPS) if isinstance(limit, int) else limit
         )
     return {"train_params": train, "env_params": env}
+
+
+def _whole(value: Any) -> Any:
+    """JSON has one kind of number, so 5000.0 and 5e3 are 5000."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def _leaves(document: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

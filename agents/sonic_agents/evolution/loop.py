@@ -109,10 +109,10 @@ def evolve(
     most_tasks: int,
     exploration: Exploration | None = None,
 ) -> None:
-    params, records = config.train_params, Generations(run.folder.path)
+    params = config.train_params
     assert isinstance(params, GenerationParams)
     counted = _Counted(breeder, run.resumed is not None)
-    records.drop_after(run.resumed.description.steps if run.resumed else 0)
+    Generations(run.locate()).drop_after(run.resumed.description.steps if run.resumed else 0)
     games = [level.game for level in run.levels]
     with open_pool(params, games, most_tasks) as pool, hardware.threads(params.threads or 1):
         pool.while_waiting = lambda: run.advance(0)
@@ -132,7 +132,7 @@ def evolve(
                 individuals=individuals,
                 allocation=verdict.allocation,
             )
-            records.write(record, verdict.arrays)
+            Generations(run.locate()).write(record, verdict.arrays)
             counted.generation += 1
             scores = [each.score for each in individuals]
             summary = {"score_generation": fmean(scores), "score_max": max(scores)}

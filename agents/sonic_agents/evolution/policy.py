@@ -8,6 +8,7 @@ from torch.nn import functional
 from sonic_agents.envs.params import EnvParams
 from sonic_agents.evolution.config import PolicyParams
 from sonic_agents.networks.encoders import Encoder
+from sonic_agents.networks.gradients import require_finite
 
 _EPSILON = 1e-3  # Keeps a unit that is constant on the reference frames from blowing up.
 
@@ -78,5 +79,5 @@ class Policy(nn.Module):
             self._memory = features, _ = self.lstm(features, self._memory)
         # The highest after Gumbel noise is a draw from the softmax. Under one seed, policies that
         # differ a little mostly draw alike.
-        outputs = self.head(features)[0].numpy()
+        outputs = require_finite(self.head(features))[0].numpy()
         return int((outputs + self._temperature * self._rng.gumbel(size=len(outputs))).argmax())

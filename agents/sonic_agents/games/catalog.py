@@ -40,6 +40,7 @@ class Console(NamedTuple):
     name: str
     extension: str
     buttons: tuple[str | None, ...]
+    combinations: tuple[tuple[tuple[str, ...], ...], ...] = ()  # Those that pass, in groups.
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,11 @@ class Game:
         return next((folder / name for folder in self.folders if (folder / name).is_file()), None)
 
     @cached_property
+    def published(self) -> tuple[Path, ...]:
+        """Those of its folders that came with stable-retro or with this package."""
+        return tuple(folder for folder in self.folders if folder in _shipped_folders())
+
+    @cached_property
     def states(self) -> dict[str, str]:
         """State names, by their lower-case form."""
         names = sorted(path.stem for folder in self.folders for path in folder.glob("*.state"))
@@ -62,7 +68,8 @@ class Game:
     def hashes(self) -> frozenset[str]:
         """SHA-1 of each ROM that the integration was made for."""
         path = self.file("rom.sha")
-        return frozenset(re.findall("[0-9a-f]{40}", path.read_text().lower()) if path else ())
+        text = path.read_text("latin-1").replace("\0", "") if path else ""  # Or UTF-16's digits.
+        return frozenset(re.findall("[0-9a-f]{40}", text.lower()))
 
     @cached_property
     def console(self) -> Console:
@@ -243,7 +250,12 @@ def _shipped_folders() -> list[Path]:
 @cache
 def _consoles() -> dict[str, Console]:
     return {
-        name: Console(name, core["ext"][0], tuple(core["buttons"]))
+        name: Console(
+            name,
+            core["ext"][0],
+            tuple(core["buttons"]),
+            tuple(tuple(map(tuple, group)) for group in core["actions"]),
+        )
         for path in sorted((_retro_dir() / "cores").glob("*.json"))
         for name, core in json.loads(path.read_bytes()).items()
     }

@@ -6,6 +6,7 @@ that on and plays the episode's pads again, so that the results are always the p
 """
 
 import gc
+import math
 import os
 import zlib
 from array import array
@@ -20,7 +21,8 @@ from sonic_agents import moved
 from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import PLAIN_VARIABLE, Game, Level
 from sonic_agents.games.importing import require_roms
-from sonic_agents.games.scoring import Scorer, quickest_scorer, read_scenario
+from sonic_agents.games.scenarios import read_scenario
+from sonic_agents.games.scoring import Scorer, quickest_scorer
 from sonic_agents.games.states import starting_state
 from sonic_agents.games.unseen import UnseenFrames
 
@@ -111,6 +113,8 @@ class Emulator:
         if unseen and played >= self._mark[0] + _MARK_FRAMES:
             self._mark = played, unseen.state()
         result = self._run(pads, draw)
+        if not math.isfinite(result[0]):
+            raise UserError(f"The scenario {self._scenario} pays {result[0]}, which is no score.")
         if not (unseen and unseen.missed_a_timer()):
             return result
         unseen.with_sound = True

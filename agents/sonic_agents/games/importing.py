@@ -1,6 +1,5 @@
 """Bringing ROMs into the store from files, folders and zips, and finding those that are missing."""
 
-import logging
 import lzma
 import os
 import zipfile
@@ -12,10 +11,9 @@ from typing import NamedTuple
 from sonic_agents.errors import UserError
 from sonic_agents.games import dumps
 from sonic_agents.games.catalog import Catalog, Game
+from sonic_agents.games.origins import warn_of_stand_in
 from sonic_agents.games.patches import PatchError, base_of, patched_rom
 from sonic_agents.games.store import MARKER, check_store, put_rom, store_dir
-
-logger = logging.getLogger(__name__)
 
 WITHOUT_ROMS = "The practice game needs no ROM of yours: make train, or: sonic-agents train ppo"
 _TOO_LARGE = f"larger than any cartridge ({dumps.MAX_ROM_BYTES >> 20} MiB)"
@@ -49,9 +47,10 @@ def import_roms(paths: Sequence[Path], *, replace: bool = True) -> Iterator[Outc
     for game in Catalog().games():
         for sha in game.hashes:
             games.setdefault(sha, []).append(game)
+    in_use = set() if replace else {game.rom_hash for game in Catalog().games()}
     for source, rom, problem in _files(paths):
         matches = [] if problem else games.get(dumps.rom_hash(rom), [])
-        if not matches:
+        if not (matches or dumps.rom_hash(rom) in in_use):  # It may have been imported with --as.
             yield Outcome(source, None, problem or dumps.why_unknown(source, rom))
         for game in matches:
             if game.rom and not replace:
@@ -94,7 +93,7 @@ def require_roms(names: Iterable[str]) -> list[Game]:
     catalog = Catalog()
     outcomes = []
     if any(catalog.game(name).rom is None for name in names):
-        outcomes = [*import_dropped(), *apply_patches(names)]
+        outcomes = [*import_dropped(), *share_roms(names), *apply_patches(names)]
         catalog = Catalog()
     games = [catalog.game(name) for name in names]
     if missing := [game.name for game in games if game.rom is None]:
@@ -144,8 +143,16 @@ def apply_patches(names: Iterable[str] | None = None) -> list[Outcome]:
     return outcomes
 
 
-def warn_of_stand_in(game: Game) -> None:
-    logger.warning("The ROM for %s is a stand-in: its scores are not that game's.", game.name)
+def share_roms(names: Iterable[str] | None = None) -> list[Outcome]:
+    """Give each game, or each of `names`, that has no ROM another game's that its rom.sha lists."""
+    catalog = Catalog()
+    owners = {game.rom_hash: game.rom for game in catalog.games() if game.rom}
+    outcomes = []
+    for game in catalog.games() if names is None else map(catalog.game, names):
+        if not game.rom and (known := sorted(game.hashes.intersection(owners))):
+            rom = owners[known[0]]
+            outcomes.append(_store(str(rom), game, rom.read_bytes(), ""))
+    return outcomes
 
 
 def _defect(game: Game, rom: bytes) -> str | None:

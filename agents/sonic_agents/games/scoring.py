@@ -4,7 +4,6 @@ stable-retro's `update_ram` runs the scenario, but first copies all of RAM, whic
 long as an undrawn frame does. The shortcuts here leave the scenario itself to stable-retro.
 """
 
-import json
 import re
 from array import array
 from collections.abc import Iterator, Sequence
@@ -15,6 +14,7 @@ import numpy as np
 import stable_retro
 
 from sonic_agents.errors import UserError
+from sonic_agents.games.scenarios import read_scenario
 
 _STRING_OR_COMMENT = re.compile(
     r"""(?:--)?\[(=*)\[.*?\]\1\]|--[^\n]*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""", re.DOTALL
@@ -145,18 +145,6 @@ def quickest_scorer(data: Any, scenario: Path) -> Scorer:
     elif "script" in reward and "script" in done and (names := _only_reads(lua, readable)):
         return ScriptScorer(data, scenario, sorted(names))
     return Scorer(data, scenario)
-
-
-def read_scenario(path: Path) -> tuple[dict[str, Any], str]:
-    """A scenario's rules, and all its Lua."""
-    try:
-        rules = json.loads(path.read_bytes())
-        scripts = [(path.parent / name).read_text("latin-1") for name in rules.get("scripts", ())]
-    except OSError as error:
-        raise UserError(f"{path} needs the file {error.filename}: {error.strerror}.") from None
-    except (ValueError, AttributeError, TypeError) as error:
-        raise UserError(f"{path} is not a stable-retro scenario: {error}.") from None
-    return rules, "\n".join(scripts)
 
 
 def _only_reads(lua: str, variables: set[str]) -> set[str]:

@@ -11,13 +11,18 @@ from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import Game
 
 _MAX_LOADING_FRAMES = 600
+_GZIP = b"\x1f\x8b"
 
 
 def starting_state(core: Any, data: Any, game: Game, name: str) -> bytes:
     """Generating a level runs the emulator, so a state must be loaded afterwards."""
-    if name.casefold() in game.states or not (seeded := game.zone_and_seed(name)):
-        return _read_state(game, name)
-    return generate_state(core, data, _read_state(game, f"{game.seeded_zones[0]}.Act1"), *seeded)
+    seeded, stored = _zone_and_seed(game, name), stored_state(game, name)
+    return generate_state(core, data, stored, *seeded) if seeded else stored
+
+
+def stored_state(game: Game, name: str) -> bytes:
+    """A level's save state. For a generated level, that is the one that the ROM starts from."""
+    return _read_state(game, f"{game.seeded_zones[0]}.Act1" if _zone_and_seed(game, name) else name)
 
 
 def generate_state(core: Any, data: Any, base: bytes, zone: int, seed: int) -> bytes:
@@ -33,11 +38,19 @@ def generate_state(core: Any, data: Any, base: bytes, zone: int, seed: int) -> b
     raise UserError("This ROM does not generate levels from seeds.")
 
 
+def _zone_and_seed(game: Game, name: str) -> tuple[int, int] | None:
+    return None if name.casefold() in game.states else game.zone_and_seed(name)
+
+
 def _read_state(game: Game, state: str) -> bytes:
     path = game.file(f"{game.level(state).state}.state")
     assert path is not None
     try:
-        start, size = _unpack(path.read_bytes())
+        if not (saved := path.read_bytes()):
+            raise EOFError("it is empty")
+        if not saved.startswith(_GZIP):  # An emulator's own file, or one that a browser unpacked.
+            return saved
+        start, size = _unpack(saved)
         return start.ljust(size, b"\0")
     except (OSError, EOFError, zlib.error) as error:
         raise UserError(f"The save state {path} is damaged: {error}.") from error

@@ -1,11 +1,18 @@
-"""The check that stands between a backward pass and an optimiser's step."""
+"""The checks that stop a network whose numbers have overflowed."""
 
 import math
 
 import torch
 from torch import nn
 
-from sonic_agents.errors import RunError
+from sonic_agents.errors import DivergedError
+
+
+def require_finite(outputs: torch.Tensor) -> torch.Tensor:
+    """For the outputs that choose an action. Weights can be finite, and yet too large."""
+    if not math.isfinite(outputs.sum().item()):
+        raise DivergedError("the network's outputs are not finite")
+    return outputs
 
 
 def clip_gradient(network: nn.Module, max_norm: float = math.inf) -> None:
@@ -13,6 +20,6 @@ def clip_gradient(network: nn.Module, max_norm: float = math.inf) -> None:
     parameters = list(network.parameters())
     norm = torch.nn.utils.get_total_norm([p.grad for p in parameters if p.grad is not None])
     if not norm.isfinite():
-        raise RunError("Training diverged: the gradient is not finite. Lower train_params.lr.")
+        raise DivergedError("the gradient is not finite")
     if norm > max_norm:
         torch.nn.utils.clip_grads_with_norm_(parameters, max_norm, norm)

@@ -1,11 +1,12 @@
 """Pathfinder's config. configs/pathfinder.yaml has the values."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from pydantic import Field, field_validator
 
 from sonic_agents.envs.params import Count, NonNegative, Positive, Section, Share, Whole
-from sonic_agents.envs.rules import BUTTONS, MAX_EPISODE_STEPS
+from sonic_agents.envs.rules import ANY_CONSOLES_BUTTONS, BUTTONS, MAX_EPISODE_STEPS
 from sonic_agents.errors import suggestion
 from sonic_agents.runs.config import Config, TrainParams
 
@@ -22,7 +23,7 @@ def read_pads(text: str) -> list[tuple[str, ...]]:
         if len(steps) + int(count or 1) > MAX_MOVE_STEPS:
             raise ValueError(f"a move is at most {MAX_MOVE_STEPS} steps")
         names = tuple(name for name in buttons.split("+") if name != "NOOP")
-        for name in (name for name in names if name not in BUTTONS):
+        for name in (name for name in names if name not in ANY_CONSOLES_BUTTONS):
             raise ValueError(f"there is no button {name!r}. {suggestion(name, BUTTONS)[:-1]}")
         steps += [names] * int(count or 1)
     if not steps:
@@ -73,3 +74,9 @@ class PathfinderParams(TrainParams):
 
 class PathfinderConfig(Config):
     train_params: PathfinderParams
+
+    @property
+    def actions(self) -> Sequence[Sequence[str]]:
+        return [
+            names for move in self.train_params.moves.values() for names in read_pads(move.pads)
+        ]

@@ -13,6 +13,7 @@ from torch import Tensor
 from sonic_agents.envs.params import EnvParams
 from sonic_agents.networks import device as hardware
 from sonic_agents.networks.encoders import Encoder
+from sonic_agents.networks.gradients import require_finite
 from sonic_agents.networks.shapes import ARCHITECTURES, EncoderName
 from sonic_agents.ppo.config import PPOParams
 
@@ -38,6 +39,9 @@ class _OnBytes(ActorCriticPolicy):
     def extract_features(self, obs: Any, features_extractor: Any = None) -> Tensor:
         return self.features_extractor(obs)
 
+    def _get_action_dist_from_latent(self, latent_pi: Tensor) -> Any:
+        return self.action_dist.proba_distribution(require_finite(self.action_net(latent_pi)))
+
 
 class FeedForwardPolicy(_OnBytes):
     """One encoder under a linear actor and a linear critic.
@@ -47,6 +51,7 @@ class FeedForwardPolicy(_OnBytes):
 
     def forward(self, obs: Tensor, deterministic: bool = False) -> tuple[Tensor, Tensor, Tensor]:
         values, logs = self._heads(obs)
+        require_finite(logs)
         actions = logs.argmax(1, keepdim=True) if deterministic else logs.exp().multinomial(1, True)
         return actions[:, 0], values, logs.gather(1, actions)[:, 0]
 

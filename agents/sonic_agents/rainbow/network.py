@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from sonic_agents.networks.encoders import Encoder
+from sonic_agents.networks.gradients import require_finite
 from sonic_agents.rainbow.config import QParams
 
 
@@ -68,7 +69,7 @@ class QNetwork(nn.Module):
     def choose(self, observations: np.ndarray, epsilon: float) -> np.ndarray:
         """For each observation the action of the highest value, or with chance `epsilon` any."""
         frames = torch.as_tensor(observations, device=self.support.device)
-        values = self.q_values(self(frames)).cpu()
+        values = require_finite(self.q_values(self(frames)).cpu())
         anything = torch.randint(values.shape[1], (len(values),))
         return anything.where(torch.rand(len(values)) < epsilon, values.argmax(1)).numpy()
 

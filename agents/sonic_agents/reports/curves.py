@@ -7,13 +7,14 @@ from matplotlib.ticker import EngFormatter
 
 from sonic_agents.files import replacing
 from sonic_agents.reports.style import new_figure
+from sonic_agents.runs.logs import read_log
 
 _MAX_DOTS = 5000
 
 
 def plot_curve(run_dir: Path) -> Path:
     """Draw the run's episodes, their running mean and any second list's scores, as curve.png."""
-    episodes = pd.read_csv(run_dir / "episodes.csv")
+    episodes = pd.DataFrame(read_log(run_dir, "episodes").rows)
     figure = new_figure(7, 3.6)
     axes = figure.subplots()
     if episodes.empty:
@@ -27,8 +28,8 @@ def plot_curve(run_dir: Path) -> Path:
         games = episodes.game.unique()
         title = ", ".join(games) if len(games) < 3 else f"{len(games)} games"
         axes.set_title(title, parse_math=False)
-        if (run_dir / "eval.csv").exists():
-            scores = pd.read_csv(run_dir / "eval.csv").groupby("steps").score.mean()
+        if held_out := read_log(run_dir, "eval").rows:
+            scores = pd.DataFrame(held_out).groupby("steps").score.mean()
             axes.plot(scores.index, scores, "o-", color="darkorange", label="second list")
         axes.legend(loc="upper left", fontsize="small")
     axes.set(xlabel="steps", ylabel="score")

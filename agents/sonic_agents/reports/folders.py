@@ -7,14 +7,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
+from sonic_agents.contest.fingerprints import without_states
+from sonic_agents.contest.monitor import read_monitor
 from sonic_agents.contest.scores import ScoreFolder
 from sonic_agents.errors import UserError
 from sonic_agents.runs.folder import RunFolder
 from sonic_agents.runs.layers import read_file
-from sonic_agents.runs.tables import read_rows
+from sonic_agents.runs.logs import read_log
+from sonic_agents.runs.saved_tables import read_table
 
 COLUMNS = ["game", "state", "seed", "steps", "score"]  # `steps` is when the episode ended.
 _SEED_IN_NAME = re.compile(r"[-_/]seed[-_]?\d+(?=/|$)")
@@ -49,15 +51,14 @@ def read_groups(folders: Sequence[Path]) -> tuple[list[Group], list[Group]]:
 
 def training_episodes(path: Path) -> pd.DataFrame:
     seed = read_file(RunFolder(path).config).values.get("train_params", {}).get("seed", 0)
-    table = _read(path / "episodes.csv", game=str, state=str, steps=float, score=float)
-    return table.assign(seed=seed)[COLUMNS]
+    return pd.DataFrame(read_log(path, "episodes").rows, columns=COLUMNS).assign(seed=seed)
 
 
 def evaluation_episodes(path: Path) -> pd.DataFrame:
     """Of the trials that have finished."""
     folder, tables = ScoreFolder(path), []
     for row in (row for row in folder.read() if row.episodes):
-        monitor = _read(folder.trial_dir(*row.key) / "monitor.csv", l=float, r=float)
+        monitor = pd.DataFrame(read_monitor(folder.trial_dir(*row.key)), columns=["r", "l"])
         ends = (monitor.l + 1).cumsum()  # A reset costs a step.
         cells = (row.game, row.state, row.seed, ends, monitor.r)
         tables.append(pd.DataFrame(dict(zip(COLUMNS, cells, strict=True))))
@@ -78,14 +79,16 @@ def _recipe(path: Path) -> str:
     folder = RunFolder(path)
     config = read_file(folder.config).values
     params = {key: value for key, value in config.get("train_params", {}).items() if key != "seed"}
-    levels = list(read_rows(folder.levels))
+    rows = read_table(folder.levels, {"game": str, "state": str}).rows
+    levels = [(row["game"], row["state"]) for row in rows]
     shared = [folder.read_provenance()["agent"], params, config.get("env_params"), levels]
     return json.dumps(shared, sort_keys=True, default=str)
 
 
 def _terms(path: Path) -> str:
     """The same for evaluations. Where folders are named for seeds, each may have its checkpoint."""
-    terms = ScoreFolder(path).read_record()["terms"]
+    record = ScoreFolder(path).read_record()
+    terms = record["terms"] | {"made_by": without_states(record["made_by"])}
     if _SEED_IN_NAME.search(path.as_posix()):
         terms["checkpoints"] = _SEED_IN_NAME.sub("", path.as_posix())
     return json.dumps(terms, sort_keys=True)
@@ -122,14 +125,3 @@ def _short_names(groups: Sequence[Sequence[Path]]) -> list[str]:
             return names
     shared = os.path.commonpath([group[0].parent for group in groups])
     return [str(group[0].relative_to(shared)) for group in groups]
-
-
-def _read(path: Path, **kinds: type) -> pd.DataFrame:
-    try:
-        rows = [[kind(row[name]) for name, kind in kinds.items()] for row in read_rows(path)]
-        table = pd.DataFrame(rows, columns=list(kinds))
-        if not np.isfinite(table.select_dtypes("number")).all(axis=None):
-            raise ValueError
-    except (KeyError, ValueError, TypeError):
-        raise UserError(f"{path} has been altered, and cannot be read.") from None
-    return table

@@ -1,6 +1,7 @@
 """Checkpoints: safetensors files that say in their metadata what they are."""
 
 import json
+import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +13,7 @@ import safetensors.numpy
 from pydantic import BaseModel, ValidationError
 
 from sonic_agents import registry
-from sonic_agents.errors import UserError
+from sonic_agents.errors import DivergedError, UserError
 from sonic_agents.files import write_whole
 from sonic_agents.games.catalog import Level
 from sonic_agents.runs.config import Layer
@@ -58,6 +59,12 @@ def unflatten(arrays: Arrays) -> Groups:
     return groups
 
 
+def first_not_finite(groups: Groups) -> str | None:
+    """The name of an array with NaN or infinity. A lone number, as a best score, may be -inf."""
+    floats = ((name, a) for name, a in flatten(groups).items() if a.ndim and a.dtype.kind == "f")
+    return next((name for name, array in floats if not np.isfinite(array).all()), None)
+
+
 def json_array(value: Any) -> np.ndarray:
     """Plain data as an array that a checkpoint can hold. `json.loads(array.tobytes())` reads it."""
     return np.frombuffer(json.dumps(value).encode(), np.uint8)
@@ -70,6 +77,8 @@ def to_bytes(arrays: Arrays, metadata: dict[str, str] | None = None) -> bytes:
 
 def save_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
     """Write the file whole, or leave what was there."""
+    if name := first_not_finite(checkpoint.groups):
+        raise DivergedError(f"{name} is not finite, so {path} was not written")
     metadata = {_KEY: checkpoint.description.model_dump_json()}
     write_whole(path, to_bytes(flatten(checkpoint.groups), metadata))
 
@@ -80,7 +89,12 @@ def load_checkpoint(path: Path, agent: str | None = None) -> Checkpoint:
         name: array.astype(np.float32) if array.dtype == np.float16 else array
         for name, array in safetensors.numpy.load_file(path).items()
     }
-    return Checkpoint(description, unflatten(arrays))
+    if name := first_not_finite(groups := unflatten(arrays)):
+        raise UserError(
+            f"{path} cannot be used: its {name} is not finite, so the training that wrote it had "
+            "diverged. Use an earlier checkpoint."
+        )
+    return Checkpoint(description, groups)
 
 
 def weights_only(checkpoint: Checkpoint) -> Checkpoint:
@@ -119,11 +133,24 @@ def read_description(path: Path, agent: str | None = None) -> Description:
     return description
 
 
+def _members(path: Path) -> list[str]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return archive.namelist()
+    except zipfile.BadZipFile:
+        return []
+
+
 def _what_is(path: Path) -> str:
     with path.open("rb") as file:
         head = file.read(9)
     if head[8:] == b"{" or not head:
         return "a truncated or damaged checkpoint. Copy it again, or use an earlier one"
+    members = _members(path)
+    if "Input Log.txt" in members:
+        return "a .bk2 movie, not a checkpoint. To film it: sonic-agents record --replay"
+    if members and not any(name.endswith((".pkl", ".pth", ".pt")) for name in members):
+        return "a zip archive, not a checkpoint. If it holds a .safetensors file, unpack that"
     if head.startswith((b"\x80", b"PK\x03\x04")):
         return (
             "a pickle, as 2018's weights and torch's own files are. Loading one can run code, so "

@@ -1,7 +1,7 @@
 """The parts of a config that every agent has."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, TypeVar
 
@@ -89,6 +89,11 @@ class Config(Section):
     def translate(cls, layer: Layer, test_time: bool) -> Layer:
         """A layer in this config's own keys, if it came in those of 2018."""
         return layer
+
+    @property
+    def actions(self) -> Sequence[Sequence[str]]:
+        """The combinations of buttons that the config has the agent press."""
+        return self.env_params.actions
 
     def checkpoint_settings(self) -> Layer:
         values = self.model_dump(mode="json")

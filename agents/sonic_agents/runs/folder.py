@@ -4,18 +4,31 @@ import itertools
 import json
 import re
 import shutil
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from sonic_agents.errors import UserError
-from sonic_agents.files import PARTIAL_SUFFIX, FolderLock, replacing, set_aside, write_whole
+from sonic_agents.files import (
+    PARTIAL_SUFFIX,
+    FolderLock,
+    keep_copy,
+    replacing,
+    set_aside,
+    write_whole,
+)
+from sonic_agents.runs.checkpoints import read_description
 
 FORMAT = 1
 
 
 class RunFolder:
     def __init__(self, path: Path) -> None:
+        self._lock: FolderLock | None = None
+        self._place(path)
+
+    def _place(self, path: Path) -> None:
         self.path = path
         self.config = path / "config.yaml"
         self.provenance = path / "provenance.json"
@@ -24,7 +37,6 @@ class RunFolder:
         self.checkpoints = path / "checkpoints"
         self.last = self.checkpoints / "last.safetensors"
         self.best = self.checkpoints / "best.safetensors"
-        self._lock: FolderLock | None = None
 
     @classmethod
     def fresh(cls, parent: Path, stem: str) -> "RunFolder":
@@ -67,6 +79,12 @@ class RunFolder:
     def lock(self) -> None:
         self._lock = FolderLock(self.path)
 
+    def locate(self) -> Path:
+        """Call this before writing. If the locked folder has been renamed, the paths follow it."""
+        if self._lock and (path := self._lock.locate()) != self.path:
+            self._place(path)
+        return self.path
+
     def unlock(self) -> None:
         if self._lock:
             self._lock.close()
@@ -75,6 +93,8 @@ class RunFolder:
         try:
             record: dict[str, Any] = json.loads(self.provenance.read_bytes())
             newer, _ = record["format"] > FORMAT, record["agent"]
+            if not newer:
+                record.update(roms=dict(record["roms"]), resumes=list(record["resumes"]))
         except (ValueError, KeyError, TypeError) as error:
             raise UserError(f"{self.provenance} is damaged, or is not a run's.") from error
         if newer:
@@ -103,11 +123,17 @@ class RunFolder:
             shutil.copyfile(self.last, partial)
 
     def set_aside_after(self, steps: int) -> None:
-        """Rename the checkpoints, and with no checkpoint the logs, that a resume leaves behind."""
-        paths = [path for at, path in self.numbered().items() if at > steps]
-        if not self.last.exists():
-            paths += [self.path / f"{name}.csv" for name in ("episodes", "progress", "eval")]
-        for path in filter(Path.exists, paths):
+        """Keep, under other names, the checkpoints and logs that a resume goes back on."""
+        later = [path for at, path in self.numbered().items() if at > steps]
+        with suppress(UserError):
+            later += [self.best] * (read_description(self.best).steps > steps)
+        logs = [self.path / f"{name}.csv" for name in ("episodes", "progress", "eval")]
+        for path in filter(Path.exists, logs):
+            if not self.last.exists():
+                set_aside(path, "abandoned")
+            elif later:
+                keep_copy(path, "abandoned")
+        for path in later:
             set_aside(path, "abandoned")
 
     def remove_partial_files(self) -> None:

@@ -1,11 +1,11 @@
 """Reading config files and `--set` values, and layering them into one checked config."""
 
+import logging
 import reprlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import yaml
 from pydantic import ValidationError
 
 from sonic_agents import bundled, registry
@@ -13,7 +13,10 @@ from sonic_agents.envs.params import EnvParams
 from sonic_agents.errors import UserError, nearest, suggestion
 from sonic_agents.files import read_text
 from sonic_agents.runs.checkpoints import read_description
-from sonic_agents.runs.config import TOP_LEVEL, Config, Layer, OwnConfig
+from sonic_agents.runs.config import TOP_LEVEL, Config, Layer, OwnConfig, keys_of
+from sonic_agents.runs.documents import parse_document, parse_yaml
+
+logger = logging.getLogger(__name__)
 
 MAX_CONFIG_BYTES = 64 << 10
 # What a stored config or checkpoint means when it lacks a key that a preset now sets.
@@ -28,25 +31,11 @@ class Source(NamedTuple):
     values: Layer
 
 
-class _Loader(yaml.SafeLoader):
-    """Refuses a key that is given twice, where PyYAML would keep the last in silence."""
-
-    def construct_mapping(self, node: Any, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if key.tag.endswith(":merge"):  # Nested merges grow exponentially.
-                raise yaml.MarkedYAMLError(None, None, "<< is not supported", key.start_mark)
-            if isinstance(key.value, str) and key.value in seen:
-                raise yaml.MarkedYAMLError(None, None, f"{key.value} is set twice", key.start_mark)
-            seen.add(key.value if isinstance(key.value, str) else None)
-        return super().construct_mapping(node, deep)
-
-
 def read_file(name: str | Path) -> Source:
     """A user's config file, or a bundled one given by bare name."""
     path = bundled.find(name, bundled.CONFIGS)
     lines = read_text(path, MAX_CONFIG_BYTES).replace("\xa0", " ").expandtabs(2)
-    document = _parse(lines, str(path))
+    document = parse_document(lines, str(path))
     if not isinstance(document, dict | None):
         raise UserError(f"{path} should hold the sections {', '.join(Config.model_fields)}.")
     values: Layer = {}
@@ -79,7 +68,7 @@ def read_setting(text: str) -> Source:
     section, _, key = name.strip().partition(".")
     if not equals or (section in OwnConfig.model_fields and not key):
         raise UserError(f"--set {text}: write section.key=value, as in train_params.lr=0.001.")
-    return Source("--set", {section: {key: _parse(value, f"--set {name}")} if key else {}})
+    return Source("--set", {section: {key: parse_yaml(value, f"--set {name}")} if key else {}})
 
 
 def resolve(
@@ -123,6 +112,25 @@ def resolve(
     return config
 
 
+def warn_of_other_presets(agent: str, sources: Sequence[Source]) -> None:
+    """Say so if a file selects a preset of 2018, unless it leaves nothing for that to supply."""
+    kind: type[Config] = registry.load(registry.find_agent(agent).config)
+    for source in sources:
+        if (
+            not (preset := kind.preset_for(source.values))
+            or Path(source.name).parent == bundled.CONFIGS
+        ):
+            continue
+        names = (preset, f"{registry.family_of(agent)}.yaml")
+        presets = [_known_part(kind, read_file(bundled.CONFIGS / name)) for name in names]
+        if any(keys_of(each.values) - keys_of(source.values) for each in presets):
+            logger.warning(
+                "%s has the keys of a 2018 file, so the others come from %s, and not from the "
+                "default. `sonic-agents config` shows the result.",
+                *(source.name, preset),
+            )
+
+
 def resolve_env_params(values: Mapping[str, Any]) -> EnvParams:
     """The default PPO's `env_params`, with `values` over them."""
     preset = _known_part(Config, read_file(bundled.CONFIGS / "ppo.yaml"))
@@ -146,16 +154,6 @@ def check_fits(config: Config, settings: Layer, checkpoint: Path) -> None:
 
 def _completed(stored: Layer) -> Layer:
     return stored | {name: keys | stored.get(name, {}) for name, keys in _WHEN_ABSENT.items()}
-
-
-def _parse(text: str, name: str) -> Any:
-    try:
-        return _Loader(text).get_single_data()
-    except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise UserError(f"{name}{line}: not valid YAML: {error.problem}.") from None
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        raise UserError(f"{name}: not valid YAML: {error}.") from None
 
 
 def _known_part(kind: type[Config], preset: Source) -> Source:

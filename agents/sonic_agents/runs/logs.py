@@ -1,6 +1,7 @@
 """A training run's logs: progress, episodes, scores by level, and scores on a second list."""
 
 import importlib.util
+import math
 from collections import defaultdict, deque
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -11,19 +12,37 @@ from sonic_agents.envs.pool import Episode
 from sonic_agents.errors import UserError
 from sonic_agents.files import write_whole
 from sonic_agents.games.catalog import Level
-from sonic_agents.runs.tables import Table, format_rows, read_rows
+from sonic_agents.runs.saved_tables import Kinds, SavedTable, read_table
+from sonic_agents.runs.tables import Table, format_rows, keep_if_resaved
 
 RECENT_EPISODES = 100
 RECENT_PER_LEVEL = 10
-_EPISODE_COLUMNS = ("steps", "game", "state", "score", "length")
-_PROGRESS_COLUMNS = (
-    "steps",
-    "seconds",
-    "score_mean",
-    "length_mean",
-    "episodes",
-    "steps_per_second",
-)
+_EPISODE_COLUMNS = {"steps": int, "game": str, "state": str, "score": float, "length": int}
+_PROGRESS_COLUMNS = {
+    "steps": int,
+    "seconds": float | None,
+    "score_mean": float | None,
+    "length_mean": float | None,
+    "episodes": int,
+    "steps_per_second": float | None,
+}
+_COLUMNS: dict[str, Kinds] = {
+    "episodes": _EPISODE_COLUMNS,
+    "progress": _PROGRESS_COLUMNS,
+    "eval": _EPISODE_COLUMNS,
+}
+
+
+def read_log(folder: Path, name: str) -> SavedTable:
+    """`episodes`, `progress` or `eval`, in the order of its steps. A missing log has no rows."""
+    path, kinds = folder / f"{name}.csv", _COLUMNS[name]
+    return read_table(path, kinds, "steps") if path.exists() else SavedTable(list(kinds), [])
+
+
+def check_logs(folder: Path) -> None:
+    """Refuse a folder with a log that cannot be read."""
+    for name in _COLUMNS:
+        read_log(folder, name)
 
 
 class _LevelScores:
@@ -42,7 +61,7 @@ class _LevelScores:
 
 
 class Logs:
-    """Opens the logs in `folder`, cut back to the row counts in `keep`."""
+    """Opens the logs in `folder`, cut back to the row counts in `keep`, and to `steps`."""
 
     def __init__(
         self,
@@ -50,18 +69,18 @@ class Logs:
         keep: Mapping[str, int],
         tensorboard: bool = False,
         recent: int | None = RECENT_EPISODES,
+        steps: float = math.inf,
     ) -> None:
-        self._folder, self._keep = folder, keep
+        self._folder, self._keep, self._steps = folder, keep, steps
         self._tables: dict[str, Table] = {}
         self._recent: deque[Episode] = deque(maxlen=recent)
         self._levels: defaultdict[Level, _LevelScores] = defaultdict(_LevelScores)
-        self._episodes = self._open("episodes", _EPISODE_COLUMNS)
-        self._open("progress", _PROGRESS_COLUMNS)
+        for row in self._open("episodes").rows:
+            self._remember(Episode(Level(row["game"], row["state"]), row["score"], row["length"]))
+        self._episodes = self._tables["episodes"]
+        self._open("progress")
         if (folder / "eval.csv").exists():
-            self._open("eval", _EPISODE_COLUMNS)
-        for row in read_rows(self._episodes.path):
-            level = Level(row["game"], row["state"])
-            self._remember(Episode(level, float(row["score"]), int(row["length"])))
+            self._open("eval")
         self._board: Any = None
         self._wants_board = tensorboard
 
@@ -79,9 +98,10 @@ class Logs:
         self._remember(episode)
 
     def evaluation(self, steps: int, episodes: Sequence[Episode]) -> None:
-        table = self._tables.get("eval") or self._open("eval", _EPISODE_COLUMNS)
+        if "eval" not in self._tables:
+            self._open("eval")
         for episode in episodes:
-            table.append(_episode_row(steps, episode))
+            self._tables["eval"].append(_episode_row(steps, episode))
         self._plot(steps, {"eval_score_mean": fmean(episode.score for episode in episodes)})
 
     def progress(self, steps: int, values: Mapping[str, float]) -> None:
@@ -95,10 +115,23 @@ class Logs:
         }
         table = self._tables["progress"]
         if new := [name for name in row if name not in table.columns]:
+            table.sync()
             table.close()
-            table = self._tables["progress"] = Table(table.path, table.columns + new, table.rows)
+            saved = read_log(self._folder, "progress")
+            table = self._tables["progress"] = Table(table.path, table.columns + new, saved)
         table.append(row)
         self._plot(steps, row)
+
+    def follow(self, folder: Path) -> None:
+        """The folder may have been renamed, with the open files in it."""
+        if folder == self._folder:
+            return
+        self._folder = folder
+        for table in self._tables.values():
+            table.path = folder / table.path.name
+        if self._board:
+            self._board.close()
+            self._board = None
 
     def sync(self, levels: Sequence[Level]) -> None:
         """Put everything on disk."""
@@ -122,9 +155,15 @@ class Logs:
         if self._board:
             self._board.close()
 
-    def _open(self, name: str, columns: Sequence[str]) -> Table:
-        self._tables[name] = Table(self._folder / f"{name}.csv", columns, self._keep.get(name, 0))
-        return self._tables[name]
+    def _open(self, name: str) -> SavedTable:
+        """Returns what it kept."""
+        path, saved = self._folder / f"{name}.csv", read_log(self._folder, name)
+        if path.exists():
+            keep_if_resaved(path, saved)
+        rows = [row for row in saved.rows[: self._keep.get(name, 0)] if row["steps"] <= self._steps]
+        kept = SavedTable(saved.columns, rows)
+        self._tables[name] = Table(path, list(_COLUMNS[name]), kept)
+        return kept
 
     def _remember(self, episode: Episode) -> None:
         self._recent.append(episode)

@@ -2,21 +2,24 @@
 
 import logging
 import re
+import uuid
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from sonic_agents import bundled, registry
-from sonic_agents.envs.wrappers import check_pad
+from sonic_agents.envs.pads import check_pad
 from sonic_agents.errors import UserError
 from sonic_agents.files import write_whole
 from sonic_agents.games.catalog import Game, Level
-from sonic_agents.games.importing import require_roms, warn_of_stand_in
+from sonic_agents.games.importing import require_roms
 from sonic_agents.games.level_lists import format_levels, read_levels
+from sonic_agents.games.origins import warn_of_changes
 from sonic_agents.runs import layers, provenance
-from sonic_agents.runs.checkpoints import Checkpoint, load_checkpoint
+from sonic_agents.runs.checkpoints import Checkpoint, Description, load_checkpoint
 from sonic_agents.runs.config import Config
 from sonic_agents.runs.folder import RunFolder
-from sonic_agents.runs.logs import require_tensorboard
+from sonic_agents.runs.logs import check_logs, require_tensorboard
 from sonic_agents.runs.run import Run
 
 logger = logging.getLogger(__name__)
@@ -44,7 +47,7 @@ def start_run(agent: str, config: Config, path: Path | None = None, name: str | 
             )
         folder.remove_partial_files()
         record = provenance.describe(config.train_params.seed, games)
-        folder.write_provenance({"agent": agent, **record, "resumes": []})
+        folder.write_provenance({"agent": agent, "id": uuid.uuid4().hex, **record, "resumes": []})
         _write_inputs(folder, config, levels, eval_levels)
         return Run(agent, config, folder, levels, eval_levels, None, initial)
     except BaseException:
@@ -94,6 +97,7 @@ def _resume(agent: str, folder: RunFolder, changes: Sequence[layers.Source]) -> 
     if folder.last.exists() or folder.numbered():
         try:
             resumed = load_checkpoint(folder.last, agent)
+            _check_own(folder.last, resumed.description, record)
         except UserError as error:
             kept = folder.numbered()
             hint = (
@@ -103,12 +107,14 @@ def _resume(agent: str, folder: RunFolder, changes: Sequence[layers.Source]) -> 
             )
             raise UserError(f"{error}{hint}") from None
         layers.check_fits(config, resumed.description.settings, folder.last)
+        check_logs(folder.path)
     initial = None if resumed else _initial_checkpoint(agent, config)
 
     now = provenance.describe(config.train_params.seed, games)
-    for game, rom in now["roms"].items():
-        if record["roms"].get(game, rom) != rom:
-            logger.warning("The ROM for %s is not the one that this run began with.", game)
+    for key, what in (("roms", "ROM"), ("scenarios", "scenario")):
+        for game, entry in now[key].items():
+            if record.get(key, {}).get(game, entry)["sha1"] != entry["sha1"]:
+                logger.warning("The %s for %s is not the one that this run began with.", what, game)
     steps = resumed.description.steps if resumed else 0
     folder.remove_partial_files()
     folder.set_aside_after(steps)
@@ -118,9 +124,20 @@ def _resume(agent: str, folder: RunFolder, changes: Sequence[layers.Source]) -> 
         logger.warning("This run has taken its %s steps. For more, give --steps.", f"{steps:,}")
     else:
         logger.info("Going on from step %s.", f"{steps:,}")
-    folder.write_provenance({**record, "resumes": [*record["resumes"], {"steps": steps, **now}]})
+    resumes = [*record["resumes"], {"steps": steps, **now}]
+    folder.write_provenance({"id": uuid.uuid4().hex, **record, "resumes": resumes})
     _write_inputs(folder, config, levels, eval_levels)
     return Run(agent, config, folder, levels, eval_levels, resumed, initial)
+
+
+def _check_own(path: Path, last: Description, record: dict[str, Any]) -> None:
+    """The logs are cut back to what this checkpoint counts, so it must be the run's own."""
+    way_out = "To train on from its weights, start a new run with --checkpoint."
+    if "rows" not in last.run:
+        raise UserError(f"{path} is an export, which has too little to resume from. {way_out}")
+    ids = {last.run.get("id"), record.get("id")} - {None}  # Older runs have none.
+    if len(ids) > 1 or last.agent != record["agent"]:
+        raise UserError(f"{path} is a checkpoint of another run. {way_out}")
 
 
 def _same_levels(copy: Path, old_name: str | None, name: str | None) -> list[Level]:
@@ -149,8 +166,7 @@ def _check(
     if check_training := registry.find_agent(agent).check_training:
         registry.load(check_training)(config.train_params)
     for game in games:
-        if game.is_stand_in:
-            warn_of_stand_in(game)
+        warn_of_changes(game)
     if shared := set(levels) & set(eval_levels):
         logger.warning("%d of the levels to score on are trained on too.", len(shared))
     if held_out := set(levels) & set(read_levels(bundled.GAME_LISTS / "validation.csv")):

@@ -11,6 +11,7 @@ from typing import Any
 
 import sonic_agents
 from sonic_agents.games.catalog import Game
+from sonic_agents.games.origins import describe_scenario
 
 PACKAGES = ("stable-retro", "stable-baselines3", "sb3-contrib", "torch", "gymnasium", "numpy")
 
@@ -22,12 +23,15 @@ def describe(seed: int, games: Sequence[Game]) -> dict[str, Any]:
         "seed": seed,
         "versions": versions(),
         "git": _git(),
-        "roms": {
-            game.name: {"sha1": game.rom_hash, "stand_in": game.is_stand_in} for game in games
-        },
+        "roms": describe_roms(games),
+        "scenarios": {game.name: describe_scenario(game) for game in games},
         "cpu": cpu_name(),
         "platform": platform.platform(),
     }
+
+
+def describe_roms(games: Sequence[Game]) -> dict[str, Any]:
+    return {game.name: {"sha1": game.rom_hash, "stand_in": game.is_stand_in} for game in games}
 
 
 def versions() -> dict[str, str | None]:
@@ -67,4 +71,6 @@ def _git() -> dict[str, str | None]:
             return None
         return answer.decode(errors="replace").rstrip("\n")
 
-    return {"commit": ask("rev-parse", "HEAD"), "diff": ask("diff", "--no-ext-diff", "HEAD")}
+    # People share runs, and the rest of a checkout may hold their secrets.
+    diff = ask("diff", "--no-ext-diff", "HEAD", "--", "agents/sonic_agents", "configs")
+    return {"commit": ask("rev-parse", "HEAD"), "diff": diff}

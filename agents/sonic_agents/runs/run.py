@@ -3,13 +3,21 @@
 import logging
 import time
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from statistics import fmean
 
 import numpy as np
 
 from sonic_agents.envs.pool import Episode
+from sonic_agents.errors import DivergedError
 from sonic_agents.games.catalog import Level
-from sonic_agents.runs.checkpoints import Checkpoint, Description, Groups, save_checkpoint
+from sonic_agents.runs.checkpoints import (
+    Checkpoint,
+    Description,
+    Groups,
+    first_not_finite,
+    save_checkpoint,
+)
 from sonic_agents.runs.config import Config
 from sonic_agents.runs.folder import RunFolder
 from sonic_agents.runs.logs import Logs
@@ -62,8 +70,10 @@ class Run:
         )
         self._unsaved: Checkpoint | None = None
         self.saved_steps = self.steps
+        self._id = folder.read_provenance().get("id")
+        log = config.log
         self.logs = Logs(
-            folder.path, state.get("rows", {}), config.log.tensorboard, config.log.recent_episodes
+            folder.path, state.get("rows", {}), log.tensorboard, log.recent_episodes, self.steps
         )
         if resumed:
             self._copy_last(resumed.description)  # The process may have died before it could.
@@ -99,6 +109,11 @@ class Run:
     def is_at_best(self) -> bool:
         return self.best is not None and self.best[0] == self.steps
 
+    def locate(self) -> Path:
+        """The run's folder, for a trainer's own files. It may be renamed while the run goes on."""
+        self.logs.follow(self.folder.locate())
+        return self.folder.path
+
     def start_clock(self) -> None:
         self._started = time.perf_counter()
 
@@ -111,6 +126,7 @@ class Run:
         self.on_step()
 
     def log_progress(self, values: Mapping[str, float]) -> None:
+        self.locate()
         now = (self.steps, self.seconds)
         speed = (now[0] - self._last_row[0]) / max(now[1] - self._last_row[1], 1e-9)
         self.logs.progress(self.steps, {"seconds": now[1], "steps_per_second": speed, **values})
@@ -118,6 +134,7 @@ class Run:
 
     def log_evaluation(self, episodes: Sequence[Episode]) -> None:
         """Record scores on the second list. Then `commit` and `save`, to keep the best weights."""
+        self.locate()
         self.logs.evaluation(self.steps, episodes)
         score = fmean(episode.score for episode in episodes)
         self._evaluated_at = self.steps
@@ -134,12 +151,15 @@ class Run:
 
         Whenever the run then stops, steps that were taken but not yet learnt from do not count.
         """
+        if name := first_not_finite(groups):
+            raise DivergedError(f"{name} is not finite after step {self.steps:,}")
         description = Description.model_construct(
             agent=self.agent,
             steps=self.steps,
             settings=self.config.checkpoint_settings(),
             levels=self._trained_on,
             run={
+                "id": self._id,
                 "seconds": self.seconds,
                 "rows": self.logs.row_counts(),
                 "evaluated_at": self._evaluated_at,
@@ -152,6 +172,7 @@ class Run:
         """Write the last commit, unless it is on disk. The logs reach the disk before it."""
         checkpoint, self._unsaved = self._unsaved, None
         if checkpoint:
+            self.locate()
             self.logs.sync(self.levels)
             save_checkpoint(self.folder.last, checkpoint)
             self._copy_last(checkpoint.description)

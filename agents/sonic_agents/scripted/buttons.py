@@ -6,8 +6,7 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 
-from sonic_agents.envs.rules import BUTTONS
-from sonic_agents.errors import UserError
+from sonic_agents.envs.pads import action_pads, buttons_of
 from sonic_agents.runs.config import Config
 
 
@@ -24,13 +23,9 @@ def play_simple(env: gym.Env, config: Config, checkpoints: Sequence[Path]) -> No
 
 
 def pad_of(env: gym.Env, *names: str) -> np.ndarray:
-    """The action that holds these buttons. Every console's pad begins as the Genesis's does."""
-    space = env.action_space
-    if not isinstance(space, gym.spaces.MultiBinary) or space.shape[0] <= BUTTONS.index("RIGHT"):
-        raise UserError(f"This agent needs a pad of buttons, but the game's actions are {space}.")
-    return np.isin(np.arange(space.shape[0]), [BUTTONS.index(name) for name in names]).astype(
-        np.int8
-    )
+    """The action that holds these buttons, on the game's own pad."""
+    pad: np.ndarray = action_pads([names], buttons_of(env))[0]
+    return pad
 
 
 def _own_seed(config: Config) -> int:

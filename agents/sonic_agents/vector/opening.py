@@ -9,15 +9,15 @@ import gymnasium as gym
 import numpy as np
 
 from sonic_agents.envs.contest import check_stepping, scenario_name
+from sonic_agents.envs.pads import check_pad
 from sonic_agents.envs.params import MAX_ENVS, EnvParams
 from sonic_agents.envs.pool import EnvPool
 from sonic_agents.envs.rules import FRAMES_PER_STEP, STICKY_PROBABILITY
-from sonic_agents.envs.wrappers import check_pad
 from sonic_agents.errors import ArgumentError, UserError
 from sonic_agents.games.catalog import Catalog, Level
 from sonic_agents.games.importing import require_roms
 from sonic_agents.games.level_lists import read_levels
-from sonic_agents.games.scoring import read_scenario
+from sonic_agents.games.origins import warn_of_changes
 from sonic_agents.runs.layers import resolve_env_params
 
 Games = str | PathLike[str] | Iterable[str | tuple[str, str]]
@@ -46,9 +46,9 @@ def open_pool(
     try:
         params, levels = _params(env_params, changes), _levels(games)
         entries = require_roms(level.game for level in levels)
-        check_pad(params.actions, entries)
+        check_pad(params.actions, entries, scenario)
         for entry in entries:
-            read_scenario(entry.find_scenario(scenario))
+            warn_of_changes(entry, scenario)
     except UserError as error:
         raise ArgumentError(str(error)) from None
     options = {

@@ -1,0 +1,124 @@
+"""The one reader of the CSV files that we write. It takes them as spreadsheets re-save them."""
+
+import csv
+import io
+import itertools
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from sonic_agents.errors import UserError
+from sonic_agents.files import read_text
+from sonic_agents.runs.saved_numbers import NumberReader
+
+MAX_TABLE_BYTES = 4 << 30
+_DELIMITERS = ",;\t| "
+_HEADER_LINES = 20  # Titles may stand above the header.
+
+Kinds = Mapping[str, Any]  # By column: str, int, float, or `float | None` if it may be empty.
+Row = dict[str, Any]
+
+
+class SavedTable(NamedTuple):
+    columns: list[str]
+    rows: list[Row]
+
+
+def read_table(path: Path, kinds: Kinds, order_by: str | None = None) -> SavedTable:
+    """A table that has at least the columns of `kinds`, or an error that names the line.
+
+    Any other column comes as numbers where it holds them, and otherwise as text. The rows are
+    sorted by `order_by`, since a person may have sorted them by something else.
+    """
+    text = read_text(path, MAX_TABLE_BYTES)
+    if not text.strip():
+        return SavedTable(list(kinds), [])
+    delimiter, skipped, header = _find_header(path, text, kinds)
+    lines = [
+        (line, cells)
+        for line, cells in _lines(path, text, delimiter, skipped + 1)
+        if any(cells) and _names(cells[: len(header)], kinds) != header
+    ]
+    for line, cells in lines:
+        if any(cells[len(header) :]):
+            raise UserError(f"{path}, line {line}: it has more cells than the header has names.")
+    columns = [name for name in header if name]
+    texts = [{n: cell for n, cell in zip(header, cells, strict=False) if n} for _, cells in lines]
+    numbers = NumberReader(
+        (cell for row in texts for name, cell in row.items() if kinds.get(name) not in (str, int)),
+        (cell for row in texts for name, cell in row.items() if kinds.get(name) is int),
+        delimiter,
+    )
+    rows: list[Row] = []
+    for (line, _), cells_by_name in zip(lines, texts, strict=True):
+        # A kill or a full disk can cut the last line short. No checkpoint counts such a line.
+        may_be_cut = (
+            order_by is not None
+            and line == lines[-1][0]
+            and not (text.endswith("\n") or cells_by_name.get(header[-1]))
+        )
+        try:
+            row = {n: _value(n, cells_by_name.get(n, ""), kinds.get(n), numbers) for n in columns}
+        except ValueError as error:
+            if may_be_cut:
+                break
+            raise UserError(f"{path}, line {line}: {error}. Nothing was changed.") from None
+        if not (order_by and may_be_cut and rows and row[order_by] < rows[-1][order_by]):
+            rows.append(row)
+    if order_by:
+        rows.sort(key=lambda row: row[order_by])
+    return SavedTable(columns, rows)
+
+
+def _find_header(path: Path, text: str, kinds: Kinds) -> tuple[str, int, list[str]]:
+    """The delimiter, the number of lines above the header, and the columns' names."""
+    for above, line in enumerate(text.split("\n", _HEADER_LINES)[:_HEADER_LINES]):
+        for delimiter in _DELIMITERS:
+            with suppress(csv.Error):
+                names = _names(next(_reader([line], delimiter), []), kinds)
+                if set(kinds) <= set(names):
+                    for name in (name for name in names if name and names.count(name) > 1):
+                        raise UserError(f"{path}, line {above + 1}: two columns are called {name}.")
+                    return delimiter, above, names
+    raise UserError(f"{path}, line 1: it should name the columns {', '.join(kinds)}.")
+
+
+def _names(cells: list[str], kinds: Kinds) -> list[str]:
+    names = (cell.strip() for cell in cells)
+    return [name.casefold() if name.casefold() in kinds else name for name in names]
+
+
+def _reader(lines: Any, delimiter: str) -> Any:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+
+
+def _lines(path: Path, text: str, delimiter: str, skipped: int) -> Iterator[tuple[int, list[str]]]:
+    reader = _reader(itertools.islice(io.StringIO(text), skipped, None), delimiter)
+    line = skipped + 1
+    try:
+        for cells in reader:
+            yield line, [cell.strip() for cell in cells]
+            line = skipped + reader.line_num + 1
+    except csv.Error as error:
+        raise UserError(f"{path}, line {line}: its quotes cannot be read ({error}).") from None
+
+
+def _value(name: str, cell: str, kind: Any, numbers: NumberReader) -> Any:
+    if not cell:
+        if kind in (str, int, float):
+            raise ValueError(f"its {name} is missing")
+        return None
+    if kind is str:
+        return cell
+    try:
+        if kind is int or (kind is None and cell.isdecimal()):
+            return numbers.whole(cell)
+        if not math.isfinite(number := numbers.number(cell)) and kind:
+            raise ValueError("is not a finite number")
+    except ValueError as error:
+        if kind is None:
+            return cell
+        raise ValueError(f"its {name}, {cell[:40]!r}, {error}") from None
+    return number
