@@ -12,6 +12,8 @@ GAME = Dasher-Genesis
 STATE = MeadowZone.Act3
 DOCKER ?= docker
 EVOLUTION := es ars ga random-search ns-es nsr-es cerl reward-evolution
+# stable-retro has no wheel for Linux on ARM, so on Apple silicon these images are emulated.
+WITH_EMULATOR := --platform linux/amd64
 BIN := $(VENV)/bin
 READY := $(VENV)/.installed
 
@@ -36,10 +38,12 @@ help:
 
 setup: $(READY)
 
+# The pip of a new Python 3.10 environment rejects PyTorch's own index, so it is upgraded first.
 $(READY): pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(not (3, 10) <= sys.version_info[:2] <= (3, 14))' \
 		|| { echo 'Python 3.10 to 3.14 is needed. Choose one with: make PYTHON=python3.12' >&2; exit 2; }
 	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet 'pip>=23.2.1'
 	$(BIN)/python -m pip install --quiet $(TORCH)
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	@touch $@
@@ -75,6 +79,7 @@ image:
 	@name=$$AGENT; case " $(EVOLUTION) " in *" $$AGENT "*) name=evolution;; esac; \
 	test -f "docker/$$name.Dockerfile" || { echo "$$AGENT has no Dockerfile in docker/." >&2; exit 2; }; \
 	if [ "$$name" = evolution ]; then set -- --build-arg "AGENT=$$AGENT"; fi; \
+	case "$$name $(filter %train,$(ARGS))" in referee*|worker*|*train) set -- "$$@" $(WITH_EMULATOR);; esac; \
 	$(DOCKER) build -f "docker/$$name.Dockerfile" -t "sonic-agents-$$AGENT" "$$@" \
 		$${CHECKPOINT:+--build-arg "CHECKPOINT=$$CHECKPOINT"} \
 		$(if $(filter command line,$(origin TORCH)),--build-arg "TORCH=$(TORCH)") $(ARGS) .
@@ -83,7 +88,7 @@ image:
 contest:
 	@if [ -n "$$CHECKPOINT" ] || ! $(DOCKER) image inspect "sonic-agents-$$AGENT" >/dev/null 2>&1; \
 	then $(MAKE) image; else echo "Playing the existing image. To rebuild it: make image"; fi
-	$(DOCKER) build -f docker/referee.Dockerfile -t sonic-agents-referee $(ARGS) .
+	$(DOCKER) build $(WITH_EMULATOR) -f docker/referee.Dockerfile -t sonic-agents-referee $(ARGS) .
 	@mkdir -p results
 	export STEPS="$${STEPS:-20000}" ROMS="$$(cd "$${SONIC_AGENTS_ROMS:-roms}" && pwd)"; \
 	compose='$(DOCKER) compose -p sonic-agents -f docker/compose.yaml'; \

@@ -3,6 +3,7 @@
 services:
   referee:
     image: sonic-agents-referee
+    platform: linux/amd64  # stable-retro has no wheel for Linux on ARM.
     network_mode: none
     command: [sonic-agents, serve, "${GAME:?}", "${STATE:?}", --socket-dir, tmp/sock, --steps, "${STEPS:?}"]
     volumes:

@@ -1,7 +1,7 @@
-# `build`, `enter` and `terminate` for test_images.sh, where there is no container engine and no registry.
+# `build`, `enter`, `tidy` and `terminate` for test_images.sh, where there is no container engine and no registry.
 # The base is a Debian with Python that mmdebstrap makes. Nothing is kept outside $work.
-for tool in buildah mmdebstrap; do
-  command -v $tool >/dev/null || { echo "With no Docker engine: apt install $tool" >&2; exit 2; }
+for tool in buildah mmdebstrap ip; do
+  command -v $tool >/dev/null || { echo "With no Docker engine: apt install ${tool/#ip/iproute2}" >&2; exit 2; }
 done
 export BUILDAH_ISOLATION=chroot
 store=(--root "$work/storage" --runroot "$work/state" --storage-driver vfs)
@@ -33,8 +33,13 @@ enter() {
     mapfile -t command < <(buildah "${store[@]}" inspect --format '{{range .OCIv1.Config.Cmd}}{{println .}}{{end}}' "$container" | grep .)
     set -- "${command[@]}"
   fi
-  exec unshare --net buildah "${store[@]}" run "${mounts[@]}" "$container" -- "$@"
+  # A new network namespace has its loopback down. Docker's `--network none` has it up.
+  exec unshare --net sh -c 'ip link set lo up && exec "$@"' - \
+    buildah "${store[@]}" run "${mounts[@]}" "$container" -- "$@"
 }
+
+# With vfs storage, each container is a whole copy of its image.
+tidy() { buildah "${store[@]}" rm --all >/dev/null; }
 
 # buildah answers a signal by killing its container, so go down to the container's own process.
 terminate() {

@@ -10,9 +10,10 @@ weights=$(mktemp -d runs/image-test-XXXXXX)
 trap 'rm -rf "$weights"; rm -rf --one-file-system "$work" 2>/dev/null || true' EXIT
 
 if docker info >/dev/null 2>&1; then
-  build() { docker build "$@" .; }
+  build() { docker build --platform linux/amd64 "$@" .; }
   # IMAGE [COMMAND...], in place of this shell, so that a signal reaches the command.
-  enter() { exec docker run --rm --network none "${mounts[@]}" "$@"; }
+  enter() { exec docker run --platform linux/amd64 --rm --network none "${mounts[@]}" "$@"; }
+  tidy() { :; }
   terminate() { kill -TERM "$1"; }
 else
   source scripts/buildah_engine.sh
@@ -31,9 +32,10 @@ ppo=(-f docker/ppo.Dockerfile "${torch[@]}" --build-arg "CHECKPOINT=$weights/che
 for name in referee jerk simple; do build -f "docker/$name.Dockerfile" -t "test-$name"; done
 build -f docker/pathfinder.Dockerfile --build-arg CHECKPOINT=none -t test-pathfinder-alone
 build -f docker/pathfinder.Dockerfile "${torch[@]}" -t test-pathfinder
+build -f docker/ppo.Dockerfile "${torch[@]}" -t test-ppo-default
 build "${ppo[@]}" -t test-ppo
 build "${ppo[@]}" -t test-train --target train
-learners=(${LEARNERS:-rainbow actor-critic maml reptile es cerl})
+learners=(${LEARNERS:-rainbow actor-critic maml reptile es ars ga random-search ns-es nsr-es cerl reward-evolution})
 for name in "${learners[@]}"; do
   file=docker/$name.Dockerfile
   [ -f "$file" ] || file=docker/evolution.Dockerfile
@@ -42,13 +44,14 @@ done
 build -f docker/worker.Dockerfile "${torch[@]}" -t test-worker
 
 referee=(test-referee sonic-agents serve Dasher-Genesis FoundryZone.Act5 --socket-dir tmp/sock --wait 120)
-for agent in pathfinder pathfinder-alone ppo jerk simple "${learners[@]}"; do
+for agent in pathfinder pathfinder-alone ppo-default ppo jerk simple "${learners[@]}"; do
   lacks "test-$agent" stable_retro || fail "the $agent image holds the emulator"
   [[ $agent != @(jerk|simple|pathfinder-alone) ]] || lacks "test-$agent" torch || fail "the $agent image holds torch"
   enter "test-$agent" & player=$!
   run "${referee[@]}" --steps 1500
   wait "$player" || fail "the $agent image did not exit 0"
   [ "$(wc -l < "$work/results/monitor.csv")" -gt 1 ] || fail "$agent finished no episode"
+  tidy
 done
 run test-ppo test -s weights/1.safetensors || fail "the checkpoint is not in the image"
 
