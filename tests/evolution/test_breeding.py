@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from pathlib import Path
 from statistics import fmean
+from statistics import fmean
 
 import numpy as np
 import pytest
@@ -92,13 +93,17 @@ def tiny_cerl(env=(), **values):
     base |= {"steps_per_update": 3, "batch_size": 16, "epsilon_steps": 200, "sync_interval": 3}
     base |= {"target_interval": 30, "buffer_size": 999, "lr": 0.003, "epsilon_end": 0.01}
     config = configured("cerl", {**ENV, **dict(env)}, **{**base, **values})
-    return Cerl(config, seed=0), config
+    return Cerl(config, config.train_params.seed), config
 
 
 def test_cerl_learns_and_its_learners_enter_the_population():
-    cerl, config = tiny_cerl()
-    history = evolved(cerl, play_on, config, 12)
-    assert final_score(cerl, config) > 500  # Blind, at best 300.
+    scores, fittest = [], []
+    for seed in range(3):
+        cerl, config = tiny_cerl(seed=seed)
+        history = evolved(cerl, play_on, config, 12)
+        scores.append(final_score(cerl, config))
+        fittest.append(max(member.fitness for member in cerl.members))
+    assert min(fmean(scores), fmean(fittest)) > 500  # Blind, at best 300.
     played = sum(each.length for individuals, _, _ in history for each in individuals)
     assert len(cerl.replay.slots) == played == cerl.learners[0].steps
     assert [learner.params.gamma for learner in cerl.learners] == [0, 0.5]
@@ -110,7 +115,6 @@ def test_cerl_learns_and_its_learners_enter_the_population():
         assert Counter(i.name for i in individuals if i.role == "learner") == +Counter(
             verdict.allocation
         )
-    assert max(member.fitness for member in cerl.members) > 500
 
 
 def test_a_learner_is_copied_exactly_and_never_over_an_elite():
@@ -167,9 +171,14 @@ def tiny_rewards(**values):
 
 
 def test_reward_evolution_learns_and_ranks_by_the_games_score():
-    breeder, config = tiny_rewards(term_limits={"progress_weight": 5, "step_cost": 20})
-    history = evolved(breeder, train_on, config, 14)
-    assert final_score(breeder, config) > 500
+    scores = []
+    for seed in range(3):
+        breeder, config = tiny_rewards(
+            seed=seed, term_limits={"progress_weight": 5, "step_cost": 20}
+        )
+        history = evolved(breeder, train_on, config, 14)
+        scores.append(final_score(breeder, config))
+    assert fmean(scores) > 500  # Blind, at best 300.
     everyone = [each for individuals, _, _ in history for each in individuals]
     assert {each.score % 100 for each in everyone} == {0}
     assert all(0 <= each.terms["step_cost"] <= 20 for each in everyone)

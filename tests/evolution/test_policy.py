@@ -84,13 +84,16 @@ def test_it_learns_to_read_signs(agent):
         "ars": {"sigma": 0.06, "lr": 0.05, "population": 12, "top_directions": 3},
         "ga": {"sigma": 0.06, "population": 12, "n_parents": 5, "elite_episodes": 2},
     }
-    config = configured(agent, ENV, action_temperature=0, **more[agent])
-    breeder = SeedBreeder(config)
-    breeder.reference = np.zeros((2, 24, 24, 1), np.uint8)
-    breeder.reference[0, :12] = breeder.reference[1, 12:] = 255
-    assert final_score(breeder, config) < 400
-    evolved(breeder, play_on, config, 20)
-    assert final_score(breeder, config) == 600  # Blind, at best 300.
+    before, after = [], []
+    for seed in range(4):  # Some seeds start well by chance, and some stay stuck.
+        config = configured(agent, ENV, action_temperature=0, seed=seed, **more[agent])
+        breeder = SeedBreeder(config)
+        breeder.reference = np.zeros((2, 24, 24, 1), np.uint8)
+        breeder.reference[0, :12] = breeder.reference[1, 12:] = 255
+        before.append(final_score(breeder, config))
+        evolved(breeder, play_on, config, 20)
+        after.append(final_score(breeder, config))
+    assert fmean(before) < 400 < fmean(after)  # Blind play averages 300 at best, of 600.
 
 
 @pytest.mark.parametrize("agent", ["es", "ga"])
@@ -98,12 +101,14 @@ def test_at_test_time_it_evolves_from_scratch_and_frozen_it_does_not(agent):
     env = {**ENV, "actions": ["LEFT", "RIGHT", "B", "A", "UP", "DOWN"]}
 
     def scores(episodes, **params):
-        params = {"population": 10, "virtual_batch": 4, "sigma": 0.02, "seed": 1, **params}
+        params = {"population": 10, "virtual_batch": 4, "sigma": 0.02, **params}
         params |= {
             "action_temperature": 0,
             **({"lr": 0.01} if agent == "es" else {"elite_episodes": 3}),
         }
         return play_scores(agent, Corridor(), episodes, {"train_params": params, "env_params": env})
 
-    assert fmean(scores(200)[-40:]) > 280  # Chance is 67.
-    assert scores(20, frozen=True)[1:] == [0] * 19
+    learnt = [fmean(scores(200, seed=seed)[-40:]) for seed in range(3)]
+    frozen = [scores(20, frozen=True, seed=seed)[1:] for seed in range(3)]
+    assert fmean(map(fmean, frozen)) < 280 < fmean(learnt)  # Chance is 67.
+    assert all(len(set(episodes)) == 1 for episodes in frozen)

@@ -138,11 +138,14 @@ def bowl(weights):
     ],
 )
 def test_it_finds_the_bottom_of_a_bowl(kind, size, values):
-    strategy = make(kind, size, population=40, **values)
     function = (lambda w: (bowl(w)[0], [0])) if kind is NsrEs else bowl
-    assert bowl(strategy.best())[0] < -0.9
-    list(generations(strategy, function, 150))
-    assert bowl(strategy.best())[0] > -0.2
+    before, after = [], []
+    for seed in range(3):
+        strategy = make(kind, size, seed=seed, population=40, **values)
+        before.append(bowl(strategy.best())[0])
+        list(generations(strategy, function, 150, 999 * seed))
+        after.append(bowl(strategy.best())[0])
+    assert np.mean(before) < -0.9 and np.mean(after) > -0.2
 
 
 def trap(weights):

@@ -162,7 +162,8 @@ def test_2018s_files_mean_what_they_meant(cli):
         "selection": "round_robin",
     }
     expected |= {"optimizer": "sgd", "virtual_batch": 128, "stall_steps": 0, "save_interval": 10}
-    assert (err, {key: train[key] for key in expected}) == ("", expected)
+    assert {key: train[key] for key in expected} == expected
+    assert ("come from evolution_2018.yaml" in err, err.count("\n")) == (True, 1)
     assert env["game_states"] == "SonicTheHedgehog-Genesis/GreenHillZone.Act2"
     assert (env["max_episode_steps"], env["frame_size"], env["stack"]) == (4500, [84, 84], 4)
 

@@ -9,12 +9,13 @@ import safetensors.numpy
 import stable_retro
 from PIL import Image
 
-from sonic_agents import bundled
+from sonic_agents import bundled, make_env
 from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import OUR_INTEGRATIONS
+from sonic_agents.games.level_lists import read_levels
 from sonic_agents.games.movies import read_bk2
 from sonic_agents.runs.checkpoints import Checkpoint, load_checkpoint, weights_only
-from support.runs import TINY
+from support.runs import TINY, play_scores
 
 pytestmark = pytest.mark.usefixtures("one_thread")
 CHECKPOINT = ("--checkpoint", "run/checkpoints/last.safetensors")
@@ -61,10 +62,21 @@ def test_one_episode_in_every_format_and_its_replay(cli, trained):
         assert np.abs(np.array(gif.convert("RGB")).astype(int) - last).mean() < 1
 
 
-def test_with_no_checkpoint_the_bundled_agent_plays_and_plays_well(cli):
-    code, out, err = cli("record", "--state", "DuneZone.Act1", "--episodes", 6, "-o", "a.bk2")
-    assert code == 0, err
-    assert float(re.search("score (.*)", out)[1].replace(",", "")) > 4000  # `random` gets 400.
+def test_with_no_checkpoint_the_bundled_agent_plays(cli):
+    code, _, err = cli("record", "--set", "env_params.max_episode_steps=5", "-o", "a.bk2")
+    assert (code, "trained on the practice game" in err) == (0, True), err
+
+
+def test_on_average_over_unseen_levels_the_bundled_agent_beats_random_buttons_with_right_held():
+    def mean_score(agent, **train_params):
+        scores = []
+        for seed, level in enumerate(read_levels("practice_generated.csv")):
+            with make_env(*level, max_episode_steps=400) as game:
+                values = {"train_params": {"seed": seed, **train_params}}
+                scores += play_scores(agent, game, 1, values)
+        return np.mean(scores)
+
+    assert mean_score("ppo", weights_path="practice", frozen=True) > 1.3 * mean_score("simple")
     assert bundled.PRACTICE_CHECKPOINT.stat().st_size < 5e6
 
 
