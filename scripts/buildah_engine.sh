@@ -23,7 +23,7 @@ access=(-v "$certificates:$certificates:ro" -v "$work/pip.conf:/etc/pip.conf:ro"
 [ ! -d "${PIP_FIND_LINKS:-}" ] || access+=(-v "$PIP_FIND_LINKS:$PIP_FIND_LINKS:ro")
 
 build() {
-  buildah "${store[@]}" build --quiet --pull-never "${access[@]}" --build-arg BASE=localhost/base "$@" .
+  buildah "${store[@]}" build --layers --quiet --pull-never "${access[@]}" --build-arg BASE=localhost/base "$@" .
 }
 
 enter() {
@@ -38,8 +38,11 @@ enter() {
     buildah "${store[@]}" run "${mounts[@]}" "$container" -- "$@"
 }
 
-# With vfs storage, each container is a whole copy of its image.
-tidy() { buildah "${store[@]}" rm --all >/dev/null; }
+# With vfs storage, each container and each layer is a whole copy of the files. So remove the containers, and any IMAGE.
+tidy() {
+  buildah "${store[@]}" rm --all >/dev/null
+  [ $# = 0 ] || buildah "${store[@]}" rmi "$@" >/dev/null
+}
 
 # buildah answers a signal by killing its container, so go down to the container's own process.
 terminate() {

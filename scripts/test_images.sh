@@ -29,22 +29,12 @@ fail() { echo "FAILED: $*" >&2; exit 1; }
 "$cli" train ppo --steps 64 --quiet --set log.video=false --run-dir "$weights" >/dev/null 2>&1
 torch=(${TORCH_SOURCE:+--build-arg "TORCH=$TORCH_SOURCE"})
 ppo=(-f docker/ppo.Dockerfile "${torch[@]}" --build-arg "CHECKPOINT=$weights/checkpoints/last.safetensors")
-for name in referee jerk simple; do build -f "docker/$name.Dockerfile" -t "test-$name"; done
-build -f docker/pathfinder.Dockerfile --build-arg CHECKPOINT=none -t test-pathfinder-alone
-build -f docker/pathfinder.Dockerfile "${torch[@]}" -t test-pathfinder
-build -f docker/ppo.Dockerfile "${torch[@]}" -t test-ppo-default
-build "${ppo[@]}" -t test-ppo
-build "${ppo[@]}" -t test-train --target train
-learners=(${LEARNERS:-rainbow actor-critic maml reptile es ars ga random-search ns-es nsr-es cerl reward-evolution})
-for name in "${learners[@]}"; do
-  file=docker/$name.Dockerfile
-  [ -f "$file" ] || file=docker/evolution.Dockerfile
-  build -f "$file" "${torch[@]}" --build-arg "AGENT=$name" -t "test-$name"
-done
-build -f docker/worker.Dockerfile "${torch[@]}" -t test-worker
-
 referee=(test-referee sonic-agents serve Dasher-Genesis FoundryZone.Act5 --socket-dir tmp/sock --wait 120)
-for agent in pathfinder pathfinder-alone ppo-default ppo jerk simple "${learners[@]}"; do
+
+# AGENT BUILD-ARGUMENTS...
+build_and_play() {
+  local agent=$1 player; shift
+  build "$@" -t "test-$agent"
   lacks "test-$agent" stable_retro || fail "the $agent image holds the emulator"
   [[ $agent != @(jerk|simple|pathfinder-alone) ]] || lacks "test-$agent" torch || fail "the $agent image holds torch"
   enter "test-$agent" & player=$!
@@ -52,8 +42,26 @@ for agent in pathfinder pathfinder-alone ppo-default ppo jerk simple "${learners
   wait "$player" || fail "the $agent image did not exit 0"
   [ "$(wc -l < "$work/results/monitor.csv")" -gt 1 ] || fail "$agent finished no episode"
   tidy
+}
+
+build -f docker/referee.Dockerfile -t test-referee
+for name in jerk simple; do build_and_play $name -f docker/$name.Dockerfile; done
+build_and_play pathfinder-alone -f docker/pathfinder.Dockerfile --build-arg CHECKPOINT=none
+build_and_play pathfinder -f docker/pathfinder.Dockerfile "${torch[@]}"
+tidy test-pathfinder test-pathfinder-alone
+build_and_play ppo-default -f docker/ppo.Dockerfile "${torch[@]}"
+build_and_play ppo "${ppo[@]}"
+for image in test-ppo test-ppo-default; do
+  run $image test -s weights/1.safetensors || fail "the checkpoint is not in $image"
 done
-run test-ppo test -s weights/1.safetensors || fail "the checkpoint is not in the image"
+for name in ${LEARNERS:-rainbow actor-critic maml reptile es ars ga random-search ns-es nsr-es cerl reward-evolution}; do
+  file=docker/$name.Dockerfile
+  [ -f "$file" ] || file=docker/evolution.Dockerfile
+  build_and_play "$name" -f "$file" "${torch[@]}" --build-arg "AGENT=$name"
+  tidy "test-$name"
+done
+build "${ppo[@]}" -t test-train --target train
+build -f docker/worker.Dockerfile "${torch[@]}" -t test-worker
 
 enter test-jerk 2> "$work/stopped.log" & player=$!
 enter "${referee[@]}" --results-dir results/stopped & judge=$!
