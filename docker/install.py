@@ -14,8 +14,8 @@ else:
     from pip._vendor import tomli as tomllib
 
 GROUPS = {
-    "play": "chardet gymnasium numpy platformdirs pydantic pyyaml safetensors tabulate",
-    "torch": "torch stable-baselines3 sb3-contrib opencv-python-headless psutil",
+    "play": "chardet gymnasium numpy platformdirs psutil pydantic pyyaml safetensors tabulate",
+    "torch": "torch stable-baselines3 sb3-contrib opencv-python-headless",
     "emulator": "stable-retro opencv-python-headless pyxdelta",
     "train": "imageio-ffmpeg matplotlib pandas pygame-ce pyro5 rich",
 }

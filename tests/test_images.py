@@ -50,8 +50,8 @@ def test_make_contest_builds_and_runs_the_referee_on_that_platform_too():
 @pytest.mark.parametrize(
     ("agent", "absent"),
     [
-        ("jerk", "stable_retro torch cv2 rich pandas psutil"),
-        ("pathfinder --checkpoint none", "stable_retro torch cv2 rich pandas psutil"),
+        ("jerk", "stable_retro torch cv2 rich pandas"),
+        ("pathfinder --checkpoint none", "stable_retro torch cv2 rich pandas"),
         *(
             (agent, "stable_retro rich pyxdelta")
             for agent in (

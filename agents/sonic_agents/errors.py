@@ -19,9 +19,12 @@ class RunError(Exception):
 class DivergedError(RunError):
     """A network's numbers have overflowed."""
 
+    START = "Training diverged"  # From a worker, only the message comes back.
+
     def __init__(self, sign: str) -> None:
         super().__init__(
-            f"Training diverged: {sign}. Lower train_params.lr, or the size of the rewards."
+            f"{self.START}: {sign}. Start again, or from an earlier checkpoint, with a lower "
+            "train_params.lr or smaller rewards."
         )
 
 

@@ -1,5 +1,6 @@
 """Reading text as people save it, and writing files so that nothing is half written or lost."""
 
+import codecs
 import fcntl
 import itertools
 import logging
@@ -37,7 +38,8 @@ def read_text(path: Path, max_bytes: int) -> str:
         raise UserError(f"{path} is a workbook or an archive. Save it as CSV or plain text.")
     if max(size, len(data)) > max_bytes:
         raise UserError(f"{path} is over the limit of {max_bytes // 1024:,} KiB for such a file.")
-    unpadded = data.rstrip(_PADDING.encode()) if data.endswith((b"\x1a", bytes(4))) else data
+    unpadded = data.rstrip(_PADDING.encode())
+    unpadded += bytes(-len(unpadded) % 4) * data.startswith(codecs.BOM_UTF32_LE)  # Its own zeros.
     found = chardet.detect(unpadded, max_bytes=max_bytes, include_encodings=_ENCODINGS)["encoding"]
     if not found or "\0" in (text := data.decode(found, "replace").rstrip(_PADDING)):
         raise UserError(f"{path} is not a text file.")

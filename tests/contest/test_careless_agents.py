@@ -72,7 +72,7 @@ def none_is_left():
     [
         ("spawn(); sys.exit(0)", 0, "The agent exited before the budget was spent"),
         ("spawn(); sys.exit('no GPU')", 1, "rash:play on Dasher-Genesis/MeadowZone.Act1 exited"),
-        ("fork(); os._exit(3)", 1, "exited (3)"),
+        ("fork(); spawn(); os._exit(3)", 1, "exited (3)"),
         ("fork(); spend(env); sys.exit(0)", 0, ""),
     ],
 )
@@ -96,7 +96,7 @@ def test_killing_evaluate_ends_the_agents_processes():
 
 def test_an_agent_that_hangs_is_named_with_its_line(cli, monkeypatch):
     monkeypatch.setattr(watchdog, "SILENCE_SECONDS", 0.2)
-    _, _, err = cli(*RECORD, *doing("time.sleep(2); spend(env)"))
+    _, _, err = cli(*RECORD, *doing("import threading; threading.Event().wait(2); spend(env)"))
     assert "rash:play has taken no step for 0.2 s. It is at <string>, line 1" in err
 
 

@@ -87,6 +87,26 @@ def test_an_edit_between_two_trials_keeps_the_first_and_stops_the_second(score):
     assert [row["seed"] for row in rows(Path("out/scores.csv"))] == ["0"]
 
 
+def test_a_folder_with_no_score_goes_on_once_the_fault_is_mended(score, own_games):
+    (own_games / "Mine-Genesis/pay.lua").write_text("function paid() return 1 end")
+    assert score()[0] == 2
+    lua_game(own_games)
+    assert "40.0" in score()[1]
+
+
+def test_code_that_a_plain_import_would_not_find_counts_too(score):
+    Path("lib").mkdir()
+    paths = [Path("lib/unrelated.py"), Path("lib/script.py")]
+    for path in paths:
+        path.write_text("x = 1")
+    code = "import sys, runpy; sys.path.insert(0, 'lib'); import unrelated; "
+    setting = ("--set", f"agent_params.first=\"{code}runpy.run_path('lib/script.py')\"")
+    assert score(*setting, "--seeds", 2)[0] == 0
+    for path in paths:
+        path.write_text("x = 2")
+        assert f"{path} has changed" in score(*setting)[2]
+
+
 def test_scores_under_other_rewards_are_not_seeds_of_one_row(score, own_games):
     for seed, pay in enumerate((1, 1, 5)):
         lua_game(own_games, f"return {pay}")

@@ -4,7 +4,6 @@ import math
 from collections import Counter
 from pathlib import Path
 from statistics import fmean
-from statistics import fmean
 
 import numpy as np
 import pytest

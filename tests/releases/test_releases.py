@@ -39,6 +39,12 @@ def test_a_stored_evaluation_goes_on_and_its_episodes_play_the_same_today(stored
         assert (code, "1,351.3" in out, "Skipping 1" in err) == (0, True, is_skipped)
 
 
+def test_a_stored_evaluation_always_says_that_its_code_is_not_on_record(stored, cli):
+    command = ["evaluate", "jerk", "--games", "practice_easy.csv", "--steps", 400]
+    command += ["--set", "env_params.max_episode_steps=100", "--run-dir", "evaluation"]
+    assert all("An earlier release began" in cli(*command)[2] for _ in range(2))
+
+
 def test_moved_names_import_from_where_they_were():
     for module, names in moved._MOVED.items():
         old = importlib.import_module(f"sonic_agents.{module}")

@@ -46,12 +46,18 @@ def test_logs_that_a_spreadsheet_sorted_and_resaved_are_read_and_their_copies_ke
         header, *lines = path.read_text().replace(",", ";").replace(".", ",").splitlines()
         by_steps = sorted(lines, key=lambda line: -int(line.partition(";")[0]))
         path.write_text("\r\n".join([header, *by_steps, ""]), "utf-8-sig")
-    resaved = logs[0].read_bytes()
+    resaved, notes = logs[0].read_bytes(), [Path("run/levels.csv"), Path("run/level_scores.csv")]
+    for path in notes:
+        path.write_text(path.read_text().replace("\n", ",note\n"))
     assert cli("report", "run", "--out", "page")[0] == 0
     assert resume()[0] == 0
     for path, old in zip(logs, before, strict=True):
         assert rows(path)[: len(old)] == old != rows(path)
     assert Path("run/resaved-1-progress.csv").read_bytes() == resaved
+    assert (
+        "note" in notes[0].read_text()
+        and "note" in Path("run/resaved-1-level_scores.csv").read_text()
+    )
 
 
 @pytest.mark.parametrize(
@@ -140,7 +146,7 @@ def test_a_run_that_diverges_says_so_and_saves_only_finite_weights(cli, agent, a
     arguments = [*arguments, *settings(lr=1e30, save_interval=1), "--steps", 2000]
     code, _, err = cli("train", agent, *arguments, "--run-dir", "run")
     assert (code, "Training diverged" in err, "Traceback" in err) == (1, True, False), err
-    assert LAST.exists()
+    assert LAST.exists() and "--resume" not in err
     for path in LAST.parent.iterdir():
         assert all(np.isfinite(w).all() for w in safetensors.numpy.load_file(path).values())
 

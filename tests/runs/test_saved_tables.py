@@ -30,6 +30,10 @@ SAVED_AS = {
     "thousands with commas": CLEAN.replace("1234.5", '"1,234.5"').replace("1024", '"1,024"'),
     "quoted decimal commas": CLEAN.replace("1234.5", '"1234,5"').replace("-2.125", '"-2,125"'),
     "whole numbers with decimals": CLEAN.replace("512", "512.00"),
+    "three decimals": CLEAN.replace("512,", "512.000,").replace("1024", "1024.000"),
+    "sorted down, with no last line end": HEADER + SECOND + FIRST.rstrip(),
+    "a few zeros": CLEAN + "\0" * 3,
+    "padded UTF-32": CLEAN.encode("utf-32") + bytes(8),
     "unicode text": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
     "bom": CLEAN.encode("utf-8-sig"),
     "title and empty cells": "Mon entraînement,,,\n\n" + CLEAN.replace("\n", ",,\n,,,\n"),
@@ -67,6 +71,8 @@ def test_a_resaved_log_reads_as_the_clean_one(form):
         (CLEAN.replace("loss", "score"), "line 1: two columns are called score"),
         (FIRST + SECOND, "line 1: it should name the columns steps, state, score"),
         ('steps,state,score\n1,a,"1,234"\n', "line 2: .* may mark decimals or thousands"),
+        ("steps;state;score\n1;a;4.512\n", "line 2: .* may mark decimals or thousands"),
+        ("steps,state,score\n2.000,a,502.826\n", "line 2: .* may be decimals or thousands"),
         # A spreadsheet that took a decimal point for a mark between thousands has lost the number.
         ("steps;state;score\n1;a;12.345.678\n", "line 2: its score"),
     ],
@@ -123,6 +129,19 @@ def test_a_damaged_log_is_read_or_refused_but_never_a_traceback(start, length, j
         assert "log.csv" in str(error)
     else:
         assert all(type(row[name]) is kind for row in rows for name, kind in KINDS.items())
+
+
+def test_a_whole_number_with_three_decimals_follows_the_files_other_numbers():
+    assert read("steps,state,score\n0.000,a,1\n2.000,a,502.826\n")[1] == {
+        "steps": 2,
+        "state": "a",
+        "score": 502.826,
+    }
+    assert read("steps;state;score\n2.000;a;0,5\n")[0]["steps"] == 2000
+
+
+def test_a_whole_last_row_with_an_empty_cell_is_kept_whatever_the_order():
+    assert [row["steps"] for row in read(f"{HEADER}9,a,1,\n1,a,1,")] == [1, 9]
 
 
 def test_a_small_log_takes_little_memory():

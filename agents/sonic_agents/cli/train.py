@@ -7,7 +7,7 @@ from pathlib import Path
 from sonic_agents import registry
 from sonic_agents.cli import options
 from sonic_agents.cli.progress import show_training
-from sonic_agents.errors import RunError, UserError
+from sonic_agents.errors import DivergedError, RunError, UserError
 from sonic_agents.runs.folder import RunFolder
 from sonic_agents.runs.layers import resolve
 from sonic_agents.runs.opening import log_dir, resume_run, start_run
@@ -57,7 +57,7 @@ def run(args: argparse.Namespace) -> int:
             logger.warning("Stopped. To go on from step %s: %s", saved_steps, resume())
             code = stop.exit_code
         except RunError as error:
-            if not folder.is_run:
+            if not folder.is_run or DivergedError.START in str(error):  # A resume would not help.
                 raise
             saved = f"{folder.last} is whole. " if folder.last.exists() else ""
             raise RunError(f"{error}\n{saved}To go on: {resume()}") from None

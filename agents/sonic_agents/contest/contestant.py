@@ -1,6 +1,7 @@
 """What a contestant sees of a level: pixels, reward and done."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any, Literal, Protocol
 
 import gymnasium as gym
@@ -99,9 +100,10 @@ def run_agent(agent: str, config: Config, env: ContestantEnv, place: str = "") -
     `place` is for messages, as in "on MeadowZone.Act1".
     """
     play, who = registry.load(registry.find_agent(agent).play), f"{agent} {place}".strip()
-    has_exited = False
+    # One update of our own agents may take minutes on a CPU.
+    is_ours, has_exited = agent in registry.AGENTS, False
     try:
-        with warning_of_silence(who, lambda: env.moves):
+        with nullcontext() if is_ours else warning_of_silence(who, lambda: env.moves):
             play(env, config, config.train_params.checkpoints)
     except BudgetSpent as end:
         return str(end)

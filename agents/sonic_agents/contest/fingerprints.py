@@ -44,7 +44,10 @@ def of_levels(levels: Iterable[Level]) -> Digests:
     for game in map(catalog.game, dict.fromkeys(level.game for level in levels)):
         scenario, *others = rule_files(game)
         digests[f"the scenario of {game.name}"] = f"{scenario.name} {digest(scenario.read_bytes())}"
-        digests |= {f"{path.name} of {game.name}": digest(path.read_bytes()) for path in others}
+        for path in others:
+            is_inside = path.is_relative_to(scenario.parent)
+            name = path.relative_to(scenario.parent) if is_inside else path.name
+            digests[f"{name} of {game.name}"] = digest(path.read_bytes())
     for level in levels:
         digests[f"{_STATE}{level}"] = digest(stored_state(catalog.game(level.game), level.state))
     return digests
@@ -61,7 +64,7 @@ def module_label(name: str) -> str:
 
 def of_modules(paths: Mapping[str, str]) -> Digests:
     """Modules as an import would find them now. One that it would not is sought at its old path."""
-    found = {name: _find_module(name) or Path(path) for name, path in paths.items()}
+    found = {name: _find_module(name, sys.path) or Path(path) for name, path in paths.items()}
     return {
         module_label(name): digest(path.read_bytes()) if path.is_file() else "missing"
         for name, path in found.items()
@@ -72,13 +75,17 @@ class ModuleLog:
     """Notes the user's own modules as this process imports them, which may be in mid-play.
 
     Attributes:
-        modules: each one's path and digest, by name.
+        modules: each one's path and digest. The key is its name if a plain import finds it, and
+            else its path.
     """
 
     def __init__(self, agent_module: str) -> None:
         self.modules: dict[str, tuple[str, str]] = {}
         self._package = agent_module.partition(".")[0]
         self._seen: set[str] = set()
+        self._folders = list(sys.path)  # The evaluator's. The agent may add to its own.
+        self._executed: list[str] = []  # Files that ran without an import, as through `runpy`.
+        sys.addaudithook(self._note_execution)
 
     def update(self, folder: Path) -> None:
         """Write to a trial's `folder`, where it outlasts an agent that has to be killed."""
@@ -87,9 +94,19 @@ class ModuleLog:
             self._seen.add(name)
             file = getattr(sys.modules.get(name), "__dict__", {}).get("__file__")
             if isinstance(file, str) and self._is_own(name, path := Path(file)):
-                self.modules[name] = str(path), digest(path.read_bytes())
+                key = name if _find_module(name, self._folders) == path else file
+                self.modules[key] = file, digest(path.read_bytes())
+        while self._executed:
+            path = Path(self._executed.pop()).absolute()
+            is_new = all(str(path) != known for known, _ in self.modules.values())
+            if is_new and not path.is_relative_to(_PACKAGE) and self._is_own(path.stem, path):
+                self.modules[str(path)] = str(path), digest(path.read_bytes())
         if len(self.modules) > count:
             write_whole(folder / MODULES_FILE, json.dumps(self.modules))
+
+    def _note_execution(self, event: str, arguments: tuple[object, ...]) -> None:
+        if event == "exec" and (file := getattr(arguments[0], "co_filename", "")).endswith(".py"):
+            self._executed.append(file)
 
     def _is_own(self, name: str, path: Path) -> bool:
         package = name.partition(".")[0]
@@ -107,9 +124,11 @@ def take_modules(folder: Path) -> dict[str, tuple[str, str]]:
     return modules
 
 
-def _find_module(name: str) -> Path | None:
+def _find_module(name: str, folders: list[str]) -> Path | None:
     """It imports nothing, not even the packages above the module."""
-    folders, origin = sys.path, None
+    if Path(name).is_absolute():
+        return None
+    origin = None
     PathFinder.invalidate_caches()
     for part in name.split("."):
         if not (spec := PathFinder.find_spec(part, folders)):

@@ -83,10 +83,10 @@ class ScoreFolder:
         self, terms: dict[str, Any], provenance: dict[str, Any], made_by: Digests | None = None
     ) -> None:
         """Begin an evaluation here, or go on with one whose terms, ROMs and code are the same."""
-        if self._record.exists():
-            record = self.read_record()
+        if self._record.exists() and (record := self.read_record()) and self.read():
             self.check(terms, provenance["roms"], made_by or {})
-            if self.read() and made_by and not record["made_by"]:
+            if not record["made_by"] or record.get("begun_unrecorded"):
+                record["begun_unrecorded"] = True
                 logger.warning(
                     "An earlier release began %s, and did not record the code, states and "
                     "scenarios behind its scores. If you have changed any, use another --run-dir.",
@@ -94,11 +94,13 @@ class ScoreFolder:
                 )
             for key in ("roms", "scenarios"):
                 record[key] = record.get(key, {}) | provenance.get(key, {})
-        elif any(not path.name.endswith(PARTIAL_SUFFIX) for path in self.path.iterdir()):
+        elif not self.is_evaluation and any(
+            not path.name.endswith(PARTIAL_SUFFIX) for path in self.path.iterdir()
+        ):
             raise UserError(
                 f"{self.path} is neither empty nor an evaluation. Choose another --run-dir."
             )
-        else:
+        else:  # With no score yet, there is nothing that a change could make stale.
             record = {"format": FORMAT, "terms": terms, **provenance, "made_by": {}}
         record["made_by"] |= made_by or {}
         devices = [*record.get("devices", ()), *provenance.get("devices", ())]

@@ -52,13 +52,15 @@ class Trial:
         params, reference = self._config.env_params, registry.find_agent(self._agent).play
         game = ContestEnv(level, params.max_episode_steps)
         referee = Referee(game, Budget(params.budget, seconds), self._config.train_params.seed)
-        best, modules = BestEpisode(game), ModuleLog(reference.partition(":")[0])
+        best = BestEpisode(game)
+        is_own = self._agent not in registry.AGENTS
+        modules = ModuleLog(reference.partition(":")[0]) if is_own else None
 
         def folder() -> Path:
             return lock.locate(quietly=True)  # The evaluator tells of a rename.
 
         def note_modules() -> None:
-            if self._agent not in registry.AGENTS:
+            if modules:
                 modules.update(folder())
 
         def on_step() -> None:

@@ -29,8 +29,8 @@ def read_scenario(path: Path) -> tuple[dict[str, Any], str]:
 
 
 def scripts_of(path: Path) -> list[Path]:
-    """The scenario's Lua files. If they load others, that is every Lua file beside it too."""
+    """The scenario's Lua files. If they load others, that is all those under its folder too."""
     rules, lua = read_scenario(path)
     listed = [path.parent / name for name in rules.get("scripts", ())]
-    beside = sorted(path.parent.glob("*.lua")) if _LOADS_LUA.search(lua) else []
+    beside = sorted(path.parent.rglob("*.lua")) if _LOADS_LUA.search(lua) else []
     return list(dict.fromkeys([*listed, *beside]))

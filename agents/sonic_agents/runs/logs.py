@@ -10,7 +10,7 @@ from typing import Any
 
 from sonic_agents.envs.pool import Episode
 from sonic_agents.errors import UserError
-from sonic_agents.files import write_whole
+from sonic_agents.files import keep_copy, write_whole
 from sonic_agents.games.catalog import Level
 from sonic_agents.runs.saved_tables import Kinds, SavedTable, read_table
 from sonic_agents.runs.tables import Table, format_rows, keep_if_resaved
@@ -137,7 +137,12 @@ class Logs:
         """Put everything on disk."""
         rows = [(*level, *self._levels[level].cells()) for level in dict.fromkeys(levels)]
         header = ("game", "state", "episodes", "score_mean", "score_best")
-        write_whole(self._folder / "level_scores.csv", format_rows([header, *rows]))
+        path, start = self._folder / "level_scores.csv", format_rows([header]).encode()
+        if path.exists() and not path.read_bytes().startswith(
+            start
+        ):  # It may hold someone's notes.
+            keep_copy(path, "resaved")
+        write_whole(path, format_rows([header, *rows]))
         for table in self._tables.values():
             table.sync()
 

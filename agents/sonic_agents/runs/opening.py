@@ -125,8 +125,8 @@ def _resume(agent: str, folder: RunFolder, changes: Sequence[layers.Source]) -> 
     else:
         logger.info("Going on from step %s.", f"{steps:,}")
     resumes = [*record["resumes"], {"steps": steps, **now}]
-    folder.write_provenance({"id": uuid.uuid4().hex, **record, "resumes": resumes})
-    _write_inputs(folder, config, levels, eval_levels)
+    folder.write_provenance({**record, "resumes": resumes})
+    _write_inputs(folder, config, levels, eval_levels, is_resume=True)
     return Run(agent, config, folder, levels, eval_levels, resumed, initial)
 
 
@@ -135,8 +135,8 @@ def _check_own(path: Path, last: Description, record: dict[str, Any]) -> None:
     way_out = "To train on from its weights, start a new run with --checkpoint."
     if "rows" not in last.run:
         raise UserError(f"{path} is an export, which has too little to resume from. {way_out}")
-    ids = {last.run.get("id"), record.get("id")} - {None}  # Older runs have none.
-    if len(ids) > 1 or last.agent != record["agent"]:
+    # A run that release 0.3 began has no id, and nor have its checkpoints.
+    if last.run.get("id") != record.get("id") or last.agent != record["agent"]:
         raise UserError(f"{path} is a checkpoint of another run. {way_out}")
 
 
@@ -182,9 +182,13 @@ def _initial_checkpoint(agent: str, config: Config) -> Checkpoint | None:
 
 
 def _write_inputs(
-    folder: RunFolder, config: Config, levels: Sequence[Level], eval_levels: Sequence[Level]
+    folder: RunFolder,
+    config: Config,
+    levels: Sequence[Level],
+    eval_levels: Sequence[Level],
+    is_resume: bool = False,
 ) -> None:
-    write_whole(folder.levels, format_levels(levels))
-    if eval_levels:
-        write_whole(folder.eval_levels, format_levels(eval_levels))
+    for path, listed in ((folder.levels, levels), (folder.eval_levels, eval_levels)):
+        if listed and not (is_resume and path.exists()):  # A resume has read its levels from it.
+            write_whole(path, format_levels(listed))
     write_whole(folder.config, config.to_yaml())

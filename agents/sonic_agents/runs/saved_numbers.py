@@ -1,5 +1,6 @@
 """Numbers as spreadsheets save them: with a decimal comma, or with their thousands marked."""
 
+import itertools
 import re
 from collections.abc import Iterable
 
@@ -19,18 +20,20 @@ class NumberReader:
     """
 
     def __init__(self, cells: Iterable[str], whole_cells: Iterable[str], delimiter: str) -> None:
-        self._decimal_marks = {mark for cell in cells if (mark := _decimal_mark(_tidy(cell)))}
-        grouped = (_THOUSANDS.fullmatch(cell) for cell in whole_cells)
-        self._decimal_marks |= {_OTHER[match[1]] for match in grouped if match}
+        wholes = [_tidy(cell) for cell in whole_cells if not cell.isdecimal()]
+        marks = (_decimal_mark(cell) for cell in itertools.chain(map(_tidy, cells), wholes))
+        self._decimal_marks = {mark for mark in marks if mark}
+        self._decimal_marks |= {_OTHER[mark] for cell in wholes if (mark := _thousands_mark(cell))}
         # A spreadsheet separates with semicolons where it writes decimal commas.
-        self._usual_marks = ".," if delimiter == ";" else "."
+        self._usual_mark = "," if delimiter == ";" else "."
 
     def whole(self, cell: str) -> int:
         if cell.isdecimal():
             return int(cell)
-        cell = _tidy(cell)
-        if match := _THOUSANDS.fullmatch(cell):
-            return int(cell.replace(match[1], ""))
+        if mark := _thousands_mark(cell := _tidy(cell)):
+            return int(cell.replace(mark, ""))
+        if _THOUSANDS.fullmatch(cell) and not self._decimal_marks:
+            raise ValueError("is unclear: its zeros may be decimals or thousands")
         if not (number := self.number(cell)).is_integer():
             raise ValueError("is not a whole number")
         return int(number)
@@ -38,7 +41,7 @@ class NumberReader:
     def number(self, cell: str) -> float:
         cell = _tidy(cell)
         if match := _THOUSANDS.fullmatch(cell):
-            marks = self._decimal_marks or set(self._usual_marks) & {match[1]}
+            marks = self._decimal_marks or {self._usual_mark} & {match[1]}
             if len(marks) != 1:
                 raise ValueError(f"is unclear: its '{match[1]}' may mark decimals or thousands")
             (mark,) = marks
@@ -55,6 +58,13 @@ class NumberReader:
 
 def _tidy(cell: str) -> str:
     return _BLANKS.sub("", cell).replace("\u2212", "-")
+
+
+def _thousands_mark(whole: str) -> str | None:
+    """The mark that can only be between a whole number's thousands. That of 2.000 may not be."""
+    match = _THOUSANDS.fullmatch(whole)
+    is_clear = match and (whole.count(match[1]) > 1 or not whole.endswith("000"))
+    return match[1] if match and is_clear else None
 
 
 def _decimal_mark(cell: str) -> str | None:

@@ -52,7 +52,7 @@ def read_table(path: Path, kinds: Kinds, order_by: str | None = None) -> SavedTa
         delimiter,
     )
     rows: list[Row] = []
-    for (line, _), cells_by_name in zip(lines, texts, strict=True):
+    for (line, cells), cells_by_name in zip(lines, texts, strict=True):
         # A kill or a full disk can cut the last line short. No checkpoint counts such a line.
         may_be_cut = (
             order_by is not None
@@ -65,11 +65,18 @@ def read_table(path: Path, kinds: Kinds, order_by: str | None = None) -> SavedTa
             if may_be_cut:
                 break
             raise UserError(f"{path}, line {line}: {error}. Nothing was changed.") from None
-        if not (order_by and may_be_cut and rows and row[order_by] < rows[-1][order_by]):
-            rows.append(row)
+        if may_be_cut and len(cells) < len(header) and _goes_back([*rows, row], order_by):
+            break
+        rows.append(row)
     if order_by:
         rows.sort(key=lambda row: row[order_by])
     return SavedTable(columns, rows)
+
+
+def _goes_back(rows: list[Row], order_by: str | None) -> bool:
+    """Whether the last row is the only one that is out of order."""
+    *earlier, last = (row[order_by or ""] for row in rows)
+    return bool(earlier) and earlier == sorted(earlier) and last < earlier[-1]
 
 
 def _find_header(path: Path, text: str, kinds: Kinds) -> tuple[str, int, list[str]]:
