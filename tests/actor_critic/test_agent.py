@@ -36,7 +36,7 @@ def test_the_loss_and_its_gradient_by_hand():
 def test_playing_builds_no_graph_and_chunks_bound_the_update_without_changing_it():
     gradients = []
     for size in (2, 100):
-        config = configured("actor-critic", ENV, chunk_size=size)
+        config = configured("actor-critic", ENV, chunk_size=size, precision="float32")
         agent, graphs = ActorCritic(config, seed=0), []
         agent.encoder.register_forward_hook(
             lambda _, __, out, graphs=graphs: graphs.extend([len(out)] * out.requires_grad)

@@ -80,7 +80,7 @@ def test_train_resume_evaluate_and_record(cli, agent):
     assert Path("a.gif").read_bytes().startswith(b"GIF")
 
 
-@pytest.mark.parametrize("agent", CASES)
+@pytest.mark.parametrize("agent", ["rainbow", "maml"])  # On emulators, and on workers.
 def test_a_signal_saves_and_the_run_goes_on(cli, agent):
     with start(*command(agent, "run", "1M")) as process:
         wait_for(lambda: any(Path("run/checkpoints").glob("step-*")))

@@ -26,8 +26,25 @@ def generations(name):
     return [records.read(number) for number in records.numbers()]
 
 
-@pytest.mark.parametrize("agent", ["es", "ars", "ga", "nsr-es", "reward-evolution"])
-def test_losing_a_worker_and_being_killed_change_nothing(cli, agent):
+@pytest.mark.parametrize("agent", ["ars", "ga", "nsr-es", "reward-evolution"])
+def test_a_resume_changes_nothing(cli, agent):
+    train = ("train", agent, *EVOLVE[agent], "--run-dir")
+    assert cli(*train, "rough", "--steps", 250)[0] == 0
+    steps = generations("rough")[-1].steps + 100
+    assert cli("train", agent, "--resume", "--run-dir", "rough", "--steps", steps)[0] == 0
+    assert cli(*train, "calm", "--steps", steps)[0] == 0
+    assert_same_runs("rough", "calm")
+
+
+def assert_same_runs(first, second):
+    for group in ("weights", "search"):
+        assert same(last(first).group(group), last(second).group(group))
+    assert generations(first) == generations(second)
+    assert Path(first, "episodes.csv").read_text() == Path(second, "episodes.csv").read_text()
+
+
+def test_losing_a_worker_and_being_killed_change_nothing(cli):
+    agent = "es"  # Every evolutionary agent has the same loop and the same pool.
     train = ("train", agent, *EVOLVE[agent], "--run-dir")
     with start(*train, "rough", "--steps", "1M", "--workers", 1, *settings(save_interval=2)) as run:
         wait_for(lambda: len(generations("rough")) >= 1)
@@ -38,10 +55,7 @@ def test_losing_a_worker_and_being_killed_change_nothing(cli, agent):
     steps = generations("rough")[-1].steps + 100
     assert cli("train", agent, "--resume", "--run-dir", "rough", "--steps", steps)[0] == 0
     assert cli(*train, "calm", "--steps", steps, "--workers", 2)[0] == 0
-    for group in ("weights", "search"):
-        assert same(last("rough").group(group), last("calm").group(group))
-    assert generations("rough") == generations("calm")
-    assert Path("rough/episodes.csv").read_text() == Path("calm/episodes.csv").read_text()
+    assert_same_runs("rough", "calm")
 
 
 @pytest.mark.parametrize(

@@ -91,7 +91,7 @@ def test_a_file_that_is_passed_over_gets_its_reason(cli, store, name, content, r
 def test_as_takes_a_stand_in_with_a_warning_and_loses_nothing(cli, store):
     code, _, err = cli("roms", "import", write("a.bin", treadmill(SONIC)), "--as", SONIC.lower())
     assert (code, "stand-in" in err) == (0, True)
-    assert f"{SONIC:<44} stand-in  17 levels" in cli("roms", "list")[1]
+    assert f"{SONIC} stand-in 17 levels" in " ".join(cli("roms", "list")[1].split())
     _, out, _ = cli("roms", "import", write("b.bin", airstriker_rom()), "--as", f"{SONIC}-v0")
     (kept,) = (store / f"{SONIC}-v0").glob("replaced-*")
     assert kept.read_bytes() == treadmill(SONIC)

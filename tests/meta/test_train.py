@@ -145,7 +145,8 @@ def test_2018s_files_mean_what_they_meant(cli):
 
     _, out, err = cli("config", "maml", "--test-time", "--config", base, test)
     train, env, _ = yaml.safe_load(out).values()
-    assert (err, train["weights_path"], env["budget"]) == ("", ["last.pt"], 500_000)
+    assert (train["weights_path"], env["budget"]) == (["last.pt"], 500_000)
+    assert err.count("come from meta_2018.yaml") == err.count("\n") == 2
     assert "should be maml or reptile" in cli("config", "maml", *settings(meta_algo="es"))[2]
     assert "n_traj2" in cli("config", "maml", *settings(n_traj2=0))[2]
 

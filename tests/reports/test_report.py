@@ -140,5 +140,5 @@ def test_runs_that_differ_only_in_their_seeds_share_a_row(cli):
     Path("a/checkpoints/last.safetensors").unlink()
     code, _, err = cli("report", "a", "b")
     assert (code, "No video of a + b" in err) == (0, True)
-    Path("b/episodes.csv").write_text("steps,game,state,score\n1,a,b,nan\n")
-    assert "has been altered" in cli("report", "b")[2]
+    Path("b/episodes.csv").write_text("steps,game,state,score,length\n1,a,b,nan,1\n")
+    assert "episodes.csv, line 2: its score" in cli("report", "b")[2]

@@ -191,4 +191,4 @@ def test_going_back_to_an_earlier_checkpoint_or_to_none_destroys_nothing(cli):
     episodes = (RUN / "episodes.csv").read_text()
     shutil.rmtree(folder.checkpoints)
     assert "has no checkpoint" in cli(*RESUME, "--steps", 2)[2]
-    assert (RUN / "abandoned-1-episodes.csv").read_text() == episodes
+    assert (RUN / "abandoned-2-episodes.csv").read_text() == episodes

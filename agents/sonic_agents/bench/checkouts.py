@@ -14,7 +14,7 @@ from sonic_agents import bundled
 from sonic_agents.bench.work import Work, medians
 from sonic_agents.errors import RunError, UserError
 from sonic_agents.games.catalog import child_environment
-from sonic_agents.runs.logs import read_log
+from sonic_agents.runs.saved_tables import read_table
 
 logger = logging.getLogger(__name__)
 
@@ -61,6 +61,7 @@ def _training_speed(work: Work, root: Path) -> float:
         )
         if result.returncode:
             raise RunError(f"Training with {root} failed:\n{result.stderr[-2000:]}")
-        first, *_, last = read_log(Path(folder) / "run", "progress").rows
+        log = Path(folder) / "run" / "progress.csv"
+        first, *_, last = read_table(log, {"steps": int, "seconds": float}).rows
     steps, seconds = (float(last[key] - first[key]) for key in ("steps", "seconds"))
     return steps / seconds

@@ -43,7 +43,7 @@ class Encoder(nn.Module):
 
     def prepare(self, frames: Tensor) -> Tensor:
         """The part of `forward` that has no weights. `forward` takes its result too."""
-        is_whole = frames.shape[1] == self._height
+        is_whole = frames.shape[1] != self._height // 2
         return _halve(frames) if self.architecture.halves and is_whole else frames
 
     def forward(self, frames: Tensor) -> Tensor:
