@@ -11,7 +11,6 @@ CHECKPOINT =
 GAME = Dasher-Genesis
 STATE = MeadowZone.Act3
 DOCKER ?= docker
-EVOLUTION := es ars ga random-search ns-es nsr-es cerl reward-evolution
 # stable-retro has no wheel for Linux on ARM, so on Apple silicon these images are emulated.
 WITH_EMULATOR := --platform linux/amd64
 BIN := $(VENV)/bin
@@ -20,7 +19,7 @@ READY := $(VENV)/.installed
 # Recipes read these from the environment, so that a name with spaces or quotes stays one word.
 export AGENT GAMES STEPS CONFIG CHECKPOINT GAME STATE
 
-.PHONY: help demo setup train test lint bench results race doctor practice image contest test-images
+.PHONY: help demo setup train test lint bench results race doctor practice generated image contest test-images
 
 help:
 	@echo 'make demo     set up, then film pathfinder finishing a level that it has never seen (STATE=)'
@@ -34,6 +33,7 @@ help:
 	@echo 'make image    build an agent image (AGENT=, CHECKPOINT=)'
 	@echo 'make contest  run that image against the referee (GAME=, STATE=, STEPS=)'
 	@echo 'make test-images  build and play every image'
+	@echo 'make generated  write the config keys in the manual, and the Dockerfiles that are alike'
 	@echo 'make practice rebuild the practice game (needs gcc-m68k-linux-gnu)'
 
 setup: $(READY)
@@ -75,10 +75,12 @@ results race: $(READY)
 practice: $(READY)
 	$(BIN)/python -m practice.build $(ARGS)
 
+generated: $(READY)
+	$(BIN)/python scripts/generate.py
+
 image:
-	@name=$$AGENT; case " $(EVOLUTION) " in *" $$AGENT "*) name=evolution;; esac; \
-	test -f "docker/$$name.Dockerfile" || { echo "$$AGENT has no Dockerfile in docker/." >&2; exit 2; }; \
-	if [ "$$name" = evolution ]; then set -- --build-arg "AGENT=$$AGENT"; fi; \
+	@case "$$AGENT" in *:*) echo "For your own agent: sonic-agents image $$AGENT --out DIR" >&2; exit 2;; esac; \
+	name=$$AGENT; test -f "docker/$$name.Dockerfile" || { name=agent; set -- --build-arg "AGENT=$$AGENT"; }; \
 	case "$$name $(filter %train,$(ARGS))" in referee*|worker*|*train) set -- "$$@" $(WITH_EMULATOR);; esac; \
 	$(DOCKER) build -f "docker/$$name.Dockerfile" -t "sonic-agents-$$AGENT" "$$@" \
 		$${CHECKPOINT:+--build-arg "CHECKPOINT=$$CHECKPOINT"} \

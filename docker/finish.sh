@@ -9,8 +9,9 @@ weights=
 for path in ${CHECKPOINT:-}; do
     [ "$path" != none ] || continue
     [ "$path" != practice ] || path=checkpoints/practice.safetensors
+    [ ! -f "/src/$path/checkpoints/last.safetensors" ] || path=$path/checkpoints/last.safetensors
     if [ ! -f "/src/$path" ]; then
-        echo "CHECKPOINT=$path: give a .safetensors file inside the checkout, by its relative path." >&2
+        echo "CHECKPOINT=$path: give a .safetensors file or a run folder inside the checkout, by its relative path." >&2
         exit 2
     fi
     count=$((${count:-0} + 1))

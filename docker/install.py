@@ -3,6 +3,7 @@
 An image takes only the groups that it needs. Usage, beside pyproject.toml: install.py GROUP...
 """
 
+import json
 import os
 import subprocess
 import sys
@@ -13,18 +14,16 @@ if sys.version_info >= (3, 11):
 else:
     from pip._vendor import tomli as tomllib
 
-GROUPS = {
-    "play": "chardet gymnasium numpy platformdirs psutil pydantic pyyaml safetensors tabulate",
-    "torch": "torch stable-baselines3 sb3-contrib opencv-python-headless",
-    "emulator": "stable-retro opencv-python-headless pyxdelta",
-    "train": "imageio-ffmpeg matplotlib pandas pygame-ce pyro5 rich",
-}
+_HERE = Path(__file__).parent
+# A Dockerfile copies it beside this script.
+_GROUPS = (_HERE / "groups.json", _HERE.parent / "agents/sonic_agents/images/groups.json")
+GROUPS = json.loads(next(filter(Path.exists, _GROUPS)).read_bytes())
 
 
 def requirements(pyproject: Path, groups: list[str]) -> list[str]:
     listed = tomllib.loads(pyproject.read_text())["project"]["dependencies"]
     by_name = {line.partition(">=")[0]: line for line in listed}
-    return [by_name[name] for group in groups for name in GROUPS[group].split()]
+    return [by_name[name] for group in groups for name in GROUPS[group]]
 
 
 def pip_install(*arguments: str) -> None:
@@ -37,4 +36,4 @@ if __name__ == "__main__":
     if "torch" in sys.argv[1:]:
         pip_install("pip>=23.2.1")  # An older one rejects PyTorch's own index.
         pip_install(*os.environ["TORCH"].split())  # First, or PyPI would supply its CUDA build.
-    pip_install(*requirements(Path(__file__).with_name("pyproject.toml"), sys.argv[1:]))
+    pip_install(*requirements(_HERE / "pyproject.toml", sys.argv[1:]))

@@ -1,7 +1,8 @@
+# `make generated` writes this file from agent.Dockerfile.
 ARG BASE=docker.io/library/python:3.11-slim
 FROM ${BASE} AS agent
 ARG TORCH="torch==2.13.0 --index-url https://download.pytorch.org/whl/cpu"
-COPY pyproject.toml docker/install.py /opt/sonic-agents/
+COPY pyproject.toml docker/install.py agents/sonic_agents/images/groups.json /opt/sonic-agents/
 RUN python3 /opt/sonic-agents/install.py play torch
 ARG CHECKPOINT=
 RUN --mount=type=bind,target=/src sh /src/docker/finish.sh rainbow

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from pydantic import ValidationError, model_validator
 
-from sonic_agents.envs.params import Count, Section, Whole
+from sonic_agents import registry
+from sonic_agents.config.documents import parse_yaml
+from sonic_agents.config.values import Count, Section, Whole
 from sonic_agents.errors import UserError
 from sonic_agents.files import read_text
-from sonic_agents.runs.documents import parse_yaml
 from sonic_agents.runs.folder import RunFolder
 
 _MAX_BYTES = 1 << 20
@@ -33,6 +34,19 @@ class Table(Section):
     test_games: str
     budget: Count
     rows: dict[str, Row]
+    # If set, each of the package's agents that no row names gets a row that trains for so long.
+    others_train_for: Count | None = None
+
+    def with_every_agent(self) -> "Table":
+        if self.others_train_for is None:
+            return self
+        named = {row.agent for row in self.rows.values()}
+        others = {
+            name: Row(agent=name, steps=self.others_train_for * registry.find_agent(name).trains)
+            for name in registry.SPECS
+            if name not in named
+        }
+        return self.model_copy(update={"rows": self.rows | others})
 
     @model_validator(mode="after")
     def _check_weights(self) -> "Table":
@@ -93,7 +107,9 @@ def read_plan(path: Path, root: Path) -> dict[str, list[Cell]]:
     """Each table's cells, whose folders lie under `root`."""
     try:
         document = parse_yaml(read_text(path, _MAX_BYTES), str(path))
-        tables = {name: Table.model_validate(table) for name, table in document.items()}
+        tables = {
+            name: Table.model_validate(table).with_every_agent() for name, table in document.items()
+        }
     except (ValidationError, AttributeError) as error:
         raise UserError(f"{path} is not a plan: {error}") from None
     return {

@@ -5,6 +5,7 @@ validation:
   train_games: practice_train.csv
   test_games: practice_validation.csv
   budget: 6000
+  others_train_for: 20000  # Every agent that no row names.
   rows:
     pathfinder: {title: "`pathfinder`, no prior", agent: pathfinder, seeds: 3, test: --checkpoint none}
     pathfinder_prior: {title: "`pathfinder`, the bundled prior", agent: pathfinder, seeds: 3}
@@ -18,20 +19,6 @@ validation:
       test: --config ppo_2018.yaml experiments/configs/ppo_2018_scaled.yaml ppo_2018_test.yaml
     jerk: {agent: jerk, seeds: 3}
     ppo_longer: {title: "`ppo`, as long as `make train`", agent: ppo, steps: 300000}
-    rainbow: {agent: rainbow, steps: 20000}
-    actor-critic: {agent: actor-critic, steps: 20000}
-    maml: {agent: maml, steps: 20000}
-    reptile: {agent: reptile, steps: 20000}
-    es: {agent: es, steps: 20000}
-    ars: {agent: ars, steps: 20000}
-    ga: {agent: ga, steps: 20000}
-    random-search: {agent: random-search, steps: 20000}
-    ns-es: {agent: ns-es, steps: 20000}
-    nsr-es: {agent: nsr-es, steps: 20000}
-    cerl: {agent: cerl, steps: 20000}
-    reward-evolution: {agent: reward-evolution, steps: 20000}
-    simple: {agent: simple}
-    random: {agent: random}
 
 validation_100k:
   train_games: practice_train.csv

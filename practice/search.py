@@ -18,9 +18,9 @@ import numpy as np
 from practice.build import RULES, SOURCE
 from practice.levels import ACTS, GAME, zone_and_seed
 from sonic_agents import make_env
-from sonic_agents.envs.params import SONIC_ACTIONS
-from sonic_agents.envs.rules import STICKY_PROBABILITY
+from sonic_agents.config.env import SONIC_ACTIONS
 from sonic_agents.envs.wrappers import DiscreteActions
+from sonic_agents.games.rules import STICKY_PROBABILITY
 from sonic_agents.runs.tables import format_rows
 
 SOLUTIONS = Path(__file__).parent / "solutions.csv"

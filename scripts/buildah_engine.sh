@@ -4,7 +4,7 @@ for tool in buildah mmdebstrap ip; do
   command -v $tool >/dev/null || { echo "With no Docker engine: apt install ${tool/#ip/iproute2}" >&2; exit 2; }
 done
 export BUILDAH_ISOLATION=chroot
-store=(--root "$work/storage" --runroot "$work/state" --storage-driver vfs)
+store=(--root "$work/storage" --runroot "$work/state" --storage-driver "${STORAGE_DRIVER:-vfs}")
 
 shopt -s nullglob
 mmdebstrap --quiet --variant=essential --include=python3-venv,ca-certificates,libstdc++6 \

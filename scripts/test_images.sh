@@ -3,7 +3,7 @@
 # With a Docker engine it uses that. Otherwise it needs root, buildah and mmdebstrap.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-cli=${SONIC_AGENTS:-sonic-agents}
+cli=$(realpath -s "$(command -v "${SONIC_AGENTS:-sonic-agents}")")
 work=$(mktemp -d)
 mkdir -p runs
 weights=$(mktemp -d runs/image-test-XXXXXX)
@@ -60,6 +60,13 @@ for name in ${LEARNERS:-rainbow actor-critic maml reptile es ars ga random-searc
   build_and_play "$name" -f "$file" "${torch[@]}" --build-arg "AGENT=$name"
   tidy "test-$name"
 done
+
+# A user's own agent, from the context that `image` writes.
+(cd examples && "$cli" train dqn:SPEC --steps 500 --quiet --set log.video=false --run-dir "$work/dqn" >/dev/null 2>&1 \
+  && "$cli" image dqn:SPEC --checkpoint "$work/dqn" --out "$work/context")
+(cd "$work/context" && build_and_play own "${torch[@]}")
+tidy test-own
+
 build "${ppo[@]}" -t test-train --target train
 build -f docker/worker.Dockerfile "${torch[@]}" -t test-worker
 

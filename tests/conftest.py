@@ -1,10 +1,14 @@
 import logging
+import shutil
+import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from sonic_agents.games.importing import import_as
 from support.cartridges import X_ADDRESSES, treadmill
+from support.own_code import BANDIT, PARTS
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
@@ -25,7 +29,7 @@ def store(tmp_path, tmp_path_factory, monkeypatch):
 
 @pytest.fixture
 def one_thread():
-    from sonic_agents.networks.device import threads
+    from sonic_agents.machine.threads import threads
 
     with threads(1):
         yield
@@ -46,6 +50,18 @@ def own_games(tmp_path, monkeypatch):
     (tmp_path / "games").mkdir()
     monkeypatch.setenv("SONIC_AGENTS_INTEGRATIONS", str(tmp_path / "games"))
     return tmp_path / "games"
+
+
+@pytest.fixture
+def own_code(tmp_path, monkeypatch):
+    """The modules `parts` and `bandit`, and the examples, in the working folder."""
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    shutil.copytree(Path(__file__).parents[1] / "examples", tmp_path, dirs_exist_ok=True)
+    (tmp_path / "parts.py").write_text(PARTS)
+    (tmp_path / "bandit.py").write_text(BANDIT)
+    yield
+    for path in tmp_path.glob("*.py"):
+        sys.modules.pop(path.stem, None)
 
 
 @pytest.fixture

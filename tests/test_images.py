@@ -1,6 +1,7 @@
 """What can be checked of the images without building them. `make test-images` builds them."""
 
 import importlib.util
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -75,3 +76,10 @@ def test_play_gets_as_far_as_the_socket_without_what_its_image_lacks(agent, abse
     command = [sys.executable, "-c", script, "play", *agent.split()]
     command += ["--socket-dir", "s", "--wait", "0.1"]
     assert "No referee started" in subprocess.run(command, capture_output=True, text=True).stderr
+
+
+def test_the_generated_files_are_up_to_date():
+    """They are the manual's config keys and the named Dockerfiles. `make generated` writes them."""
+    files = runpy.run_path(ROOT / "scripts" / "generate.py")["generated"]()
+    assert len(files) == 7
+    assert [path.name for path, text in files.items() if path.read_text() != text] == []

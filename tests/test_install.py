@@ -1,5 +1,6 @@
 """The package as people install it, away from the checkout."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -8,13 +9,13 @@ from pathlib import Path
 
 import pytest
 
-from support.runs import TINY
+from support.runs import rows
 
 ROOT = Path(__file__).parents[1]
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_copy_trains_and_finds_its_bundled_files(tmp_path, source):
+def test_an_installed_copy_finds_its_bundled_files_and_takes_an_own_agent(tmp_path, source):
     def run(*command, **options):
         return subprocess.check_output(list(map(str, command)), text=True, **options)
 
@@ -45,9 +46,64 @@ def test_an_installed_copy_trains_and_finds_its_bundled_files(tmp_path, source):
     environment = {**os.environ, "PYTHONPATH": str(tmp_path / "site")}
     where = "from sonic_agents import bundled; print(bundled.CONFIGS)"
     assert run(sys.executable, "-c", where, env=environment).startswith(str(tmp_path / "site"))
-    command = ("site/bin/sonic-agents", "train", "ppo", "--config", "ppo.yaml", *TINY, "--steps", 8)
-    assert "last.safetensors" in run(*command, env=environment)
     assert Path("site/sonic_agents/_bundled/checkpoints/practice.safetensors").is_file()
+
+    def installed(*words):
+        return run(tmp_path / "site/bin/sonic-agents", *words, env=environment)
+
+    assert "Dasher-Genesis" in installed("levels", "practice_easy")
+    if source == "wheel":
+        own_agent_from_training_to_its_image(installed)
+
+
+def own_agent_from_training_to_its_image(installed):
+    shutil.copy(ROOT / "examples" / "dqn.py", ".")
+    short = ("--set", "env_params.max_episode_steps=20", "train_params.learning_starts=10")
+    installed("train", "dqn:SPEC", *short, "log.video=false", "--steps", 40, "--run-dir", "run")
+    assert "run/video.mp4" in installed(
+        "train",
+        "dqn:SPEC",
+        "--resume",
+        "--steps",
+        80,
+        "--run-dir",
+        "run",
+        "--set",
+        "log.video=true",
+    )
+    assert [row["steps"] for row in rows(Path("run/progress.csv")) if row["loss"]] == ["40", "80"]
+    playing = (
+        "dqn:SPEC",
+        "--checkpoint",
+        "run",
+        "--steps",
+        105,
+        *short,
+        "train_params.epsilon=0.5",
+    )
+    installed("evaluate", *playing, "--games", "practice_easy.csv", "--run-dir", "scores")
+    installed("image", *playing, "--out", "image")
+
+    # Run what the Dockerfile would, with only what the context holds.
+    compo = Path("image/compo").absolute()
+    config = compo / "image.yaml"
+    config.write_text(config.read_text().replace("/root/compo", str(compo)))
+    command = json.loads(Path("image/Dockerfile").read_text().partition("\nCMD ")[2])
+    inside = {
+        "PYTHONPATH": str(compo.with_name("package")),
+        "PATH": str(Path(sys.executable).parent),
+    }
+    Path("dqn.py").unlink()
+    shutil.rmtree("run")
+    level = ("Dasher-Genesis", "MeadowZone.Act1", "--max-episode-steps", 20, "--steps", 105)
+    with subprocess.Popen(
+        ["/bin/sh", compo.with_name(command[0]), *command[1:]], cwd=compo, env=inside
+    ) as player:
+        installed("serve", *level, "--socket-dir", compo / "tmp/sock", "--wait", 90)
+    assert player.returncode == 0
+    folders = (Path("results"), Path("scores/Dasher-Genesis/MeadowZone.Act1/0"))
+    served, evaluated = ([row["r"] for row in rows(path / "monitor.csv")] for path in folders)
+    assert served == evaluated and len(set(served)) > 2
 
 
 def test_make_passes_its_variables_as_plain_text(tmp_path):

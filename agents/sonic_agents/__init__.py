@@ -5,20 +5,47 @@ from typing import TYPE_CHECKING, Any
 
 import gymnasium
 
+from sonic_agents.compat import moved as _moved
+
 if TYPE_CHECKING:
+    from sonic_agents.agent import Agent, AgentSpec, Setup, Transition
+    from sonic_agents.api.loading import load_agent
+    from sonic_agents.api.scoring import evaluate
+    from sonic_agents.api.training import train
+    from sonic_agents.config.learner import AgentConfig, AgentParams
     from sonic_agents.envs.contest import make_env
     from sonic_agents.vector.gymnasium_env import make_vec_env
     from sonic_agents.vector.sb3_env import make_sb3_vec_env
 
 __version__ = "0.4.0"
-__all__ = ["make_env", "make_sb3_vec_env", "make_vec_env"]
+__all__ = [
+    "Agent",
+    "AgentConfig",
+    "AgentParams",
+    "AgentSpec",
+    "Setup",
+    "Transition",
+    "evaluate",
+    "load_agent",
+    "make_env",
+    "make_sb3_vec_env",
+    "make_vec_env",
+    "train",
+]
 
 # Loaded on use, so that importing the package needs neither the emulator nor torch.
 _MODULES = {
+    **dict.fromkeys(("Agent", "AgentSpec", "Setup", "Transition"), "agent"),
+    **dict.fromkeys(("AgentConfig", "AgentParams"), "config.learner"),
+    "evaluate": "api.scoring",
+    "load_agent": "api.loading",
+    "train": "api.training",
     "make_env": "envs.contest",
     "make_sb3_vec_env": "vector.sb3_env",
     "make_vec_env": "vector.gymnasium_env",
 }
+
+_moved.install()
 
 for _game in ("Dasher", "Airstriker", "SonicTheHedgehog", "SonicTheHedgehog2", "SonicAndKnuckles3"):
     gymnasium.register(

@@ -13,9 +13,15 @@ PRACTICE_CHECKPOINT = _ROOT / "checkpoints" / "practice.safetensors"
 
 
 def checkpoint(name: str) -> Path:
-    """The user's file `name`, or the trained PPO that ships if it is `practice` and no file."""
-    path = Path(name).expanduser()
+    """The user's file or run folder `name`, or else for `practice` the trained PPO that ships."""
+    path = in_run_folder(Path(name).expanduser())
     return PRACTICE_CHECKPOINT if name == PRACTICE_CHECKPOINT.stem and not path.is_file() else path
+
+
+def in_run_folder(path: Path) -> Path:
+    """A run folder stands for its last checkpoint. Any other path stays as it is."""
+    last = path / "checkpoints" / "last.safetensors"
+    return last if last.is_file() else path
 
 
 def find(name: str | Path, folder: Path) -> Path:

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from sonic_agents.envs.rules import FRAMES_PER_STEP
 from sonic_agents.errors import RunError, UserError
 from sonic_agents.games.catalog import CONTEST_GAMES, PLAIN_VARIABLE, Catalog, Game
 from sonic_agents.games.importing import import_dropped, share_roms
+from sonic_agents.games.rules import FRAMES_PER_STEP
 from sonic_agents.games.store import check_store, store_dir
 from sonic_agents.runs.provenance import cpu_name, versions
 
@@ -49,7 +49,8 @@ def _software() -> Iterator[Finding]:
 
 
 def _hardware() -> Iterator[Finding]:
-    from sonic_agents.networks.device import choose_device, has_bfloat16, usable_cores
+    from sonic_agents.machine.device import choose_device, has_bfloat16
+    from sonic_agents.machine.threads import usable_cores
 
     device = choose_device("auto")
     precision = "bfloat16" if has_bfloat16(device) else "float32"

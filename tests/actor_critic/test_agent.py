@@ -6,8 +6,11 @@ import numpy as np
 import pytest
 import torch
 
-from sonic_agents.actor_critic.agent import ActorCritic, episode_loss, normalized_returns
+from sonic_agents.actor_critic.agent import SPEC
+from sonic_agents.actor_critic.loss import episode_loss, normalized_returns
 from sonic_agents.envs.wrappers import wrap
+from sonic_agents.loops.episode import play_episode
+from sonic_agents.loops.making import make_agent
 from sonic_agents.runs.checkpoints import read_description
 from support.configs import configured
 from support.runs import play_scores, rows, settings
@@ -37,13 +40,12 @@ def test_playing_builds_no_graph_and_chunks_bound_the_update_without_changing_it
     gradients = []
     for size in (2, 100):
         config = configured("actor-critic", ENV, chunk_size=size, precision="float32")
-        agent, graphs = ActorCritic(config, seed=0), []
+        agent, graphs = make_agent(SPEC, config, seed=0), []
         agent.encoder.register_forward_hook(
             lambda _, __, out, graphs=graphs: graphs.extend([len(out)] * out.requires_grad)
         )
         env = wrap(Signs(), config.env_params)
-        env.reset(seed=0)
-        episode = agent.play_episode(env)
+        play_episode(agent, env, 0, observe=(episode := []).append)
         assert graphs == []
         agent.learn(episode)
         assert graphs == ([2, 2, 2] if size == 2 else [6])
@@ -71,3 +73,8 @@ def test_it_keeps_the_checkpoint_with_the_best_running_mean(cli):
     Path("flat.csv").write_text("Airstriker-Genesis,Level1")  # Where it scores 0.
     cli("train", "actor-critic", "--resume", "--run-dir", "run", "--eval-games", "flat.csv")
     assert read_description(Path("run/checkpoints/best.safetensors")).steps == 243
+
+
+def test_the_loss_refuses_values_that_would_broadcast():
+    with pytest.raises(AssertionError, match="values should be"):
+        episode_loss(torch.zeros(3, 2), torch.zeros(3, 1), torch.zeros(3).long(), torch.zeros(3))

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from sonic_agents.registry import AGENTS
+from sonic_agents import bundled, registry
 from sonic_agents.runs.checkpoints import Checkpoint, load_checkpoint, save_checkpoint
 from support.runs import play_scores, rows, same, settings, start, wait_for
 from support.toys import Corridor
@@ -39,8 +39,10 @@ def command(agent, name, steps, *more):
     return ("train", agent, *arguments, "--steps", steps, "--run-dir", name)
 
 
-@pytest.mark.parametrize("agent", [name for name, agent in AGENTS.items() if agent.train])
+@pytest.mark.parametrize("agent", registry.SPECS)
 def test_each_agent_has_a_preset_and_an_image(cli, agent):
+    has_preset = (bundled.CONFIGS / f"{agent}.yaml").exists()
+    assert has_preset or not registry.find_agent(agent).trains
     assert cli("config", agent)[0] == cli("config", agent, "--test-time")[0] == 0
     root = Path(__file__).parents[2]
     make = ["make", "-C", root, "image", f"AGENT={agent}", "DOCKER=echo"]

@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 
 from sonic_agents import make_env
-from sonic_agents.envs.rules import BUTTONS
 from sonic_agents.games import emulator
 from sonic_agents.games.catalog import Level
+from sonic_agents.games.rules import BUTTONS
 
 AIRSTRIKER = ("Airstriker-Genesis", "Level1")
 RIGHT = np.array([button == "RIGHT" for button in BUTTONS], np.int8)
@@ -109,7 +109,7 @@ def test_both_checkers_pass_and_sb3_evaluates_beside_training(one_thread):
     from stable_baselines3.common.callbacks import EvalCallback
     from stable_baselines3.common.monitor import Monitor
 
-    from sonic_agents.envs.params import EnvParams
+    from sonic_agents.config.env import EnvParams
     from sonic_agents.envs.wrappers import wrap
 
     with make_env(*AIRSTRIKER, render_mode="rgb_array") as env:

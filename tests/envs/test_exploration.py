@@ -3,8 +3,8 @@ import pytest
 
 from practice.search import SOLUTIONS
 from sonic_agents import make_env
+from sonic_agents.config.env import EnvParams
 from sonic_agents.envs.exploration import PRIOR, Exploration, perceptual_hash
-from sonic_agents.envs.params import EnvParams
 from sonic_agents.envs.wrappers import wrap
 from support.runs import rows
 

@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 
 from sonic_agents import make_env, registry
+from sonic_agents.config.env import SONIC_ACTIONS
 from sonic_agents.contest.client import connect
 from sonic_agents.envs import pads
-from sonic_agents.envs.params import SONIC_ACTIONS
-from sonic_agents.envs.rules import ANY_CONSOLES_BUTTONS
 from sonic_agents.envs.wrappers import DiscreteActions
 from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import Catalog, _consoles
+from sonic_agents.games.rules import ANY_CONSOLES_BUTTONS
 from support.consoles import loop_game
 from support.runs import TINY, play_scores, start
 from support.toys import Scripted
@@ -36,7 +36,7 @@ def test_the_default_actions_fit_every_console_and_pass_its_filter(console):
 @pytest.mark.parametrize("console", ["Nes", "Atari2600"])
 def test_every_agent_plays_another_console(own_games, console):
     loop_game(own_games, console)
-    for agent in registry.AGENTS:
+    for agent in registry.SPECS:
         with make_env(f"Loop-{console}", max_episode_steps=6) as game:
             small = {"train_params": {"buffer_size": 1000}} if agent in ("rainbow", "cerl") else {}
             assert play_scores(agent, game, 1, small) == [24], agent

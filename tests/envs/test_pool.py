@@ -7,10 +7,10 @@ import psutil
 import pytest
 
 from sonic_agents import forking
+from sonic_agents.config.env import EnvParams
 from sonic_agents.envs import pool as pools
 from sonic_agents.envs.contest import ContestEnv
 from sonic_agents.envs.exploration import Exploration
-from sonic_agents.envs.params import EnvParams
 from sonic_agents.envs.pool import EnvPool
 from sonic_agents.envs.wrappers import SampleLevels, wrap
 from sonic_agents.errors import RunError

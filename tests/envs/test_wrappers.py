@@ -7,11 +7,11 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from sonic_agents.config.env import EnvParams
 from sonic_agents.envs.exploration import Exploration
-from sonic_agents.envs.params import EnvParams
-from sonic_agents.envs.rules import BUTTONS
 from sonic_agents.envs.wrappers import AllowBacktracking, SampleLevels, ShrinkFrames, Tally, wrap
 from sonic_agents.errors import UserError
+from sonic_agents.games.rules import BUTTONS
 from support.toys import Scripted
 
 

@@ -106,13 +106,13 @@ def test_cerl_learns_and_its_learners_enter_the_population():
     played = sum(each.length for individuals, _, _ in history for each in individuals)
     assert len(cerl.replay.slots) == played == cerl.learners[0].steps
     assert [learner.params.gamma for learner in cerl.learners] == [0, 0.5]
-    for number, (individuals, _, verdict) in enumerate(history):
+    for number, (individuals, _, summary) in enumerate(history):
         copied = {
             p for each in individuals if each.name.startswith(f"{number}.") for p in each.parents
         }
-        assert (set(verdict.allocation) <= copied) == (number in (3, 6, 9))
+        assert (set(summary.allocation) <= copied) == (number in (3, 6, 9))
         assert Counter(i.name for i in individuals if i.role == "learner") == +Counter(
-            verdict.allocation
+            summary.allocation
         )
 
 
@@ -214,5 +214,5 @@ def test_selection_moves_the_genes():
         entries = breeder.ask(number, rng(number))
         scores = [-math.dist(entry.arguments["terms"].values(), (70, 10)) for entry in entries]
         weights = entries[0].payload.data
-        verdict = breeder.tell([Result({"ranked": {"score": s}}, weights, 0) for s in scores], [])
-    assert verdict.figures == pytest.approx({"death_cost": 70, "step_cost": 10}, abs=3)
+        summary = breeder.tell([Result({"ranked": {"score": s}}, weights, 0) for s in scores], [])
+    assert summary.figures == pytest.approx({"death_cost": 70, "step_cost": 10}, abs=3)

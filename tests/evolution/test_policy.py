@@ -5,10 +5,10 @@ import pytest
 import torch
 
 from sonic_agents.envs.wrappers import wrap
-from sonic_agents.evolution.episode import play_episode
+from sonic_agents.evolution.agent import SeedBreeder
 from sonic_agents.evolution.search import Search
 from sonic_agents.evolution.task import play_on
-from sonic_agents.evolution.train import SeedBreeder
+from sonic_agents.loops.episode import play_episode
 from support.configs import configured
 from support.evolving import evolved, final_score
 from support.runs import play_scores

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from sonic_agents.evolution.strategies import noise
-from sonic_agents.evolution.strategies.base import Outcome
+from sonic_agents.evolution.strategies.base import Fitness
 from sonic_agents.evolution.strategies.es import Ars, Es, centred_ranks
 from sonic_agents.evolution.strategies.genetic import Ga, RandomSearch
 from sonic_agents.evolution.strategies.noise import Genome, Space
@@ -26,21 +26,23 @@ def generations(strategy, function, count, first=0):
     """Run it on `function(weights) -> (score, behaviour)`, and yield each generation."""
     space = Space(np.ones(len(strategy.parent)))
     for number in range(first, first + count):
-        trials = strategy.ask(np.random.default_rng(number))
-        outcomes = [Outcome(*function(space.build(t.genome, strategy.parent))) for t in trials]
-        strategy.tell(trials, outcomes)
-        yield trials, outcomes
+        candidates = strategy.ask(np.random.default_rng(number))
+        results = [Fitness(*function(space.build(t.genome, strategy.parent))) for t in candidates]
+        strategy.tell(candidates, results)
+        yield candidates, results
 
 
 def told(strategy, scores, behaviours=None):
     """One generation from 0 with these offspring scores. Returns each pair's noise."""
     strategy.start_from(np.zeros(2, np.float32))
-    trials = strategy.ask(np.random.default_rng(0))
+    candidates = strategy.ask(np.random.default_rng(0))
     offspring = [
-        Outcome(s, b) for s, b in zip(scores, behaviours or [[0]] * len(scores), strict=True)
+        Fitness(s, b) for s, b in zip(scores, behaviours or [[0]] * len(scores), strict=True)
     ]
-    strategy.tell(trials, [Outcome(0, [0])] * (len(trials) - len(scores)) + offspring)
-    return [Space(np.ones(2)).noise(t.genome.mutations[0][0]) for t in trials[-len(scores) :: 2]]
+    strategy.tell(candidates, [Fitness(0, [0])] * (len(candidates) - len(scores)) + offspring)
+    return [
+        Space(np.ones(2)).noise(t.genome.mutations[0][0]) for t in candidates[-len(scores) :: 2]
+    ]
 
 
 def test_ranks_by_hand():
@@ -49,12 +51,16 @@ def test_ranks_by_hand():
 
 
 def test_mirrored_pairs_share_their_luck_and_a_share_of_episodes_has_no_noise():
-    trials = make(Es, population=20, eval_prob=0.1, sigma=0.25).ask(np.random.default_rng(0))
-    assert [(t.role, t.genome) for t in trials[:2]] == [("parent", Genome())] * 2
-    for plus, minus in zip(trials[2::2], trials[3::2], strict=True):
+    candidates = make(Es, population=20, eval_prob=0.1, sigma=0.25).ask(np.random.default_rng(0))
+    assert [(t.role, t.genome) for t in candidates[:2]] == [("parent", Genome())] * 2
+    for plus, minus in zip(candidates[2::2], candidates[3::2], strict=True):
         ((seed, scale),) = plus.genome.mutations
-        assert (minus.luck, scale, minus.genome.mutations) == (plus.luck, 0.25, ((seed, -0.25),))
-    assert len({trial.luck for trial in trials}) == 12
+        assert (minus.seed_group, scale, minus.genome.mutations) == (
+            plus.seed_group,
+            0.25,
+            ((seed, -0.25),),
+        )
+    assert len({candidate.seed_group for candidate in candidates}) == 12
 
 
 def test_es_steps_by_hand():
@@ -98,9 +104,9 @@ def test_a_parent_is_picked_by_its_novelty_or_in_turn():
     }.items():
         search = make(NsEs, n_parents=3, neighbours=2, selection=selection, behaviour_episodes=5)
         for place in (0, 1, 9):  # Their nearest others are 1, 1 and 8 away.
-            ((trials, _),) = generations(search, lambda _, place=place: (0, [place]), 1)
+            ((candidates, _),) = generations(search, lambda _, place=place: (0, [place]), 1)
         assert search.chances() == pytest.approx(expected)
-        assert sum(trial.role == "parent" for trial in trials) == 5
+        assert sum(candidate.role == "parent" for candidate in candidates) == 5
 
 
 def test_the_ga_mutates_the_best_and_keeps_the_elite_that_holds_up():
@@ -108,15 +114,17 @@ def test_the_ga_mutates_the_best_and_keeps_the_elite_that_holds_up():
         Ga, population=30, n_parents=3, elites=1, elite_candidates=2, elite_episodes=2, sigma=0.5
     )
     first = ga.ask(np.random.default_rng(0))
-    ga.tell(first, [Outcome(score, []) for score in range(30)])
-    lucky, sound, third = (trial.genome for trial in first[:-4:-1])
-    trials = ga.ask(np.random.default_rng(1))
-    assert [(t.genome, t.luck) for t in trials[:4]] == [
+    ga.tell(first, [Fitness(score, []) for score in range(30)])
+    lucky, sound, third = (candidate.genome for candidate in first[:-4:-1])
+    candidates = ga.ask(np.random.default_rng(1))
+    assert [(t.genome, t.seed_group) for t in candidates[:4]] == [
         (g, n) for g in (lucky, sound) for n in (1, 2)
     ]
-    assert {Genome(t.genome.start) for t in trials[4:]} == {lucky, sound, third}
-    assert {(len(t.genome.mutations), t.genome.mutations[0][1]) for t in trials[4:]} == {(1, 0.5)}
-    figures = ga.tell(trials, [Outcome(score, []) for score in (1, 2, 20, 10, *[99] * 30)])
+    assert {Genome(t.genome.start) for t in candidates[4:]} == {lucky, sound, third}
+    assert {(len(t.genome.mutations), t.genome.mutations[0][1]) for t in candidates[4:]} == {
+        (1, 0.5)
+    }
+    figures = ga.tell(candidates, [Fitness(score, []) for score in (1, 2, 20, 10, *[99] * 30)])
     assert (figures, list(ga.elites)) == ({"score_parent": 15}, [sound])
     assert (ga.best() == Space(np.ones(2)).first_weights(sound.start)).all()
     assert ga.ask(np.random.default_rng(2))[0].genome == sound
@@ -159,9 +167,7 @@ def trap(weights):
 def test_novelty_search_reaches_a_goal_that_es_does_not(seed):
     def nearest(kind):
         strategy = make(kind, 3, scale=0.01, seed=seed, population=12, sigma=0.03, lr=0.1)
-        return -max(
-            outcomes[0].score for _, outcomes in generations(strategy, trap, 500, 999 * seed)
-        )
+        return -max(results[0].score for _, results in generations(strategy, trap, 500, 999 * seed))
 
     assert nearest(NsEs) < 1 < 1.99 < nearest(Es)
 

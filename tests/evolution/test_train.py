@@ -6,7 +6,7 @@ import psutil
 import pytest
 import yaml
 
-from sonic_agents.evolution.train import SeedBreeder
+from sonic_agents.evolution.agent import SeedBreeder
 from sonic_agents.games.level_lists import read_levels
 from sonic_agents.runs.checkpoints import load_checkpoint
 from sonic_agents.runs.generations import Generations

@@ -54,10 +54,10 @@ def test_it_fills_the_table_goes_on_and_refuses_a_changed_config(make):
 
 
 def test_the_plan_has_every_agent_and_trains_on_no_level_that_it_scores():
-    from sonic_agents.registry import AGENTS
+    from sonic_agents.registry import SPECS
 
     plan = read_plan(ROOT / "experiments/plan.yaml", Path())
-    assert {cell.row.agent for cell in plan["validation"]} == set(AGENTS)
+    assert {cell.row.agent for cell in plan["validation"]} == set(SPECS)
     validation = set(read_levels("practice_validation.csv"))
     for name, (cell, *_) in plan.items():
         trained, scored = set(read_levels(cell.table.train_games)), cell.table.test_games

@@ -5,7 +5,8 @@ import torch
 from torch.nn import functional
 
 from sonic_agents.errors import UserError
-from sonic_agents.networks import device, state
+from sonic_agents.machine import device
+from sonic_agents.networks import state
 from sonic_agents.networks.encoders import Encoder
 
 pytestmark = pytest.mark.usefixtures("one_thread")

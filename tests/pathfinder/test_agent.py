@@ -4,10 +4,11 @@ from contextlib import suppress
 
 import pytest
 
+from sonic_agents.config.layers import Source
 from sonic_agents.contest.contestant import BudgetSpent, ContestantEnv
 from sonic_agents.contest.referee import Budget, Referee
 from sonic_agents.pathfinder.agent import Pathfinder
-from sonic_agents.runs.layers import Source, resolve
+from sonic_agents.runs.resolving import resolve
 from support.platformer import Platformer
 from support.runs import play_scores
 from support.toy_levels import LEVELS

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 from sonic_agents import bundled, make_env
+from sonic_agents.config.layers import Source
 from sonic_agents.contest.maps import read_map
 from sonic_agents.pathfinder.config import read_pads
-from sonic_agents.runs.layers import Source, resolve
+from sonic_agents.runs.resolving import resolve
 from support.runs import TINY, rows, settings, start
 
 LEVEL = ("Dasher-Genesis", "MeadowZone.Seed900001")

@@ -4,10 +4,11 @@ from itertools import pairwise
 
 import pytest
 
+from sonic_agents.config.layers import Source
 from sonic_agents.pathfinder.level_map import LevelMap, Try
 from sonic_agents.pathfinder.planner import Planner
 from sonic_agents.pathfinder.senses import Place
-from sonic_agents.runs.layers import Source, resolve
+from sonic_agents.runs.resolving import resolve
 
 # Two moves, the second with a reluctance of 100. A step costs 0.2 x 15 = 3 pixels.
 SETTINGS = {

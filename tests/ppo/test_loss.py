@@ -1,7 +1,8 @@
+import numpy as np
 import pytest
 import torch
 
-from sonic_agents.ppo.loss import Prediction, Targets, normalize, ppo_loss
+from sonic_agents.ppo.loss import Prediction, Targets, explained_variance, normalize, ppo_loss
 
 
 def case():
@@ -42,3 +43,23 @@ def test_without_the_value_clip():
 def test_advantages_are_normalised_even_in_a_minibatch_of_one():
     assert normalize(torch.tensor([1.0, 5.0])).tolist() == pytest.approx([-1, 1])
     assert normalize(torch.tensor([3.0])).tolist() == [0]
+
+
+def test_a_column_in_place_of_a_row_is_refused_and_not_broadcast():
+    row = torch.zeros(3)
+    with pytest.raises(AssertionError, match=r"values should be \(3,\), but is \(3, 1\)"):
+        ppo_loss(
+            Prediction(row[:, None], row, row),
+            Targets(*[row] * 4),
+            cliprange=1,
+            vf_coef=1,
+            ent_coef=1,
+        )
+
+
+def test_explained_variance_by_hand():
+    returns = np.array([0.0, 4.0])  # The variance is 4.
+    found = [
+        explained_variance(np.array(values), returns) for values in ([1, 5], [2, 2], [1, 3], [4, 0])
+    ]
+    assert found == [1, 0, 0.75, -3]

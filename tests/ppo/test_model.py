@@ -7,18 +7,19 @@ import torch
 from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.vec_env import DummyVecEnv
 
+from sonic_agents.config.env import EnvParams
+from sonic_agents.config.layers import Source, read_file
 from sonic_agents.envs.mixup import Mixup
-from sonic_agents.envs.params import EnvParams
 from sonic_agents.envs.pool import EnvPool
 from sonic_agents.errors import RunError
 from sonic_agents.games.catalog import Level
 from sonic_agents.networks import state
 from sonic_agents.ppo import model
 from sonic_agents.ppo.model import make_learner
-from sonic_agents.ppo.policy import Actor
+from sonic_agents.ppo.policy import PolicyAgent
 from sonic_agents.ppo.samples import Samples, sequences
 from sonic_agents.ppo.vec_env import PoolVecEnv
-from sonic_agents.runs.layers import Source, read_file, resolve
+from sonic_agents.runs.resolving import resolve
 from support.toys import Cue
 
 pytestmark = pytest.mark.usefixtures("one_thread")
@@ -47,7 +48,7 @@ def flat_weights(learner):
 
 
 def success(learner, env):
-    actor, wins = Actor(learner.policy), 0
+    actor, wins = PolicyAgent(learner.policy), 0
     for episode in range(100):
         observation, done = env.reset(seed=episode)[0], False
         actor.reset()
@@ -102,8 +103,10 @@ def test_mixed_samples_worked_by_hand():
 
 
 def test_every_epoch_trains_on_each_real_and_each_mixed_sample(monkeypatch):
-    seen, predict = [], model.Learner._predict
-    monkeypatch.setattr(model.Learner, "_predict", lambda *a: seen.extend(a[2].flat) or predict(*a))
+    seen, predict = [], model.PPOLearner._predict
+    monkeypatch.setattr(
+        model.PPOLearner, "_predict", lambda *a: seen.extend(a[2].flat) or predict(*a)
+    )
     trained(nmixup=2)
     assert sorted(seen) == sorted([*range(4 * 16 + 2 * 16)] * 2)
 
@@ -149,7 +152,7 @@ def test_collecting_in_halves_gathers_what_sb3s_own_loop_does(monkeypatch):
         return told, kept
 
     told, ours = rollouts()
-    monkeypatch.setattr(model.FeedForwardLearner, "_fill_buffer", model.Learner._fill_buffer)
+    monkeypatch.setattr(model.FeedForwardLearner, "_fill_buffer", model.PPOLearner._fill_buffer)
     told_too, theirs = rollouts()
     assert told == told_too and sum(len(episodes) for _, episodes in told) == 9
     assert all(np.allclose(a, b, atol=1e-5) for a, b in zip(ours, theirs, strict=True))

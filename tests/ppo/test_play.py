@@ -4,7 +4,7 @@ from statistics import fmean
 import numpy as np
 import pytest
 
-from sonic_agents.ppo.model import Learner
+from sonic_agents.ppo.model import PPOLearner
 from sonic_agents.ppo.samples import Samples
 from sonic_agents.runs.checkpoints import Checkpoint, load_checkpoint, save_checkpoint
 from support.configs import BASE, TEST, TRAIN, write
@@ -61,9 +61,9 @@ def test_each_checkpoint_plays_and_trains_and_the_best_goes_on(leaning, monkeypa
     paths = [
         leaning(name, logits, *setting) for name, logits in zip("abc", 30 * np.eye(3), strict=True)
     ]
-    sizes, train = [], Learner.train
+    sizes, train = [], PPOLearner.train
     monkeypatch.setattr(
-        Learner,
+        PPOLearner,
         "train",
         lambda self: sizes.append(len(Samples.of(self.rollout_buffer))) or train(self),
     )
@@ -75,7 +75,7 @@ def test_each_checkpoint_plays_and_trains_and_the_best_goes_on(leaning, monkeypa
 def test_the_bonuses_reach_the_learner(monkeypatch):
     paid = []
     monkeypatch.setattr(
-        Learner, "train", lambda self: paid.append(self.rollout_buffer.rewards.sum())
+        PPOLearner, "train", lambda self: paid.append(self.rollout_buffer.rewards.sum())
     )
     for kinds in ([], ["x"], ["obs"]):
         scores_of(5, {"exp_type": kinds, "exp_const": [1] * len(kinds)})

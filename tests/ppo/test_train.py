@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from sonic_agents.games.level_lists import read_levels
-from sonic_agents.ppo.model import Learner
+from sonic_agents.ppo.model import PPOLearner
 from sonic_agents.runs.checkpoints import load_checkpoint, save_checkpoint
 from support.runs import TINY, rows, same
 
@@ -30,7 +30,7 @@ def test_a_run_folder(cli):
     assert code == 0
     assert f"{run}/checkpoints/last.safetensors" in out and f"{run}/curve.png" in out
     assert (run / "curve.png").read_bytes().startswith(b"\x89PNG")
-    assert b"score_mean" in next((run / "tensorboard").iterdir()).read_bytes()
+    assert b"score/mean" in next((run / "tensorboard").iterdir()).read_bytes()
     assert (run / "config.yaml").read_text() == cli("config", "ppo", *TINY, *arguments)[1]
     assert [row["steps"] for row in rows(run / "progress.csv")] == ["32", "64", "96", "128", "150"]
     # No Airstriker episode scores in ten steps, so anything but 0 would be bonus.
@@ -85,7 +85,7 @@ def test_the_2018_recipe_runs_with_its_own_frames_and_network(cli, stand_ins):
 def test_adam_stats_restore_what_they_say_and_the_configs_rate_wins(train, monkeypatch):
     parent = train("parent", 64)
     monkeypatch.setattr(
-        Learner,
+        PPOLearner,
         "train",
         lambda learner: rates.append(learner.policy.optimizer.param_groups[0]["lr"]),
     )
@@ -109,7 +109,7 @@ def test_adam_stats_restore_what_they_say_and_the_configs_rate_wins(train, monke
 def test_the_learning_rate_schedule(train, monkeypatch, schedule, expected):
     rates = []
     monkeypatch.setattr(
-        Learner,
+        PPOLearner,
         "train",
         lambda learner: rates.append(learner.policy.optimizer.param_groups[0]["lr"]),
     )

@@ -6,7 +6,7 @@ import torch
 
 from sonic_agents.errors import RunError
 from sonic_agents.rainbow import loss
-from sonic_agents.rainbow.learner import Learner, warn_if_too_short
+from sonic_agents.rainbow.learner import QLearner, warn_if_too_short
 from sonic_agents.rainbow.network import NoisyLinear, QActor
 from sonic_agents.rainbow.replay import Batch, Replay
 from support.configs import configured
@@ -33,7 +33,7 @@ ONES = np.ones(4, np.float32)
 
 def make(base=FULL, steps=0, **changes):
     config = configured("rainbow", ENV, **{**base, **changes})
-    return Learner(config.train_params, config.env_params, seed=0, steps=steps)
+    return QLearner(config.train_params, config.env_params, seed=0, steps=steps)
 
 
 def fix(layer, outputs):
@@ -93,7 +93,7 @@ def test_noise_or_else_epsilon_explores():
 
 def test_with_repeated_actions_a_resume_and_the_warning_count_decisions(caplog):
     config = configured("rainbow", {**ENV, "action_repeat": 4}, **PLAIN)
-    assert Learner(config.train_params, config.env_params, 0, 400).epsilon == pytest.approx(0.51)
+    assert QLearner(config.train_params, config.env_params, 0, 400).epsilon == pytest.approx(0.51)
     for steps in (80, 81):
         warn_if_too_short(config.train_params, steps, 4)
     assert ["in 80 steps" in message for message in caplog.messages] == [True]

@@ -52,3 +52,17 @@ def test_value_targets_and_the_huber_loss_by_hand():
     assert targets.tolist() == [[6], [3]]
     losses, errors = loss.value_loss(torch.tensor([[2.0], [3.5]]), targets)
     assert (losses.tolist(), errors.tolist()) == ([3.5, 0.125], [4, 0.5])
+
+
+def test_a_row_in_place_of_a_column_is_refused_and_not_broadcast():
+    from sonic_agents.rainbow import loss as losses
+
+    row, column = torch.zeros(3), torch.zeros(3, 1)
+    for call in (
+        lambda: losses.value_loss(column, row),
+        lambda: losses.distribution_loss(torch.zeros(3, 2), column),
+        lambda: losses.value_targets(column, column, row),
+        lambda: losses.project(column, row, row, torch.arange(2.0)),
+    ):
+        with pytest.raises(AssertionError, match="should be"):
+            call()

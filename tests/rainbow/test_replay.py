@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sonic_agents.envs.params import EnvParams
+from sonic_agents.config.env import EnvParams
 from sonic_agents.rainbow.priorities import SumTree
 from sonic_agents.rainbow.replay import Replay, bytes_per_slot
 from support.configs import configured

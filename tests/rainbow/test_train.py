@@ -7,8 +7,8 @@ import yaml
 
 from sonic_agents.envs.pool import EnvPool
 from sonic_agents.games.level_lists import read_levels
-from sonic_agents.networks import limits
-from sonic_agents.rainbow.train import Collector
+from sonic_agents.machine import memory
+from sonic_agents.rainbow.agent import Collector
 from support.configs import configured
 from support.runs import settings
 
@@ -35,12 +35,16 @@ def test_the_buffer_holds_what_each_emulator_showed_and_paid():
     "command", ["train rainbow", "evaluate rainbow --games practice_small --jobs 3 --steps 5"]
 )
 def test_a_buffer_that_cannot_fit_is_refused_with_a_size_that_does(cli, monkeypatch, command):
-    monkeypatch.setattr(limits, "free_memory", lambda: 2 << 30)
+    monkeypatch.setattr(memory, "free_memory", lambda: 2 << 30)
     command = [*command.split(), "--steps", 8, "--run-dir", "run", "--set", "log.video=false"]
     code, _, err = cli(*command, *settings(buffer_size="500k"))
-    assert (code, "500,000 needs 2.1 GiB" in err, Path("run").exists()) == (2, True, False)
+    assert (code, "at 500,000, this agent needs 2.7 GiB" in err, Path("run").exists()) == (
+        2,
+        True,
+        False,
+    )
     fits = int(re.search(r"buffer_size to (\d+)", err)[1])
-    assert cli(*command, *settings(buffer_size=fits + 1000))[0] == 2
+    assert cli(*command, *settings(buffer_size=fits * 11 // 10 + 1))[0] == 2
     assert cli(*command, *settings(buffer_size=fits))[0] == 0
 
 

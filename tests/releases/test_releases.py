@@ -2,13 +2,14 @@
 
 import importlib
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
 
-from sonic_agents import moved
-from sonic_agents.runs.checkpoints import load_checkpoint
-from support.runs import rows
+from sonic_agents import registry
+from sonic_agents.runs.checkpoints import flatten, load_checkpoint
+from support.runs import rows, same
 
 RELEASES = sorted(Path(__file__).parent.glob("[0-9]*"))
 
@@ -23,7 +24,8 @@ def test_a_stored_run_resumes(stored, cli, one_thread):
     code, _, err = cli("train", "ppo", "--resume", "--run-dir", "run", "--steps", 96)
     assert (code, "Going on from step 64" in err) == (0, True), err
     before, after = (rows(root / "run/progress.csv") for root in (stored, Path()))
-    assert (after[:-1], after[-1]["steps"]) == (before, "96")
+    kept = [{name: row[name] for name in before[0]} for row in after[:-1]]
+    assert (kept, after[-1]["steps"]) == (before, "96")
     old, new = (load_checkpoint(r / "run/checkpoints/last.safetensors") for r in (stored, Path()))
     moves = [
         abs(new.groups["weights"][name] - w).max() for name, w in old.groups["weights"].items()
@@ -45,8 +47,36 @@ def test_a_stored_evaluation_always_says_that_its_code_is_not_on_record(stored, 
     assert all("An earlier release began" in cli(*command)[2] for _ in range(2))
 
 
-def test_moved_names_import_from_where_they_were():
-    for module, names in moved._MOVED.items():
-        old = importlib.import_module(f"sonic_agents.{module}")
-        assert all(getattr(old, name) for name in names)
+def test_every_public_name_imports_from_where_it_was(stored):
+    missing = []
+    for module, *names in map(str.split, Path("names.txt").read_text().splitlines()):
+        old = importlib.import_module(module)
+        missing += [f"{module}.{name}" for name in names if not hasattr(old, name)]
         assert not hasattr(old, "never_there")
+    assert missing == []
+
+
+def test_an_agent_written_from_its_guide_learns_what_todays_does(
+    stored, cli, one_thread, monkeypatch
+):
+    """`guide/` has that release's actor-critic, which the guide had people copy."""
+    for path in Path("guide").glob("*.txt"):
+        path.rename(path.with_suffix(".py"))
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    monkeypatch.setattr(registry, "SPECS", registry.SPECS.copy())
+    registry.AGENTS["copied"] = registry.Agent(
+        play="guide.agent:play",
+        config="guide.config:ActorCriticConfig",
+        train="guide.train:train",
+        check="sonic_agents.networks.limits:check",
+        builds_on="actor-critic",
+    )
+    short = ("--set", "env_params.max_episode_steps=8", "--eval-games", "practice_holdout.csv")
+    for agent in ("copied", "actor-critic"):
+        for more in (("--steps", 24), ("--steps", 48, "--resume")):
+            code, _, err = cli("train", agent, *short, *more, "--run-dir", agent)
+            assert code == 0, err
+    old, new = (load_checkpoint(Path(name)) for name in ("copied", "actor-critic"))
+    assert same(flatten(old.groups), flatten(new.groups))
+    assert Path("copied/video.mp4").read_bytes() == Path("actor-critic/video.mp4").read_bytes()
+    assert [bool(registry.AGENTS[name].train) for name in ("ppo", "jerk")] == [True, False]

@@ -7,12 +7,13 @@ from pathlib import Path
 import psutil
 import pytest
 
+from sonic_agents.config.layers import read_setting
 from sonic_agents.envs.pool import EnvPool, Episode
 from sonic_agents.games.catalog import Level
 from sonic_agents.runs.checkpoints import load_checkpoint
 from sonic_agents.runs.folder import RunFolder
-from sonic_agents.runs.layers import read_setting, resolve
 from sonic_agents.runs.opening import resume_run, start_run
+from sonic_agents.runs.resolving import resolve
 from support.runs import TINY, is_gone, rows, start, wait_for
 
 pytestmark = pytest.mark.usefixtures("one_thread")

@@ -8,7 +8,7 @@ import pytest
 
 from sonic_agents.contest.contestant import BudgetSpent, ContestantEnv, run_agent
 from sonic_agents.contest.referee import Budget, Referee
-from sonic_agents.runs.layers import resolve
+from sonic_agents.runs.resolving import resolve
 from sonic_agents.scripted.config import JerkParams
 from sonic_agents.scripted.jerk import Jerk, Route
 from support.toys import Scripted

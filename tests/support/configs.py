@@ -4,7 +4,8 @@ from pathlib import Path
 
 import yaml
 
-from sonic_agents.runs.layers import Source, resolve
+from sonic_agents.config.layers import Source
+from sonic_agents.runs.resolving import resolve
 
 # The 2018 entry's three files, as values.
 BASE = {

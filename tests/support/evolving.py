@@ -3,9 +3,9 @@
 from statistics import fmean
 
 from sonic_agents.envs.wrappers import wrap
-from sonic_agents.evolution.episode import play_episode
 from sonic_agents.evolution.loop import play_generation
 from sonic_agents.games.catalog import Level
+from sonic_agents.loops.episode import play_episode
 from sonic_agents.runs.checkpoints import to_bytes
 from sonic_agents.workers.tasks import Result
 from support.toys import Signs

@@ -12,8 +12,8 @@ import numpy as np
 import psutil
 import pytest
 
-from sonic_agents.workers.config import PoolParams
-from sonic_agents.workers.pool import open_pool
+from sonic_agents.config.workers import PoolParams
+from sonic_agents.workers.opening import open_pool
 from sonic_agents.workers.tasks import Payload, Task
 from support.runs import COMMAND, wait_for
 

@@ -10,7 +10,7 @@ import cv2
 import gymnasium as gym
 import numpy as np
 
-from sonic_agents.envs.rules import BUTTONS
+from sonic_agents.games.rules import BUTTONS
 
 TILE, HEIGHT, WIDTH = 32, 224, 320
 B, DOWN, LEFT, RIGHT = (BUTTONS.index(name) for name in ("B", "DOWN", "LEFT", "RIGHT"))

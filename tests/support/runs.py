@@ -7,9 +7,10 @@ import time
 
 import psutil
 
+from sonic_agents.config.layers import Source
 from sonic_agents.contest.contestant import ContestantEnv, run_agent
 from sonic_agents.contest.referee import Budget, Referee
-from sonic_agents.runs.layers import Source, resolve
+from sonic_agents.runs.resolving import resolve
 
 TINY = [
     *("--games", "airstriker.csv", "--device", "cpu", "--set", "log.video=false"),

@@ -5,9 +5,9 @@ import numpy as np
 import psutil
 import pytest
 
+from sonic_agents.config.workers import Address
 from sonic_agents.errors import RunError, UserError
 from sonic_agents.workers import needs, tasks
-from sonic_agents.workers.config import Address
 from support.fleet import echoes, numbers, pool_of
 from support.runs import is_gone
 

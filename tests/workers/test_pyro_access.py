@@ -11,8 +11,8 @@ import Pyro5.api
 import pytest
 from Pyro5 import errors, protocol
 
+from sonic_agents.config.workers import Address
 from sonic_agents.errors import RunError, UserError
-from sonic_agents.workers.config import Address
 from sonic_agents.workers.pyro import names, wire, worker
 from sonic_agents.workers.pyro.credentials import Credentials, Refused
 from support.fleet import SECRET, Fleet, Relay, echoes, free_port, numbers, pool_of

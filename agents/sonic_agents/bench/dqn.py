@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from sonic_agents.bench.work import STACK, Work, configured, medians, speed, stock_training
+from sonic_agents.config.layers import Source, read_file
 from sonic_agents.envs.pool import EnvPool
-from sonic_agents.networks import device as hardware
-from sonic_agents.networks.limits import free_memory
+from sonic_agents.machine import device as hardware
+from sonic_agents.machine.memory import free_memory
+from sonic_agents.rainbow.agent import Collector
 from sonic_agents.rainbow.config import RainbowConfig
-from sonic_agents.rainbow.learner import Learner
+from sonic_agents.rainbow.learner import QLearner
 from sonic_agents.rainbow.replay import Replay, bytes_per_slot
-from sonic_agents.rainbow.train import Collector
-from sonic_agents.runs.layers import Source, read_file
 
 logger = logging.getLogger(__name__)
 
@@ -109,7 +109,7 @@ def _full_buffer(work: Work, preset: str) -> dict[str, float]:
     replay.begin(0, observation)
     for _ in range(size):
         replay.add(0, 0, 1.0, observation, False)
-    learner, shares = Learner(params, env, work.seed), []
+    learner, shares = QLearner(params, env, work.seed), []
     with hardware.threads(hardware.usable_cores(params.threads)):
         for _ in range(3 + work.steps // 32):
             start = time.perf_counter()

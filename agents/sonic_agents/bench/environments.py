@@ -7,8 +7,8 @@ from typing import Any
 
 from sonic_agents.bench.stock import random_speed
 from sonic_agents.bench.work import STACK, Work, medians, stock_command
+from sonic_agents.config.env import EnvParams
 from sonic_agents.envs.contest import make_env
-from sonic_agents.envs.params import EnvParams
 from sonic_agents.envs.wrappers import DiscreteActions
 from sonic_agents.errors import RunError
 from sonic_agents.vector.gymnasium_env import make_vec_env

@@ -6,14 +6,14 @@ import numpy as np
 import torch
 
 from sonic_agents.bench.work import Work, speed
+from sonic_agents.config.env import EnvParams
 from sonic_agents.envs.contest import ContestEnv
-from sonic_agents.envs.params import EnvParams
 from sonic_agents.envs.wrappers import wrap
-from sonic_agents.networks import device as hardware
-from sonic_agents.ppo.model import Learner
+from sonic_agents.machine import device as hardware
+from sonic_agents.ppo.model import PPOLearner
 
 
-def one_core_speeds(work: Work, params: EnvParams, learner: Learner) -> dict[str, float]:
+def one_core_speeds(work: Work, params: EnvParams, learner: PPOLearner) -> dict[str, float]:
     """The steps a second of each kind of work, alone on one core. `learner` has a rollout."""
     rng, rollout = np.random.default_rng(work.seed), learner.n_envs * learner.params.n_steps
     with wrap(ContestEnv(work.level), params) as env:

@@ -12,7 +12,7 @@ from sonic_agents.bench.work import Work, medians, speed, stock_ppo_arguments, s
 from sonic_agents.envs.exploration import Exploration
 from sonic_agents.envs.pool import EnvPool
 from sonic_agents.games.importing import require_roms
-from sonic_agents.networks import device as hardware
+from sonic_agents.machine import device as hardware
 from sonic_agents.ppo.config import PPOConfig
 from sonic_agents.ppo.model import make_learner
 from sonic_agents.ppo.vec_env import PoolVecEnv

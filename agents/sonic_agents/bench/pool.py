@@ -11,10 +11,11 @@ from typing import Any
 
 from sonic_agents.bench.work import Work, configured, medians
 from sonic_agents.errors import RunError
+from sonic_agents.machine import device as hardware
 from sonic_agents.meta.config import MetaConfig
 from sonic_agents.meta.outer import MetaLearner
-from sonic_agents.networks import device as hardware
-from sonic_agents.workers.pool import Pool, open_pool
+from sonic_agents.workers.opening import open_pool
+from sonic_agents.workers.pool import Pool
 from sonic_agents.workers.tasks import Task
 
 _WARM_UPS = 2  # A worker that registers late misses the first.

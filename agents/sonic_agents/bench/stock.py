@@ -15,9 +15,9 @@ import gymnasium as gym
 import numpy as np
 import stable_retro
 
-from sonic_agents.envs.params import SONIC_ACTIONS
-from sonic_agents.envs.rules import FRAMES_PER_STEP, MAX_EPISODE_STEPS, STICKY_PROBABILITY
+from sonic_agents.config.env import SONIC_ACTIONS
 from sonic_agents.envs.wrappers import DiscreteActions, Reset, Step
+from sonic_agents.games.rules import FRAMES_PER_STEP, MAX_EPISODE_STEPS, STICKY_PROBABILITY
 
 
 class StickyFrames(gym.Wrapper):

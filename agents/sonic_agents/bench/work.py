@@ -9,12 +9,13 @@ from collections.abc import Callable, Sequence
 from statistics import median
 from typing import Any, NamedTuple
 
+from sonic_agents.config.layers import Source, read_file
+from sonic_agents.config.sections import ConfigT
 from sonic_agents.errors import RunError
 from sonic_agents.games.catalog import Level
 from sonic_agents.games.importing import require_roms
 from sonic_agents.ppo.config import PPOConfig
-from sonic_agents.runs.config import ConfigT
-from sonic_agents.runs.layers import Source, read_file, resolve
+from sonic_agents.runs.resolving import resolve
 
 STACK = 4
 

@@ -11,6 +11,8 @@ from sonic_agents.cli import options
 from sonic_agents.cli.tables import print_table
 from sonic_agents.games.level_lists import read_levels
 
+EXAMPLE = "sonic-agents bench --rounds 3"
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument

@@ -1,7 +1,9 @@
 import argparse
 
 from sonic_agents.cli import options
-from sonic_agents.runs.layers import resolve
+from sonic_agents.runs.resolving import resolve
+
+EXAMPLE = "sonic-agents config ppo --set train_params.lr=3e-4 train_params.n_envs=4"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

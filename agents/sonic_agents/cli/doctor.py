@@ -2,7 +2,9 @@ import argparse
 
 from sonic_agents.checkup import COMPARED_STEPS, run_checks
 from sonic_agents.cli import options
-from sonic_agents.envs.rules import MAX_EPISODE_STEPS
+from sonic_agents.games.rules import MAX_EPISODE_STEPS
+
+EXAMPLE = "sonic-agents doctor --steps 500"
 
 
 def _steps(text: str) -> int:

@@ -5,6 +5,8 @@ from sonic_agents import bundled
 from sonic_agents.errors import UserError
 from sonic_agents.runs.checkpoints import load_checkpoint, save_checkpoint, weights_only
 
+EXAMPLE = "sonic-agents export runs/a --out small.safetensors"
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("checkpoint", metavar="CHECKPOINT")

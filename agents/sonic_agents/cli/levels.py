@@ -5,6 +5,8 @@ from sonic_agents.errors import UserError, nearest
 from sonic_agents.games.catalog import Catalog, Level
 from sonic_agents.games.level_lists import format_levels, read_levels
 
+EXAMPLE = "sonic-agents levels Dasher-Genesis"
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("list", metavar="LIST|GAME", help="a CSV file, a bundled list, or a game")

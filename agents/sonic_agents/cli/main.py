@@ -6,6 +6,7 @@ import importlib
 import logging
 import os
 import sys
+import textwrap
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
@@ -16,6 +17,7 @@ from sonic_agents.runs.stopping import Stopped, stopping_on_sigterm
 
 COMMANDS = {
     "train": "train an agent on a list of levels",
+    "sweep": "try many settings of an agent, and rank them on held-out levels",
     "evaluate": "score an agent on a list of levels, under the contest's protocol",
     "play": "play against a gym-remote referee",
     "serve": "referee one level over gym-remote",
@@ -25,18 +27,37 @@ COMMANDS = {
     "watch": "show an agent live in a window, or play by keyboard",
     "report": "write one HTML page, and PNGs, about training and evaluation folders",
     "export": "write a checkpoint's weights alone, in half precision",
+    "image": "write an agent, with its code and weights, as a Docker build context",
     "roms": "import and list your ROMs",
     "levels": "print a game's levels, or a level list as it is read",
     "config": "print an agent's resolved config",
     "bench": "measure speed beside stock stable-retro and stable-baselines3",
     "doctor": "say what is wrong with this set-up",
 }
+_EXAMPLE = "example:\n  "
+_TAKE_SEVERAL = ("--set", "--grid")
+
+
+class _Formatter(argparse.HelpFormatter):
+    """It breaks no example across lines, and no agent's name at its hyphen."""
+
+    def _fill_text(self, text: str, width: int, indent: str) -> str:
+        before, mark, example = text.partition(_EXAMPLE)
+        return (
+            super()._fill_text(before, width, indent)
+            + "\n\n" * bool(before and mark)
+            + mark
+            + example
+        )
+
+    def _split_lines(self, text: str, width: int) -> list[str]:
+        return textwrap.wrap(text, width, break_on_hyphens=False)
 
 
 class _Parser(argparse.ArgumentParser):
     def __init__(self, **arguments: Any) -> None:
         # An abbreviation that works today would break when a flag is added.
-        super().__init__(**arguments, allow_abbrev=False)
+        super().__init__(**arguments, allow_abbrev=False, formatter_class=_Formatter)
 
     def error(self, message: str) -> NoReturn:
         raise UserError(f"{message}. See: {self.prog} --help")
@@ -77,8 +98,24 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 130
 
 
+def _one_value_each(words: list[str]) -> list[str]:
+    """`--set a=1 b=2` as `--set a=1 --set b=2`. With `nargs`, `--set a=1 ppo` would break."""
+    spread, flag = [], None
+    for word in words:
+        if flag and "=" in word and not word.startswith("-"):
+            spread += [word] if spread[-1] == flag else [flag, word]
+        else:
+            flag = word.partition("=")[0] if word.partition("=")[0] in _TAKE_SEVERAL else None
+            spread.append(word)
+    return spread
+
+
 def _run(argv: list[str]) -> int:
-    parser = _Parser(prog="sonic-agents", description="Agents for the OpenAI Retro Contest.")
+    parser = _Parser(
+        prog="sonic-agents",
+        description="Agents for the OpenAI Retro Contest.",
+        epilog=f"{_EXAMPLE}sonic-agents train --help",
+    )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     parsers = {
@@ -92,15 +129,16 @@ def _run(argv: list[str]) -> int:
         raise UserError(f"There is no command {name}. {suggestion(name, COMMANDS)}")
     command = importlib.import_module(f"sonic_agents.cli.{name}")
     command.add_arguments(parsers[name])
-    args = parsers[name].parse_args(argv[1:])
+    parsers[name].epilog = f"{parsers[name].epilog or ''}{_EXAMPLE}{command.EXAMPLE}"
+    args = parsers[name].parse_args(_one_value_each(argv[1:]))
 
     logger = logging.getLogger("sonic_agents")
     logger.handlers = [_Notes()]
     logger.setLevel(logging.WARNING if getattr(args, "quiet", False) else logging.INFO)
     agent = getattr(args, "agent", None) or ""
-    if ":" not in agent or name in ("train", "config"):
+    if ":" not in agent:
         return command.run(args) or 0
     with ending_new_processes():  # A user's own agent may leave some.
         with warning_of_silence(f"{agent}, as it is imported,"):
-            registry.load(registry.find_agent(agent).play)
+            registry.find_agent(agent)
         return command.run(args) or 0

@@ -2,9 +2,11 @@ import argparse
 import signal
 
 from sonic_agents.cli import options
-from sonic_agents.workers.config import NAME_SERVER_PORT, Address
+from sonic_agents.config.workers import NAME_SERVER_PORT, Address
 from sonic_agents.workers.pyro import names, wire
 from sonic_agents.workers.pyro.credentials import Credentials
+
+EXAMPLE = "sonic-agents nameserver --port 9090"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -2,34 +2,17 @@
 
 import argparse
 import re
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Callable
+from contextlib import suppress
 
+from sonic_agents import registry
+from sonic_agents.agent import AgentSpec
+from sonic_agents.api import inputs
+from sonic_agents.config.layers import Source
+from sonic_agents.config.sections import Config
+from sonic_agents.config.values import whole_number
 from sonic_agents.contest.wire import WAIT_SECONDS
-from sonic_agents.envs.pads import check_actions
-from sonic_agents.envs.params import whole_number
 from sonic_agents.errors import UserError
-from sonic_agents.games.catalog import CONTEST_GAMES, Catalog, Game, Level
-from sonic_agents.games.importing import require_roms
-from sonic_agents.games.origins import warn_of_changes
-from sonic_agents.registry import AGENTS, find_agent
-from sonic_agents.runs.checkpoints import read_description
-from sonic_agents.runs.config import Config, TrainParams
-from sonic_agents.runs.layers import Source, read_file, read_setting, resolve, warn_of_other_presets
-
-_PRACTICE_GAME = "Dasher-Genesis"
-_FLAGS = {
-    "games": ("env_params", "game_states"),
-    "eval_games": ("log", "eval_games"),
-    "steps": ("train_params", "max_steps"),
-    "budget": ("env_params", "budget"),
-    "socket_dir": ("env_params", "socket_dir"),
-    "frozen": ("train_params", "frozen"),
-    "workers": ("train_params", "workers"),
-    "seed": ("train_params", "seed"),
-    "device": ("train_params", "device"),
-    "checkpoint": ("train_params", "weights_path"),
-}
 
 
 def count(text: str) -> int:
@@ -90,7 +73,13 @@ def add_config_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="YAML files or bundled names, layered in order over the agent's default",
     )
-    add("--set", action="append", default=[], metavar="SECTION.KEY=VALUE", help="change one key")
+    add(
+        "--set",
+        action="append",
+        default=[],
+        metavar="SECTION.KEY=VALUE",
+        help="change one key, or several with spaces between them",
+    )
     add("--seed", metavar="N", help="the same seed gives the same result on a CPU (default: 0)")
     add("--device", help="auto, cpu, cuda or cuda:N")
     add("--quiet", action="store_true", help="print only results and warnings")
@@ -102,39 +91,47 @@ def add_level_arguments(parser: argparse.ArgumentParser) -> None:
     add("--state", help="a level of that game, such as DuneZone.Act2 or DuneZone.Seed7")
 
 
-def chosen_level(args: argparse.Namespace, checkpoints: Sequence[Path]) -> Level:
-    """What `--game` and `--state` leave open comes from the levels that a checkpoint trained on."""
-    catalog, known = Catalog(), read_description(checkpoints[0]).levels if checkpoints else []
-    names = [args.game] if args.game else [*(level.game for level in known), _PRACTICE_GAME]
-    games = [catalog.game(name) for name in dict.fromkeys(names)]
-    game = next((game for game in games if args.state and game.match_state(args.state)), games[0])
-    if args.state and not args.game and not game.match_state(args.state):
-        for other in (catalog.game(name) for name in CONTEST_GAMES):
-            if other.match_state(args.state):
-                raise UserError(f"{game.name} has no such level. Add: --game {other.name}")
-    require_roms([game.name])
-    state = args.state or next((level.state for level in known if level.game == game.name), None)
-    return game.level(state) if state else game.default_level
+def add_agent(
+    parser: argparse.ArgumentParser,
+    applies: Callable[[AgentSpec], object],
+    own: str,
+    nargs: str | None = None,
+) -> None:
+    """The agents that apply are listed when the help is shown, since that imports them all."""
+    parser.add_argument(
+        "agent", nargs=nargs, metavar="AGENT", help=f"%(listed)s, or {own}"
+    ).listed = _AgentList(applies)  # type: ignore[attr-defined]
 
 
-def level_as_list(args: argparse.Namespace) -> None:
-    """Make `--game` and `--state` stand for `--games` with a list of that one level."""
-    if args.game is None and args.state is None:
-        return
-    if args.games is not None:
-        raise UserError("Give --games for a list, or --game and --state for one level, not both.")
-    names = args.checkpoint if find_agent(args.agent).train else None
-    args.games = str(chosen_level(args, TrainParams(weights_path=names or ()).checkpoints))
+class _AgentList:
+    def __init__(self, applies: Callable[[AgentSpec], object]) -> None:
+        self._applies = applies
+
+    def __str__(self) -> str:
+        names = []
+        for name in registry.SPECS:
+            with suppress(UserError):  # An image has only the libraries of its own agent.
+                names += [name] * bool(self._applies(registry.find_agent(name)))
+        return ", ".join(names)
 
 
-def add_training_arguments(parser: argparse.ArgumentParser) -> None:
+def add_allow(parser: argparse.ArgumentParser, reason: str) -> None:
+    text = f"your own agents, encoders and wrappers that {reason} may import"
+    parser.add_argument(
+        "--allow", nargs="+", action="extend", default=[], metavar="MODULE:NAME", help=text
+    )
+
+
+def add_training_arguments(
+    parser: argparse.ArgumentParser, applies: Callable[[AgentSpec], object] = lambda spec: True
+) -> None:
     add = parser.add_argument
-    add("agent", metavar="AGENT", help=", ".join(AGENTS))
+    add_agent(parser, applies, "my_module:SPEC")
     add("--games", metavar="LIST", help="the levels to train on: a CSV file or a bundled name")
     add_level_arguments(parser)
-    add("--eval-games", metavar="LIST", help="held-out levels to score on at intervals")
+    add("--eval-games", metavar="LIST", help="held-out levels to score on")
     add("--steps", metavar="N", help="environment steps in all, such as 50000, 1e6 or 500k")
-    add("--checkpoint", nargs="+", metavar="FILE", help="weights to start from")
+    add("--checkpoint", nargs="+", metavar="FILE", help="weights to start from, or a run folder")
     add("--workers", metavar="N|URL", help="local processes, pyro://HOST:PORT or ray://HOST:PORT")
     add("--exp_name", "--exp-name", metavar="NAME", help="the start of the run folder's name")
     add_config_arguments(parser)
@@ -142,13 +139,13 @@ def add_training_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_playing_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("agent", metavar="AGENT", help=f"{', '.join(AGENTS)}, or my_module:play")
+    add_agent(parser, lambda spec: True, "my_module:SPEC, or my_module:play")
     add(
         "--checkpoint",
         nargs="+",
         action="extend",
         metavar="FILE",
-        help="of several, the best plays. For pathfinder, its prior or none",
+        help="or a run folder. Of several, the best plays. For pathfinder, its prior or none",
     )
     add("--steps", dest="budget", metavar="N", help="the budget for a level (default: 1M)")
     add("--frozen", action="store_true", default=None, help="play without learning")
@@ -156,36 +153,17 @@ def add_playing_arguments(parser: argparse.ArgumentParser) -> None:
     add_config_arguments(parser)
 
 
+def level_as_list(args: argparse.Namespace) -> None:
+    """Make `--game` and `--state` stand for `--games` with a list of that one level."""
+    args.games = inputs.level_list(args.agent, args.games, args.game, args.state, args.checkpoint)
+
+
 def playing_config(args: argparse.Namespace) -> Config:
-    config = resolve(args.agent, config_sources(args), test_time=True)
-    params = config.train_params
-    if params.frozen and find_agent(args.agent).train and not params.weights_path:
-        raise UserError(f"{args.agent} has nothing to play frozen: give --checkpoint FILE.")
-    for path in params.checkpoints:
-        if not path.exists():
-            raise UserError(f"There is no checkpoint file {path}.")
-    return config
-
-
-def check_games(games: Sequence[Game], player: tuple[str, Config] | None = None) -> None:
-    """Before play: refuse buttons that a pad lacks, and warn of whatever is not as it seems."""
-    if player and ((entry := find_agent(player[0])).train or entry.prior):
-        check_actions(player[1].actions, games)
-    for game in games:
-        warn_of_changes(game)
+    return inputs.playing_config(args.agent, config_sources(args))
 
 
 def config_sources(args: argparse.Namespace, agent: str = "ppo") -> list[Source]:
-    """Files, then `--set`, then the other flags: each wins over those before it."""
-    flags = [
-        Source(
-            "--steps" if flag == "budget" else f"--{flag.replace('_', '-')}",
-            {section: {key: value}},
-        )
-        for flag, (section, key) in _FLAGS.items()
-        if (value := getattr(args, flag, None)) is not None
-    ]
-    files = [read_file(name) for name in args.config]
-    if files:
-        warn_of_other_presets(getattr(args, "agent", None) or agent, files)
-    return [*files, *map(read_setting, args.set), *flags]
+    flags = {flag: getattr(args, flag, None) for flag in inputs.FLAGS}
+    return inputs.config_sources(
+        getattr(args, "agent", None) or agent, args.config, args.set, **flags
+    )

@@ -1,13 +1,15 @@
 import argparse
 import logging
 
-from sonic_agents import registry
+from sonic_agents.api.checks import check_agent
 from sonic_agents.cli import options
 from sonic_agents.contest.client import connect
 from sonic_agents.contest.contestant import run_agent
 from sonic_agents.errors import UserError
 
 logger = logging.getLogger(__name__)
+
+EXAMPLE = "sonic-agents play jerk --socket-dir tmp/sock --steps 20k"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,7 +23,7 @@ def run(args: argparse.Namespace) -> None:
     params = config.env_params
     if not params.socket_dir:
         raise UserError("Give --socket-dir DIR, the folder that is shared with the referee.")
-    registry.check(args.agent, config)
+    check_agent(args.agent, config)
     with connect(
         params.socket_dir, wait=args.wait, max_episode_steps=params.max_episode_steps
     ) as env:

@@ -4,12 +4,14 @@ from pathlib import Path
 
 from sonic_agents import registry
 from sonic_agents.cli import options, showing
-from sonic_agents.envs.rules import FRAMES_PER_SECOND
 from sonic_agents.errors import UserError
 from sonic_agents.games.importing import require_roms
 from sonic_agents.games.movies import read_bk2
 from sonic_agents.games.origins import warn_of_changes
+from sonic_agents.games.rules import FRAMES_PER_SECOND
 from sonic_agents.reports.filming import check_output, film, write_movie
+
+EXAMPLE = "sonic-agents record --checkpoint practice --state DuneZone.Act2 --out dune.mp4"
 
 
 def _individual(text: str) -> tuple[int, int]:
@@ -31,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="keep the best of N (default: 1, and 60 for pathfinder)",
     )
+    options.add_allow(parser, "--individual")
     add("--seconds", type=options.count, metavar="S", help="keep only the first S seconds")
 
 
@@ -46,7 +49,8 @@ def run(args: argparse.Namespace) -> None:
             raise UserError("--individual replays one episode as it was, and takes no settings.")
         from sonic_agents.evolution.replay import film_individual
 
-        movie = film_individual(args.run_dir.expanduser(), *args.individual)
+        generation, number = args.individual
+        movie = film_individual(args.run_dir.expanduser(), generation, number, args.allow)
     elif args.replay:
         if args.agent or args.checkpoint or args.game or args.state:
             raise UserError(

@@ -1,8 +1,11 @@
 import argparse
 from pathlib import Path
 
+from sonic_agents.cli import options
 from sonic_agents.errors import UserError
 from sonic_agents.reports.page import write_report
+
+EXAMPLE = "sonic-agents report runs/a runs/b --out report"
 
 
 def _videos(text: str) -> int:
@@ -16,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("folders", nargs="+", type=Path, metavar="RUN", help="folders of runs and evaluations")
     add("--out", "-o", type=Path, metavar="DIR", help="default: the first RUN")
     add("--videos", type=_videos, default=1, metavar="N", help="for each group (default: 1)")
+    options.add_allow(parser, "filming a run")
     add("--quiet", action="store_true", help="print only results and warnings")
 
 
@@ -26,4 +30,4 @@ def run(args: argparse.Namespace) -> None:
         raise UserError(
             f"--out names a folder, for report.html and the PNGs. {out} is a file name."
         )
-    print(*write_report(folders, out, args.videos), sep="\n")
+    print(*write_report(folders, out, args.videos, args.allow), sep="\n")

@@ -14,6 +14,8 @@ from sonic_agents.games.importing import (
 )
 from sonic_agents.games.store import check_store, store_dir
 
+EXAMPLE = "sonic-agents roms import ~/Games/sonic.zip"
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(dest="action", required=True)

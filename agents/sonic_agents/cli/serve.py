@@ -10,10 +10,12 @@ from sonic_agents.contest.referee import Budget, Referee
 from sonic_agents.contest.scores import mean_of
 from sonic_agents.contest.server import listen, serve
 from sonic_agents.envs.contest import make_env
-from sonic_agents.envs.rules import BUDGET, MAX_EPISODE_STEPS
 from sonic_agents.files import FolderLock, set_aside
+from sonic_agents.games.rules import BUDGET, MAX_EPISODE_STEPS
 
 logger = logging.getLogger(__name__)
+
+EXAMPLE = "sonic-agents serve Dasher-Genesis MeadowZone.Act3 --socket-dir tmp/sock --steps 20k"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,6 +47,6 @@ def run(args: argparse.Namespace) -> None:
             logger.info("%s", serve(referee, listener, folder, args.wait))
         results = lock.locate()
         score = mean_of(read_scores(results)).value
-    verdict = "no finished episode" if score is None else f"score {score:,.1f}"
-    print(f"{game.level}: {verdict} ({referee.episodes} episodes, {referee.steps:,} steps)")
+    figure = "no finished episode" if score is None else f"score {score:,.1f}"
+    print(f"{game.level}: {figure} ({referee.episodes} episodes, {referee.steps:,} steps)")
     print(f"Monitor: {results / 'monitor.csv'}")

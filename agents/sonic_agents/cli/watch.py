@@ -11,6 +11,8 @@ from sonic_agents.reports.window import play_by_keyboard
 
 logger = logging.getLogger(__name__)
 
+EXAMPLE = "sonic-agents watch pathfinder --state DuneZone.Act2"
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     showing.add_arguments(parser, "default: 3")

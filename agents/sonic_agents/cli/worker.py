@@ -4,13 +4,15 @@ import logging
 import psutil
 
 from sonic_agents.cli import options
+from sonic_agents.config.workers import NAME_SERVER_PORT, Address
 from sonic_agents.errors import UserError
 from sonic_agents.processes import exit_unless
-from sonic_agents.workers.config import NAME_SERVER_PORT, Address
 from sonic_agents.workers.pyro import wire, worker
 from sonic_agents.workers.pyro.credentials import Credentials
 
 logger = logging.getLogger(__name__)
+
+EXAMPLE = "sonic-agents worker --ns-host 127.0.0.1 --ns-port 9090"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--ns-port", type=port, default=NAME_SERVER_PORT, metavar="P", help="default: %(default)s")
     add("--nat-host", type=host, metavar="H", help="where the learner reaches it, if not --host")
     add("--nat-port", type=port, metavar="P", help="the same, if not --port")
+    options.add_allow(parser, "a learner's tasks")
     add("--stop-with", type=options.count, help=argparse.SUPPRESS)  # A process id.
 
 
@@ -28,7 +31,10 @@ def run(args: argparse.Namespace) -> None:
         raise UserError("--ns-port should be the port that the name server printed, not 0.")
     if args.stop_with:
         exit_unless(lambda: _is_running(args.stop_with))
-    credentials, service = Credentials.from_environment(serving=True), worker.WorkerService()
+    credentials, service = (
+        Credentials.from_environment(serving=True),
+        worker.WorkerService(args.allow),
+    )
     address = Address(args.host, args.port)
     server = wire.Server(address, credentials, worker.NAME, service, args.nat_host, service.leave)
     server.start()

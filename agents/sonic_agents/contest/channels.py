@@ -14,7 +14,7 @@ import numpy as np
 
 from sonic_agents.contest.wire import ProtocolError
 from sonic_agents.envs.pads import MAX_BUTTONS, Buttons, choice_number, pad_number
-from sonic_agents.envs.rules import BUTTONS
+from sonic_agents.games.rules import BUTTONS
 
 MAX_FRAME_BYTES = 16 << 20
 

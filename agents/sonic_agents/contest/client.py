@@ -18,8 +18,8 @@ from sonic_agents.contest.wire import (
     SilenceError,
     address_in,
 )
-from sonic_agents.envs.rules import MAX_EPISODE_STEPS
 from sonic_agents.errors import UserError
+from sonic_agents.games.rules import MAX_EPISODE_STEPS
 
 logger = logging.getLogger(__name__)
 

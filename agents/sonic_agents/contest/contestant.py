@@ -1,18 +1,21 @@
 """What a contestant sees of a level: pixels, reward and done."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
+from functools import partial
+from pathlib import Path
 from typing import Any, Literal, Protocol
 
 import gymnasium as gym
 import numpy as np
 
 from sonic_agents import registry
+from sonic_agents.agent import AgentSpec
+from sonic_agents.config.sections import Config
 from sonic_agents.contest.watchdog import warning_of_silence
 from sonic_agents.envs.pads import Buttons
-from sonic_agents.envs.rules import MAX_EPISODE_STEPS
 from sonic_agents.errors import RunError, UserError
-from sonic_agents.runs.config import Config
+from sonic_agents.games.rules import MAX_EPISODE_STEPS
 
 RETURNED_EARLY = "The agent returned before the budget was spent."
 ENDED_EARLY = (RETURNED_EARLY, "The agent exited before the budget was spent.")
@@ -94,14 +97,22 @@ class ContestantEnv(gym.Env):
             raise
 
 
+def play_function(spec: AgentSpec) -> Callable[[gym.Env, Any, Sequence[Path]], None]:
+    if spec.play:
+        return spec.play
+    from sonic_agents.loops.playing import play_stepwise  # A scripted agent's image has no OpenCV.
+
+    return partial(play_stepwise, spec)
+
+
 def run_agent(agent: str, config: Config, env: ContestantEnv, place: str = "") -> str:
     """Call the agent's `play` until the budget is spent, and say how it ended.
 
     `place` is for messages, as in "on MeadowZone.Act1".
     """
-    play, who = registry.load(registry.find_agent(agent).play), f"{agent} {place}".strip()
+    play, who = play_function(registry.find_agent(agent)), f"{agent} {place}".strip()
     # One update of our own agents may take minutes on a CPU.
-    is_ours, has_exited = agent in registry.AGENTS, False
+    is_ours, has_exited = agent in registry.SPECS, False
     try:
         with nullcontext() if is_ours else warning_of_silence(who, lambda: env.moves):
             play(env, config, config.train_params.checkpoints)

@@ -5,25 +5,26 @@ import inspect
 import logging
 import math
 import select
+import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sonic_agents import registry
+from sonic_agents import imports, registry
+from sonic_agents.config.sections import Config
 from sonic_agents.contest import fingerprints
 from sonic_agents.contest.jobs import Job
 from sonic_agents.contest.monitor import read_scores
 from sonic_agents.contest.scores import Score, ScoreFolder, mean_of
-from sonic_agents.envs.rules import MAX_EPISODE_STEPS
 from sonic_agents.errors import RunError, UserError
 from sonic_agents.files import FolderLock
 from sonic_agents.games.catalog import Level
 from sonic_agents.games.importing import require_roms
+from sonic_agents.games.rules import MAX_EPISODE_STEPS
 from sonic_agents.processes import ChildError
 from sonic_agents.runs import provenance
-from sonic_agents.runs.config import Config
 
 logger = logging.getLogger(__name__)
 
@@ -81,9 +82,10 @@ class Evaluation:
 
 def _own_source(agent: str) -> str | None:
     """The digest of a user's module, so that scores from before an edit never pass as new."""
-    if agent in registry.AGENTS:
+    if agent in registry.SPECS:
         return None
-    module = inspect.getmodule(registry.load(registry.find_agent(agent).play))
+    found = imports.load(agent)
+    module = inspect.getmodule(found) if callable(found) else sys.modules[imports.module_of(agent)]
     path = getattr(module, "__file__", None)
     return _digest(Path(path)) if path else None
 

@@ -3,10 +3,8 @@
 import hashlib
 import json
 import sys
-import sysconfig
 from collections.abc import Iterable, Mapping
 from importlib import metadata
-from importlib.machinery import PathFinder
 from pathlib import Path
 
 import sonic_agents
@@ -14,10 +12,10 @@ from sonic_agents.files import write_whole
 from sonic_agents.games.catalog import Catalog, Level
 from sonic_agents.games.origins import rule_files
 from sonic_agents.games.states import stored_state
+from sonic_agents.imports import find_module, is_library
 
 MODULES_FILE = "modules.json"  # In a trial's folder, until its score is kept.
 _PACKAGE = Path(sonic_agents.__file__).parent
-_STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
 _STATE = "the save state of "
 # The last is a file that torch writes afresh for every process.
 _NOT_THE_USERS = ("sonic_agents", "__main__", "sitecustomize", "_remote_module_non_scriptable")
@@ -64,7 +62,7 @@ def module_label(name: str) -> str:
 
 def of_modules(paths: Mapping[str, str]) -> Digests:
     """Modules as an import would find them now. One that it would not is sought at its old path."""
-    found = {name: _find_module(name, sys.path) or Path(path) for name, path in paths.items()}
+    found = {name: find_module(name, sys.path) or Path(path) for name, path in paths.items()}
     return {
         module_label(name): digest(path.read_bytes()) if path.is_file() else "missing"
         for name, path in found.items()
@@ -79,9 +77,9 @@ class ModuleLog:
             else its path.
     """
 
-    def __init__(self, agent_module: str) -> None:
+    def __init__(self, named_modules: Iterable[str]) -> None:
         self.modules: dict[str, tuple[str, str]] = {}
-        self._package = agent_module.partition(".")[0]
+        self._packages = {name.partition(".")[0] for name in named_modules}
         self._seen: set[str] = set()
         self._folders = list(sys.path)  # The evaluator's. The agent may add to its own.
         self._executed: list[str] = []  # Files that ran without an import, as through `runpy`.
@@ -94,7 +92,7 @@ class ModuleLog:
             self._seen.add(name)
             file = getattr(sys.modules.get(name), "__dict__", {}).get("__file__")
             if isinstance(file, str) and self._is_own(name, path := Path(file)):
-                key = name if _find_module(name, self._folders) == path else file
+                key = name if find_module(name, self._folders) == path else file
                 self.modules[key] = file, digest(path.read_bytes())
         while self._executed:
             path = Path(self._executed.pop()).absolute()
@@ -110,9 +108,7 @@ class ModuleLog:
 
     def _is_own(self, name: str, path: Path) -> bool:
         package = name.partition(".")[0]
-        is_installed = {"site-packages", "dist-packages"} & set(path.parts)
-        is_library = is_installed or path.is_relative_to(_STANDARD_LIBRARY)
-        is_own = package == self._package or not is_library
+        is_own = package in self._packages or not is_library(path)
         return is_own and package not in _NOT_THE_USERS and path.is_absolute() and path.is_file()
 
 
@@ -122,16 +118,3 @@ def take_modules(folder: Path) -> dict[str, tuple[str, str]]:
     modules: dict[str, tuple[str, str]] = json.loads(path.read_bytes()) if path.exists() else {}
     path.unlink(missing_ok=True)
     return modules
-
-
-def _find_module(name: str, folders: list[str]) -> Path | None:
-    """It imports nothing, not even the packages above the module."""
-    if Path(name).is_absolute():
-        return None
-    origin = None
-    PathFinder.invalidate_caches()
-    for part in name.split("."):
-        if not (spec := PathFinder.find_spec(part, folders)):
-            return None
-        folders, origin = list(spec.submodule_search_locations or ()), spec.origin
-    return Path(origin) if origin else None

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from sonic_agents.config.sections import Config
 from sonic_agents.contest.contestant import ENDED_EARLY
 from sonic_agents.contest.watchdog import end_descendants
 from sonic_agents.games.catalog import Level, child_environment
 from sonic_agents.processes import START_SECONDS, Child
-from sonic_agents.runs.config import Config
 
 logger = logging.getLogger(__name__)
 

@@ -151,6 +151,7 @@ class ScoreFolder:
             record: dict[str, Any] = json.loads(self._record.read_bytes())
             if record["format"] > FORMAT:
                 raise UserError(f"{self.path} is from a newer sonic-agents. Upgrade to use it.")
+            record["terms"] = {"env_params.wrappers": []} | record["terms"]
             record = {"made_by": {}, "modules": {}} | record  # Older records have neither.
             return record | {
                 key: dict(record[key]) for key in ("terms", "roms", "made_by", "modules")

@@ -18,6 +18,7 @@ from sonic_agents.envs.contest import ContestEnv
 from sonic_agents.files import FolderLock, write_whole
 from sonic_agents.games.catalog import Level
 from sonic_agents.games.movies import Movie
+from sonic_agents.imports import module_of, references_in
 
 _STEPS_BETWEEN_LOOKS = 1000  # For modules that the agent imports as it plays.
 
@@ -39,7 +40,9 @@ class Trial:
 
     def __init__(self, memory: np.ndarray, agent: str, config: dict[str, Any]) -> None:
         self._steps, self._agent = memory.view(np.int64), agent
-        self._config = registry.load(registry.find_agent(agent).config).model_validate(config)
+        own_code = references_in([agent, config])
+        self._modules = ModuleLog(map(module_of, own_code)) if own_code else None
+        self._config = registry.find_agent(agent).config.model_validate(config)
 
     def run(self, level: list[str], seconds: float, folder: str) -> str:
         notes = logging.StreamHandler()
@@ -49,26 +52,23 @@ class Trial:
             return self._play(Level(*level), seconds, lock)
 
     def _play(self, level: Level, seconds: float, lock: FolderLock) -> str:
-        params, reference = self._config.env_params, registry.find_agent(self._agent).play
+        params = self._config.env_params
         game = ContestEnv(level, params.max_episode_steps)
         referee = Referee(game, Budget(params.budget, seconds), self._config.train_params.seed)
         best = BestEpisode(game)
-        is_own = self._agent not in registry.AGENTS
-        modules = ModuleLog(reference.partition(":")[0]) if is_own else None
 
         def folder() -> Path:
             return lock.locate(quietly=True)  # The evaluator tells of a rename.
 
         def note_modules() -> None:
-            if modules:
-                modules.update(folder())
+            if self._modules:
+                self._modules.update(folder())
 
         def on_step() -> None:
             self._steps.fill(referee.steps)
             if referee.steps % _STEPS_BETWEEN_LOOKS == 1:
                 note_modules()
 
-        registry.load(reference)
         note_modules()
         with (
             ContestantEnv(referee, params.max_episode_steps) as env,

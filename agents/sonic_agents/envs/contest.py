@@ -12,17 +12,17 @@ import gymnasium as gym
 import numpy as np
 
 from sonic_agents.envs.pads import pad_number
-from sonic_agents.envs.rules import (
-    FRAMES_PER_SECOND,
-    FRAMES_PER_STEP,
-    MAX_EPISODE_STEPS,
-    STICKY_PROBABILITY,
-)
 from sonic_agents.errors import ArgumentError
 from sonic_agents.games.catalog import Catalog, Level
 from sonic_agents.games.emulator import SavedGame
 from sonic_agents.games.hosted import HostedEmulator, open_emulator
 from sonic_agents.games.origins import warn_of_changes
+from sonic_agents.games.rules import (
+    FRAMES_PER_SECOND,
+    FRAMES_PER_STEP,
+    MAX_EPISODE_STEPS,
+    STICKY_PROBABILITY,
+)
 
 MAX_FRAMES_PER_STEP = 600
 

@@ -9,9 +9,9 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from sonic_agents.envs.rules import BUTTONS
 from sonic_agents.errors import ArgumentError, UserError, suggestion
 from sonic_agents.games.catalog import Game
+from sonic_agents.games.rules import BUTTONS
 from sonic_agents.games.scenarios import read_scenario
 
 logger = logging.getLogger(__name__)

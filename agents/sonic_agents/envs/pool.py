@@ -12,11 +12,12 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 import numpy as np
 
+from sonic_agents.config.env import EnvParams
 from sonic_agents.envs.exploration import Exploration
-from sonic_agents.envs.params import EnvParams
-from sonic_agents.envs.rules import FRAMES_PER_SECOND, FRAMES_PER_STEP
+from sonic_agents.envs.spaces import spaces_of
 from sonic_agents.forking import Forker
 from sonic_agents.games.catalog import Level, child_environment
+from sonic_agents.games.rules import FRAMES_PER_SECOND, FRAMES_PER_STEP
 from sonic_agents.processes import ChildError
 
 logger = logging.getLogger(__name__)
@@ -51,14 +52,14 @@ class Mailbox:
     _RESULT = struct.Struct("d??dqq")  # reward, terminated, truncated, score, length, steps
     _HEADER = 64
 
-    def __init__(self, memory: np.ndarray, params: EnvParams) -> None:
+    def __init__(self, memory: np.ndarray, shape: tuple[int, ...]) -> None:
         frames, self.screen = np.split(memory[self._HEADER :], [-_SCREEN_BYTES])
-        self.observation, self.final_observation = frames.reshape(2, *params.observation_shape)
+        self.observation, self.final_observation = frames.reshape(2, *shape)
         self.action, self._result = memory[:8].data.cast("q"), memory[8 : self._HEADER].data
 
     @classmethod
-    def bytes_for(cls, params: EnvParams) -> int:
-        return cls._HEADER + 2 * math.prod(params.observation_shape) + _SCREEN_BYTES
+    def bytes_for(cls, shape: tuple[int, ...]) -> int:
+        return cls._HEADER + 2 * math.prod(shape) + _SCREEN_BYTES
 
     def put_result(self, *values: object) -> None:
         self._RESULT.pack_into(self._result, 0, *values)
@@ -89,7 +90,8 @@ class EnvPool:
         size: int,
         options: Mapping[str, Any] | None = None,
     ) -> None:
-        self.size, self.params = size, params
+        self.size, self.params, self.spaces = size, params, spaces_of(params)
+        shape = self.spaces.observation_shape
         self.exploration = Exploration(params.bonuses)
         self.starts: list[dict[str, Any]] = [{} for _ in range(size)]
         self.statistics: dict[int, dict[str, float]] = {}
@@ -100,16 +102,16 @@ class EnvPool:
             "params": params.model_dump(mode="json"),
             "options": dict(options or {}),
         }
-        opener, memory_bytes = "sonic_agents.envs.pool_worker:open_game", Mailbox.bytes_for(params)
+        opener, memory_bytes = "sonic_agents.envs.pool_worker:open_game", Mailbox.bytes_for(shape)
         self._forker = Forker(opener, arguments, memory_bytes, child_environment())
         self._children = [self._forker.child() for _ in range(size)]
-        self._mailboxes = [Mailbox(child.memory, params) for child in self._children]
+        self._mailboxes = [Mailbox(child.memory, shape) for child in self._children]
         self._failures, self._start_times = [0] * size, [0.0] * size
         self._levels, self._is_closed = [levels[0]] * size, False
         self._awaited: set[int] = set()  # The environments that owe an answer.
         self._sent: deque[list[int]] = deque()  # The environments of each unanswered `send`.
         self._seeds = np.random.default_rng()  # For the processes that replace lost ones.
-        self._observations = np.zeros((size, *params.observation_shape), np.uint8)
+        self._observations = np.zeros((size, *shape), np.uint8)
 
     def __enter__(self) -> "EnvPool":
         return self
@@ -260,7 +262,9 @@ class EnvPool:
             self._children[index].close()
             try:
                 self._children[index] = self._forker.child()
-                self._mailboxes[index] = Mailbox(self._children[index].memory, self.params)
+                self._mailboxes[index] = Mailbox(
+                    self._children[index].memory, self.spaces.observation_shape
+                )
                 self._begin(index, *self._children[index].call("reset", self._next_seed()))
                 return
             except ChildError as next_error:

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from sonic_agents.config.env import EnvParams
 from sonic_agents.envs.contest import ContestEnv
-from sonic_agents.envs.params import EnvParams
 from sonic_agents.envs.pool import Mailbox
 from sonic_agents.envs.wrappers import SampleLevels, wrap
 from sonic_agents.games.catalog import Level
@@ -29,7 +29,7 @@ class PoolWorker:
         self, game: ContestEnv, levels: list[Level], params: EnvParams, memory: np.ndarray
     ) -> None:
         self._game, self._env = game, wrap(SampleLevels(game, levels), params)
-        self._mailbox = Mailbox(memory, params)
+        self._mailbox = Mailbox(memory, self._env.observation_space.shape or ())
 
     def reset(self, seed: int | None) -> list[Any]:
         self._mailbox.observation[:] = self._env.reset(seed=seed)[0]

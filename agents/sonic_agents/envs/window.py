@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sonic_agents.envs.rules import FRAMES_PER_SECOND
 from sonic_agents.errors import UserError
+from sonic_agents.games.rules import FRAMES_PER_SECOND
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # It would greet on stdout.
 import pygame

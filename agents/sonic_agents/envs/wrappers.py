@@ -8,12 +8,12 @@ import cv2
 import gymnasium as gym
 import numpy as np
 
-from sonic_agents import moved
+from sonic_agents.config.env import SONIC_ACTIONS, EnvParams
 from sonic_agents.envs.exploration import Exploration
 from sonic_agents.envs.pads import action_pads, buttons_of, choice_number
-from sonic_agents.envs.params import SONIC_ACTIONS, EnvParams
-from sonic_agents.envs.rules import FULL_WIDTH_REWARD
+from sonic_agents.envs.spaces import wrap_in_own
 from sonic_agents.games.catalog import Level
+from sonic_agents.games.rules import FULL_WIDTH_REWARD
 
 Reset = tuple[Any, dict[str, Any]]
 Step = tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]
@@ -242,7 +242,4 @@ def wrap(env: gym.Env, params: EnvParams, exploration: Exploration | None = None
     env = ShrinkFrames(env, params.frame_shape[:2], params.color)
     if exploration is not None:
         env = ExplorationBonus(env, exploration)
-    return StackFrames(env, params.stack)
-
-
-__getattr__ = moved.finder(__name__)
+    return wrap_in_own(StackFrames(env, params.stack), params)

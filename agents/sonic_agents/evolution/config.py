@@ -5,26 +5,31 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field, model_validator
 
-from sonic_agents.envs.params import Count, NonNegative, Share, Whole
-from sonic_agents.evolution import config_2018
+from sonic_agents.config.network import NetworkConfig, NetworkParams
+from sonic_agents.config.sections import Config
+from sonic_agents.config.values import Count, NonNegative, Share, Whole
+from sonic_agents.config.workers import PoolParams
 from sonic_agents.evolution.strategies import config as searches
-from sonic_agents.networks.config import NetworkConfig, NetworkParams
-from sonic_agents.runs.config import Config, Layer
-from sonic_agents.workers.config import PoolParams
 
 
 class GenerationParams(PoolParams):
     stall_steps: Whole
+    """The steps with no new ground that end an episode. With 0, none do."""
     behaviour_times: Annotated[tuple[Count, ...], Field(max_length=256)]
+    """The steps at which an episode's position is taken, to describe its behaviour."""
 
 
 class BreedingParams(GenerationParams):
     """For a population of whole networks."""
 
     population: Annotated[Count, Field(ge=2, le=1024)]
+    """The members in a generation."""
     elites: Count
+    """The members that go on without crossover or mutation."""
     tournament_size: Annotated[Count, Field(le=1024)]
+    """The entrants of the tournament for each parent."""
     crossover_prob: Share
+    """The chance of a second parent."""
 
     @model_validator(mode="after")
     def _check_elites(self) -> "BreedingParams":
@@ -35,10 +40,16 @@ class BreedingParams(GenerationParams):
 
 class PolicyParams(NetworkParams, GenerationParams):
     policy: Literal["cnn", "lstm"]
+    """`cnn` or `lstm`."""
     lstm_size: Annotated[Count, Field(le=1024)]
+    """The LSTM's width."""
     activation: Literal["relu", "elu"]
+    """`relu` or `elu`."""
     action_temperature: NonNegative = 0.0
+    """How freely the policy draws its actions. With 0, it always takes the best."""
     virtual_batch: Annotated[Whole, Field(le=1024)]
+    """The reference frames for virtual batch normalisation, or 0 for none. An encoder of your own
+    is not normalised."""
     # A search starts with a new optimiser, and must give the same sums on every worker.
     adam_stats: Literal["none"] = "none"
     precision: Literal["auto", "float32"] = "auto"
@@ -62,17 +73,6 @@ class PolicyConfig(NetworkConfig):
         ),
         **Config.checkpoint_keys,
     }
-
-    @classmethod
-    def preset_for(cls, layer: Layer) -> str | None:
-        return "evolution_2018.yaml" if layer.keys() >= {"config", "policy"} else None
-
-    @classmethod
-    def translate(cls, layer: Layer, test_time: bool) -> Layer:
-        if "config" not in layer:
-            return layer
-        known = cls.model_fields["train_params"].annotation.model_fields  # type: ignore[union-attr]
-        return config_2018.translate(layer, cls.agent, known)
 
     @model_validator(mode="after")
     def _check_use(self) -> "PolicyConfig":
@@ -107,29 +107,35 @@ class RandomParams(PolicyParams, searches.RandomSettings):
 
 class EsConfig(PolicyConfig):
     train_params: EsParams
-    agent, strategy = "es", "es:Es"
+    agent = reads_2018 = "es"
+    strategy = "es:Es"
 
 
 class ArsConfig(PolicyConfig):
     train_params: ArsParams
-    agent, strategy = "ars", "es:Ars"
+    agent = reads_2018 = "ars"
+    strategy = "es:Ars"
 
 
 class NsEsConfig(PolicyConfig):
     train_params: NoveltyParams
-    agent, strategy = "ns-es", "novelty:NsEs"
+    agent = reads_2018 = "ns-es"
+    strategy = "novelty:NsEs"
     resume_keys = ("n_parents", "behaviour_times")
 
 
 class NsrEsConfig(NsEsConfig):
-    agent, strategy = "nsr-es", "novelty:NsrEs"
+    agent = reads_2018 = "nsr-es"
+    strategy = "novelty:NsrEs"
 
 
 class GaConfig(PolicyConfig):
     train_params: GaParams
-    agent, strategy = "ga", "genetic:Ga"
+    agent = reads_2018 = "ga"
+    strategy = "genetic:Ga"
 
 
 class RandomSearchConfig(PolicyConfig):
     train_params: RandomParams
-    agent, strategy = "random-search", "genetic:RandomSearch"
+    agent = reads_2018 = "random-search"
+    strategy = "genetic:RandomSearch"

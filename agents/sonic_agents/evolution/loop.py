@@ -6,18 +6,18 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from sonic_agents.envs.episodes import Actor
+from sonic_agents.agent import Actor, Groups
+from sonic_agents.config.network import NetworkConfig
 from sonic_agents.envs.exploration import Exploration
 from sonic_agents.envs.pool import Episode
 from sonic_agents.evolution.config import GenerationParams
 from sonic_agents.games.catalog import Level
-from sonic_agents.networks import device as hardware
-from sonic_agents.networks.config import AdamStats, NetworkConfig
-from sonic_agents.networks.loop import train_until_done
-from sonic_agents.runs.checkpoints import Groups
+from sonic_agents.loops.training import train_until_done
+from sonic_agents.machine import device as hardware
 from sonic_agents.runs.generations import Generation, Generations, Individual
 from sonic_agents.runs.run import Run
-from sonic_agents.workers.pool import Pool, open_pool
+from sonic_agents.workers.opening import open_pool
+from sonic_agents.workers.pool import Pool
 from sonic_agents.workers.tasks import Payload, Result, Task
 
 
@@ -25,13 +25,13 @@ class Entry(NamedTuple):
     """An individual that is to play."""
 
     role: str
-    luck: int  # A generation's entries with the same luck meet the same level and sticky actions.
+    seed_group: int  # A generation's entries in one group play the same level and seed.
     payload: Payload
     arguments: Mapping[str, Any]  # For the task, beside the config, the level and the seed.
     facts: Mapping[str, Any] = {}  # For the generation's record.
 
 
-class Verdict(NamedTuple):
+class GenerationSummary(NamedTuple):
     figures: Mapping[str, float]  # For progress.csv.
     allocation: Mapping[str, int] = {}  # For the generation's record.
     arrays: Mapping[str, np.ndarray] = {}  # What it takes to rebuild the individuals.
@@ -48,7 +48,7 @@ class Breeder(Actor, Protocol):
 
     def ask(self, generation: int, rng: np.random.Generator) -> list[Entry]: ...
 
-    def tell(self, results: Sequence[Result], levels: Sequence[Level]) -> Verdict: ...
+    def tell(self, results: Sequence[Result], levels: Sequence[Level]) -> GenerationSummary: ...
 
     def start_from(self, groups: Groups) -> None:
         """Begin at the weights of any checkpoint of its family."""
@@ -65,21 +65,23 @@ def play_generation(
     config: NetworkConfig,
     levels: Sequence[Level],
     number: int,
-) -> tuple[list[Individual], list[Result], Verdict]:
+) -> tuple[list[Individual], list[Result], GenerationSummary]:
     """All of its chance comes from the seed and the generation's number, so a resume repeats it."""
     rng = np.random.default_rng([config.train_params.seed, number, 1])  # [seed, 0] is [seed].
     entries = breeder.ask(number, rng)
-    draws = rng.integers([len(levels), 2**31], size=(1 + max(e.luck for e in entries), 2))
+    draws = rng.integers([len(levels), 2**31], size=(1 + max(e.seed_group for e in entries), 2))
     places = [{"level": levels[index], "seed": int(seed)} for index, seed in draws]
     shared = {"agent": agent, "config": config.model_dump(mode="json")}
     results = pool.run(
         [
-            Task(breeder.task, {**shared, **places[e.luck], **e.arguments}, e.payload)
+            Task(breeder.task, {**shared, **places[e.seed_group], **e.arguments}, e.payload)
             for e in entries
         ]
     )
     individuals = [
-        Individual(role=entry.role, **entry.facts, **places[entry.luck] | result.values["ranked"])
+        Individual(
+            role=entry.role, **entry.facts, **places[entry.seed_group] | result.values["ranked"]
+        )
         for entry, result in zip(entries, results, strict=True)
     ]
     return individuals, results, breeder.tell(results, [each.level for each in individuals])
@@ -94,7 +96,7 @@ class _Counted:
     def get_state(self) -> Groups:
         return {**self._breeder.get_state(), "loop": {"generation": np.array(self.generation)}}
 
-    def set_state(self, groups: Groups, adam_stats: AdamStats) -> None:
+    def set_state(self, groups: Groups) -> None:
         if self._resuming:
             self._breeder.restore(groups)
             self.generation = int(groups["loop"]["generation"])
@@ -119,7 +121,7 @@ def evolve(
 
         def update() -> dict[str, float]:
             number = counted.generation
-            individuals, results, verdict = play_generation(
+            individuals, results, told = play_generation(
                 breeder, pool, run.agent, config, run.levels, number
             )
             for each, result in zip(individuals, results, strict=True):
@@ -130,12 +132,12 @@ def evolve(
                 number=number,
                 steps=run.steps,
                 individuals=individuals,
-                allocation=verdict.allocation,
+                allocation=told.allocation,
             )
-            Generations(run.locate()).write(record, verdict.arrays)
+            Generations(run.locate()).write(record, told.arrays)
             counted.generation += 1
             scores = [each.score for each in individuals]
             summary = {"score_generation": fmean(scores), "score_max": max(scores)}
-            return {"generation": number, **summary, **verdict.figures}
+            return {"generation": number, **summary, **told.figures}
 
-        train_until_done(run, params, update, counted, breeder, exploration)
+        train_until_done(run, update, counted, exploration)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sonic_agents.runs.checkpoints import Arrays
+from sonic_agents.agent import Arrays
 
 
 def tournament(scores: Sequence[float], size: int, rng: np.random.Generator) -> int:

@@ -1,14 +1,18 @@
 """The network that ES and its kin evolve, whose weights are one vector."""
 
+import math
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sonic_agents.envs.params import EnvParams
+from sonic_agents.config.architectures import ARCHITECTURES
+from sonic_agents.config.env import EnvParams
+from sonic_agents.envs.spaces import spaces_of
 from sonic_agents.evolution.config import PolicyParams
-from sonic_agents.networks.encoders import Encoder
-from sonic_agents.networks.gradients import require_finite
+from sonic_agents.networks.checks import require_finite
+from sonic_agents.networks.encoders import Encoder, OwnEncoder
 
 _EPSILON = 1e-3  # Keeps a unit that is constant on the reference frames from blowing up.
 
@@ -47,10 +51,13 @@ class Policy(nn.Module):
         super().__init__()
         self._temperature = params.action_temperature
         self._rng = np.random.default_rng([seed, 2])  # Apart from the sticky actions' stream.
-        self.encoder = _NormalizedEncoder(params, env.observation_shape)
-        width = self.encoder.architecture.features
+        (shape, actions), is_ours = spaces_of(env), params.cnn in ARCHITECTURES
+        self.encoder = (
+            _NormalizedEncoder(params, shape) if is_ours else OwnEncoder(params.cnn, shape)
+        )
+        width = self.encoder.features
         self.lstm = nn.LSTMCell(width, params.lstm_size) if params.policy == "lstm" else None
-        self.head = nn.Linear(params.lstm_size if self.lstm else width, len(env.actions))
+        self.head = nn.Linear(params.lstm_size if self.lstm else width, actions)
         self.requires_grad_(False)
         self.reset()
 
@@ -58,16 +65,17 @@ class Policy(nn.Module):
         """The deviation of each first weight: 1 / sqrt(inputs), and 0 for biases and norms."""
         return np.concatenate(
             [
-                np.full(p.numel(), p[0].numel() ** -0.5 if "weight" in name else 0, np.float32)
+                np.full(p.numel(), math.prod(p.shape[1:]) ** -0.5 * ("weight" in name), np.float32)
                 for name, p in self.named_parameters()
             ]
         )
 
     def load(self, weights: np.ndarray, reference: np.ndarray | None) -> None:
         nn.utils.vector_to_parameters(torch.tensor(weights), self.parameters())
-        self.encoder.affine = []
-        if self.encoder.norms:
-            self.encoder(torch.tensor(reference))
+        if isinstance(self.encoder, _NormalizedEncoder):
+            self.encoder.affine = []
+            if self.encoder.norms:
+                self.encoder(torch.tensor(reference))
 
     def reset(self) -> None:
         self._memory: tuple[Tensor, Tensor] | None = None

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from sonic_agents.agent import Arrays, Groups
 from sonic_agents.evolution.config import BreedingParams
 from sonic_agents.evolution.operators import tournament
-from sonic_agents.runs.checkpoints import Arrays, Groups, json_array
+from sonic_agents.runs.checkpoints import json_array
 
 _REMEMBERED = 10
 

@@ -5,19 +5,19 @@ from pathlib import Path
 
 import numpy as np
 
+from sonic_agents.agent import Actor
 from sonic_agents.envs.contest import ContestEnv
-from sonic_agents.envs.episodes import Actor
 from sonic_agents.envs.wrappers import wrap
 from sonic_agents.errors import UserError
 from sonic_agents.evolution.config import PolicyConfig
-from sonic_agents.evolution.episode import play_episode
 from sonic_agents.evolution.task import policy_of
 from sonic_agents.games.movies import Movie
-from sonic_agents.networks import device as hardware
-from sonic_agents.runs import layers
+from sonic_agents.loops.episode import play_episode
+from sonic_agents.machine import device as hardware
 from sonic_agents.runs.checkpoints import load_checkpoint
 from sonic_agents.runs.folder import RunFolder
 from sonic_agents.runs.generations import Generations
+from sonic_agents.runs.resolving import read_trusted, resolve
 
 
 class _Script:
@@ -31,14 +31,14 @@ class _Script:
         return next(self._next)
 
 
-def film_individual(path: Path, generation: int, index: int) -> Movie:
+def film_individual(path: Path, generation: int, index: int, allowed: Sequence[str] = ()) -> Movie:
     """The same level, sticky actions and length, and so the same score."""
     folder, records = RunFolder(path), Generations(path)
     individuals = records.read(generation).individuals
     if index >= len(individuals):
         raise UserError(f"Generation {generation} has individuals 0 to {len(individuals) - 1}.")
     individual, agent = individuals[index], folder.read_provenance()["agent"]
-    config = layers.resolve(agent, [layers.read_stored(folder.config)], with_checkpoint=False)
+    config = resolve(agent, [read_trusted(folder, allowed)], with_checkpoint=False)
     with hardware.threads(1), ContestEnv(individual.level, individual.length) as game:
         actor: Actor = _Script(individual.actions)
         if isinstance(config, PolicyConfig):

@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from sonic_agents import registry
+from sonic_agents import imports
+from sonic_agents.agent import Groups, Transition
 from sonic_agents.errors import UserError
 from sonic_agents.evolution.config import PolicyConfig
 from sonic_agents.evolution.policy import Policy
 from sonic_agents.evolution.strategies.base import Strategy
 from sonic_agents.evolution.strategies.noise import Space
-from sonic_agents.runs.checkpoints import Groups
 
 _HOLD_STEPS = 8
 
 
 class Search:
-    """As an `Actor`, it plays the best weights so far.
+    """As an `Agent`, it plays the best weights so far.
 
     Attributes:
         reference: the frames for virtual batch normalisation, once there are any.
@@ -24,7 +24,7 @@ class Search:
         self.params = params = config.train_params
         self.policy = Policy(params, config.env_params, params.seed)
         self.space = Space(self.policy.scales())
-        kind = registry.load(f"sonic_agents.evolution.strategies.{config.strategy}")
+        kind = imports.load(f"sonic_agents.evolution.strategies.{config.strategy}")
         self.strategy: Strategy = kind(params, self.space, params.seed)
         self.reference: np.ndarray | None = None
 
@@ -48,6 +48,9 @@ class Search:
         weights = {"vector": self.strategy.best(), **self.shared}
         return {"weights": weights, "search": self.strategy.get_state()}
 
+    def set_state(self, groups: Groups) -> None:
+        self.start_from(groups)
+
     def restore(self, groups: Groups) -> None:
         self.start_from(groups)
         self.strategy.set_state(groups["search"])
@@ -59,8 +62,11 @@ class Search:
     def act(self, observation: np.ndarray) -> int:
         return self.policy.act(observation)
 
+    def observe(self, transition: Transition) -> None:
+        """A search learns from episodes' scores, so its spec has its own `train` and `play`."""
 
-class Wanderer:
+
+class ReferenceSampler:
     """Holds random actions, so as to get somewhere, and keeps a fair sample of what it sees."""
 
     def __init__(self, actions: int, count: int, seed: int) -> None:

@@ -5,13 +5,13 @@ from typing import Any
 
 import gymnasium as gym
 
+from sonic_agents.agent import Arrays
 from sonic_agents.envs.wrappers import wrap
 from sonic_agents.evolution.config import PolicyConfig
-from sonic_agents.evolution.episode import play_episode
 from sonic_agents.evolution.policy import Policy
 from sonic_agents.evolution.strategies.noise import Genome, Space
-from sonic_agents.networks import device as hardware
-from sonic_agents.runs.checkpoints import Arrays
+from sonic_agents.loops.episode import play_episode
+from sonic_agents.machine import device as hardware
 from sonic_agents.workers.emulator import Arguments, Output, on_emulator
 
 

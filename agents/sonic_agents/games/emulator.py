@@ -17,7 +17,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import stable_retro
 
-from sonic_agents import moved
 from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import PLAIN_VARIABLE, Game, Level
 from sonic_agents.games.importing import require_roms
@@ -305,6 +304,3 @@ def _new_core(rom: str) -> Any:
                 raise UserError(f"The emulator cannot load {rom}: {error}.") from None
         gc.collect()  # A dropped environment may still hold the emulator.
     raise EmulatorInUseError
-
-
-__getattr__ = moved.finder(__name__)

@@ -20,7 +20,7 @@ _TOO_LARGE = f"larger than any cartridge ({dumps.MAX_ROM_BYTES >> 20} MiB)"
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, OSError, EOFError, RuntimeError)
 
 
-class Outcome(NamedTuple):
+class ImportResult(NamedTuple):
     """What became of one file. `game` is None if it was passed over."""
 
     source: str
@@ -28,8 +28,8 @@ class Outcome(NamedTuple):
     detail: str
 
     def __str__(self) -> str:
-        verdict = f"imported as {self.game}" if self.game else "passed over"
-        return f"{self.source}: {verdict}" + (f": {self.detail}" if self.detail else "")
+        what = f"imported as {self.game}" if self.game else "passed over"
+        return f"{self.source}: {what}" + (f": {self.detail}" if self.detail else "")
 
 
 class _File(NamedTuple):
@@ -38,7 +38,7 @@ class _File(NamedTuple):
     problem: str = ""
 
 
-def import_roms(paths: Sequence[Path], *, replace: bool = True) -> Iterator[Outcome]:
+def import_roms(paths: Sequence[Path], *, replace: bool = True) -> Iterator[ImportResult]:
     """Store every ROM under `paths` that some game knows by its hash.
 
     Without `replace`, a game that has a ROM keeps it.
@@ -51,20 +51,20 @@ def import_roms(paths: Sequence[Path], *, replace: bool = True) -> Iterator[Outc
     for source, rom, problem in _files(paths):
         matches = [] if problem else games.get(dumps.rom_hash(rom), [])
         if not (matches or dumps.rom_hash(rom) in in_use):  # It may have been imported with --as.
-            yield Outcome(source, None, problem or dumps.why_unknown(source, rom))
+            yield ImportResult(source, None, problem or dumps.why_unknown(source, rom))
         for game in matches:
             if game.rom and not replace:
                 if game.is_stand_in:
                     hint = f"to replace the stand-in for {game.name}, use `roms import` on it"
-                    yield Outcome(source, None, hint)
+                    yield ImportResult(source, None, hint)
                 continue
             try:
                 yield _store(source, game, rom, dumps.HALVES_OF_SONIC_3.get(game.name, ""))
             except UserError as error:
-                yield Outcome(source, None, str(error))
+                yield ImportResult(source, None, str(error))
 
 
-def import_as(paths: Sequence[Path], name: str) -> Outcome:
+def import_as(paths: Sequence[Path], name: str) -> ImportResult:
     """Store the one ROM under `paths` as the game `name`, whatever its hash."""
     game = Catalog().game(name)
     usable: list[_File] = []
@@ -113,7 +113,7 @@ def require_roms(names: Iterable[str]) -> list[Game]:
     return games
 
 
-def import_dropped() -> list[Outcome]:
+def import_dropped() -> list[ImportResult]:
     """Import the files that lie in the store outside any game's folder."""
     store, catalog = store_dir(), Catalog()
     entries = sorted(store.iterdir()) if store.is_dir() else []
@@ -126,7 +126,7 @@ def import_dropped() -> list[Outcome]:
     return list(import_roms(dropped, replace=False)) if dropped else []
 
 
-def apply_patches(names: Iterable[str] | None = None) -> list[Outcome]:
+def apply_patches(names: Iterable[str] | None = None) -> list[ImportResult]:
     """Make each patched game, or each of `names`, that has no ROM but whose base has one."""
     catalog, outcomes = Catalog(), []
     for game in catalog.games() if names is None else map(catalog.game, names):
@@ -139,11 +139,11 @@ def apply_patches(names: Iterable[str] | None = None) -> list[Outcome]:
                 raise PatchError(f"{base.name} is a stand-in")
             outcomes.append(_store(source, game, patched_rom(game, base), ""))
         except PatchError as error:
-            outcomes.append(Outcome(source, None, str(error)))
+            outcomes.append(ImportResult(source, None, str(error)))
     return outcomes
 
 
-def share_roms(names: Iterable[str] | None = None) -> list[Outcome]:
+def share_roms(names: Iterable[str] | None = None) -> list[ImportResult]:
     """Give each game, or each of `names`, that has no ROM another game's that its rom.sha lists."""
     catalog = Catalog()
     owners = {game.rom_hash: game.rom for game in catalog.games() if game.rom}
@@ -166,12 +166,12 @@ def _defect(game: Game, rom: bytes) -> str | None:
     return "not a ROM: it is empty or plain text" if rom.isascii() and b"\0" not in rom else None
 
 
-def _store(source: str, game: Game, rom: bytes, note: str) -> Outcome:
+def _store(source: str, game: Game, rom: bytes, note: str) -> ImportResult:
     # The store may hold the game with or without -v0, and the ROM in use must be the one replaced.
     in_use = game.rom.parent if game.rom and game.rom.parents[1] == store_dir() else None
     kept = put_rom((in_use or game.folders[-1]).name, game.console.extension, rom)
     notes = [note, f"the ROM that it replaces is kept as {kept}" if kept else ""]
-    return Outcome(source, game.name, "; ".join(filter(None, notes)))
+    return ImportResult(source, game.name, "; ".join(filter(None, notes)))
 
 
 def _files(paths: Sequence[Path]) -> Iterator[_File]:

@@ -14,6 +14,7 @@ from sonic_agents.errors import UserError
 from sonic_agents.files import replacing
 from sonic_agents.games.catalog import Catalog, Level
 from sonic_agents.games.emulator import Emulator
+from sonic_agents.games.hosted import HostedEmulator, open_emulator
 
 _MAX_BK2_BYTES = 64 << 20  # Unpacked: over ten hours of play.
 _MEMBERS = {"Header.txt", "Input Log.txt", "Core.bin"}
@@ -28,8 +29,7 @@ class Movie(NamedTuple):
 
     def frames(self) -> Iterator[tuple[np.ndarray, float]]:
         """Each picture with the score so far, which stands still once the episode has ended."""
-        with closing(Emulator(self.level, filtered=self.state is None)) as emulator:
-            emulator.start(self.level, self.state)
+        with closing(self._start()) as emulator:
             score, ended = 0.0, False
             yield emulator.screen(), score
             for pad in self.pads:
@@ -42,6 +42,17 @@ class Movie(NamedTuple):
         with closing(Emulator(self.level, self.state is None, plain=True)) as emulator:
             emulator.start(self.level, self.state)
             return emulator.advance(self.pads)[0]
+
+    def _start(self) -> Emulator | HostedEmulator:
+        if self.state is None:
+            return open_emulator(self.level)  # A notebook may have an environment open.
+        emulator = Emulator(self.level, filtered=False)
+        try:
+            emulator.start(self.level, self.state)
+        except UserError:
+            emulator.close()
+            raise
+        return emulator
 
     def write_bk2(self, path: Path) -> None:
         with closing(Emulator(self.level, self.state is None)) as emulator, replacing(path) as file:

@@ -11,7 +11,6 @@ import cv2
 import numpy as np
 import stable_retro
 
-from sonic_agents import moved
 from sonic_agents.games.symbols import addresses
 
 _CORE = "genesis_plus_gx_libretro.so"
@@ -123,6 +122,3 @@ class UnseenFrames:
 
     def sound_memory(self) -> bytes:
         return ctypes.string_at(self._z80_ram, _Z80_BYTES)
-
-
-__getattr__ = moved.finder(__name__)

@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from sonic_agents.runs.checkpoints import Arrays
+from sonic_agents.agent import Arrays
 
 
 class InnerLearner(Protocol):

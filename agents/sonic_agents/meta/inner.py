@@ -6,14 +6,14 @@ from typing import Any
 import gymnasium as gym
 from stable_baselines3.common.vec_env import DummyVecEnv
 
+from sonic_agents.agent import Arrays
 from sonic_agents.envs.exploration import Exploration
 from sonic_agents.envs.wrappers import Tally, wrap
+from sonic_agents.machine import device as hardware
 from sonic_agents.meta.config import MetaConfig
 from sonic_agents.meta.gradients import META_GRADIENTS
-from sonic_agents.networks import device as hardware
 from sonic_agents.networks import state
 from sonic_agents.ppo.model import make_learner
-from sonic_agents.runs.checkpoints import Arrays
 
 
 class _PPOOnLevel:

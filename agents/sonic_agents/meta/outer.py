@@ -5,29 +5,29 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
+from sonic_agents.agent import Arrays, Groups
+from sonic_agents.config.learner import AdamStats
 from sonic_agents.games.catalog import Level
 from sonic_agents.meta import gradients
 from sonic_agents.meta.config import MetaConfig
 from sonic_agents.networks import state
-from sonic_agents.networks.config import AdamStats
-from sonic_agents.networks.gradients import clip_gradient
+from sonic_agents.networks.checks import clip_gradient
 from sonic_agents.ppo.policy import make_policy
-from sonic_agents.runs.checkpoints import Arrays, Groups
 from sonic_agents.workers.tasks import Payload, Task
 
 
 class MetaLearner:
     """It stays on the CPU: its one step an update is far less work than a task."""
 
-    def __init__(self, config: MetaConfig) -> None:
-        self._config, params = config, config.train_params
+    def __init__(self, config: MetaConfig, agent: str | None = None) -> None:
+        self._config, self._agent, params = config, agent or config.algorithm, config.train_params
         self.policy = make_policy(params, config.env_params, params.seed)
 
     def tasks(self, levels: Sequence[Level], steps: int) -> list[Task]:
         """An update's tasks. They depend on the seed and the steps so far, so a resume has them."""
         config, params = self._config, self._config.train_params
         rng = np.random.default_rng([params.seed, steps])
-        shared = {"agent": config.algorithm, "config": config.model_dump(mode="json")}
+        shared = {"agent": self._agent, "config": config.model_dump(mode="json")}
         weights = Payload.of(state.get_weights(self.policy))
         return [
             Task("adapt", {**shared, "level": levels[index], "seed": int(seed)}, weights)
@@ -47,5 +47,5 @@ class MetaLearner:
     def get_state(self) -> Groups:
         return state.get_groups(self.policy, self.policy.optimizer)
 
-    def set_state(self, groups: Groups, adam_stats: AdamStats) -> None:
+    def set_state(self, groups: Groups, adam_stats: AdamStats = "all") -> None:
         state.set_groups(self.policy, self.policy.optimizer, groups, adam_stats)

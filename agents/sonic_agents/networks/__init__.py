@@ -1,1 +1,1 @@
-"""Encoders, their weights as arrays, and the device, precision and threads that run them."""
+"""torch modules, and their weights as arrays."""

@@ -1,12 +1,18 @@
 """Convolutional encoders from stacked frames to features."""
 
+import inspect
 from contextlib import nullcontext
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sonic_agents.networks.shapes import ARCHITECTURES, EncoderName
+from sonic_agents import imports
+from sonic_agents.config.architectures import ARCHITECTURES
+from sonic_agents.config.network import NetworkConfig
+from sonic_agents.envs.spaces import spaces_of
+from sonic_agents.errors import UserError
+from sonic_agents.networks.state import stored_buffers
 
 
 class Encoder(nn.Module):
@@ -23,15 +29,17 @@ class Encoder(nn.Module):
 
     def __init__(
         self,
-        name: EncoderName,
+        name: str,
         shape: tuple[int, ...],
         bfloat16: bool = False,
         linear: type[nn.Linear] = nn.Linear,
     ) -> None:
         super().__init__()
         self.architecture = plan = ARCHITECTURES[name]
-        self._half = bfloat16
+        self.features, self._half = plan.features, bfloat16
         height, width, channels = shape
+        if plan.output_side(min(height, width)) < 1:
+            raise UserError(f"Frames of {height}x{width} are too small for the {name} network.")
         self._height = height
         self.convs = nn.ModuleList()
         for conv in plan.convs:
@@ -75,6 +83,55 @@ class Encoder(nn.Module):
         return functional.layer_norm(x, x.shape[1:]) if self.architecture.normalized else x
 
 
+class OwnEncoder(nn.Module):
+    """A user's `module:Class`, with what our agents expect of an `Encoder`.
+
+    It is in training mode when gradients are on, and in evaluation mode when the agent only acts.
+    So batch normalisation and dropout work in every agent.
+    """
+
+    def __init__(self, name: str, shape: tuple[int, ...], bfloat16: bool = False) -> None:
+        super().__init__()
+        kind = imports.load_class(name, nn.Module, "train_params.cnn")
+        try:
+            inspect.signature(kind).bind(shape)
+        except TypeError as error:
+            raise UserError(
+                f"train_params.cnn: {name} is made as Class(shape), but {error}."
+            ) from None
+        self.module, self._half = kind(tuple(shape)), bfloat16
+        try:
+            with torch.no_grad():
+                found = self.module.eval()(torch.zeros(2, *shape, dtype=torch.uint8))
+        except RuntimeError as error:
+            found = error
+        if not (isinstance(found, Tensor) and found.dim() == 2 and len(found) == 2):
+            raise UserError(
+                f"train_params.cnn: {name} should map uint8 frames {(2, *shape)} to (2, features), "
+                f"but it gives: {tuple(found.shape) if isinstance(found, Tensor) else found!s:.300}"
+            )
+        self.features: int = found.shape[1]
+
+    def prepare(self, frames: Tensor) -> Tensor:
+        """Mixup's blends are not whole numbers."""
+        return frames.round().to(torch.uint8) if frames.is_floating_point() else frames
+
+    def forward(self, frames: Tensor) -> Tensor:
+        if self.module.training != torch.is_grad_enabled():
+            self.module.train(torch.is_grad_enabled())
+        with torch.autocast(frames.device.type, torch.bfloat16) if self._half else nullcontext():
+            return self.module(self.prepare(frames)).float()
+
+
+def make_encoder(
+    name: str, shape: tuple[int, ...], bfloat16: bool = False, linear: type[nn.Linear] = nn.Linear
+) -> Encoder | OwnEncoder:
+    """What `train_params.cnn` names. Its attribute `features` is the width of its result."""
+    if name in ARCHITECTURES:
+        return Encoder(name, shape, bfloat16, linear)
+    return OwnEncoder(name, shape, bfloat16)
+
+
 def _halve(frames: Tensor) -> Tensor:
     """The mean of each 2x2 block. On bytes, it is three times as fast as `avg_pool2d`."""
     kind = frames.dtype if frames.is_floating_point() else torch.int16
@@ -89,3 +146,16 @@ def _pad_same(x: Tensor, conv: nn.Conv2d) -> tuple[Tensor, tuple[int, int]]:
     if rows % 2 or columns % 2:
         x = functional.pad(x, (0, columns % 2, 0, rows % 2))
     return x, (rows // 2, columns // 2)
+
+
+def refuse_buffers(config: NetworkConfig) -> None:
+    """For an agent that mutates or averages weights, as running statistics must not be."""
+    name = config.train_params.cnn
+    if name not in ARCHITECTURES and (
+        buffers := stored_buffers(OwnEncoder(name, spaces_of(config.env_params).observation_shape))
+    ):
+        raise UserError(
+            f"train_params.cnn: this agent learns only parameters, but {name} has the buffer "
+            f"{next(iter(buffers)).removeprefix('module.')}. Use GroupNorm or LayerNorm, and "
+            "register constants with persistent=False."
+        )

@@ -1,25 +1,15 @@
 """A network's weights and Adam's state as named NumPy arrays, which is what a checkpoint holds."""
 
 from collections.abc import Mapping
-from typing import Protocol
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from sonic_agents.agent import Arrays, Groups
+from sonic_agents.config.learner import AdamStats
 from sonic_agents.errors import UserError
-from sonic_agents.networks.config import AdamStats
-from sonic_agents.runs.checkpoints import Arrays, Groups
-
-_MOMENTS = ("exp_avg", "exp_avg_sq")
-
-
-class Stateful(Protocol):
-    """An agent that a checkpoint can hold. `get_state` returns copies."""
-
-    def get_state(self) -> Groups: ...
-
-    def set_state(self, groups: Groups, adam_stats: AdamStats) -> None: ...
+from sonic_agents.runs.checkpoints import with_adam_stats
 
 
 def get_groups(network: nn.Module, adam: torch.optim.Optimizer) -> dict[str, Arrays]:
@@ -28,7 +18,7 @@ def get_groups(network: nn.Module, adam: torch.optim.Optimizer) -> dict[str, Arr
 
 
 def set_groups(
-    network: nn.Module, adam: torch.optim.Optimizer, groups: Groups, stats: AdamStats
+    network: nn.Module, adam: torch.optim.Optimizer, groups: Groups, stats: AdamStats = "all"
 ) -> None:
     set_weights(network, groups.get("weights", {}))
     set_adam(network, adam, groups.get("adam", {}), stats)
@@ -39,17 +29,24 @@ def get_gradient(network: nn.Module) -> dict[str, np.ndarray]:
 
 
 def get_weights(network: nn.Module) -> dict[str, np.ndarray]:
-    """Each parameter once, however many names it has."""
-    return {name: _array(parameter) for name, parameter in network.named_parameters()}
+    """Each parameter and buffer once, however many names it has."""
+    return {name: _array(tensor) for name, tensor in _weights(network).items()}
 
 
 def set_weights(network: nn.Module, weights: Mapping[str, np.ndarray]) -> None:
-    for name, parameter in network.named_parameters():
-        if name not in weights or weights[name].shape != parameter.shape:
+    for name, tensor in _weights(network).items():
+        if name not in weights or weights[name].shape != tensor.shape:
             raise UserError(
                 f"The checkpoint does not fit its network: {name} is missing or resized."
             )
-        parameter.data.copy_(torch.tensor(weights[name]))
+        tensor.data.copy_(torch.tensor(weights[name]))
+
+
+def stored_buffers(network: nn.Module) -> dict[str, Tensor]:
+    """Such as a batch norm's statistics, but none that was registered with `persistent=False`."""
+    buffers = dict(network.named_buffers())
+    stored = network.state_dict() if buffers else {}
+    return {name: buffer for name, buffer in buffers.items() if name in stored}
 
 
 def get_adam(network: nn.Module, adam: torch.optim.Optimizer) -> dict[str, np.ndarray]:
@@ -57,6 +54,7 @@ def get_adam(network: nn.Module, adam: torch.optim.Optimizer) -> dict[str, np.nd
         f"{name}/{key}": _array(value)
         for name, parameter in network.named_parameters()
         for key, value in adam.state.get(parameter, {}).items()
+        if isinstance(value, Tensor)
     }
 
 
@@ -66,22 +64,23 @@ def set_adam(
     saved: Mapping[str, np.ndarray],
     stats: AdamStats = "all",
 ) -> None:
-    """Restore `all` of a fused Adam's state, its moments alone (`weight_stats`), or `none`.
-
-    The learning rate is never restored.
-    """
+    """Restore the state of Adam, or of another of torch's optimisers, but never its rate."""
     adam.state.clear()
-    for name, parameter in network.named_parameters():
-        if stats == "none" or f"{name}/step" not in saved:
+    parameters, is_fused = dict(network.named_parameters()), adam.defaults.get("fused")
+    for place, array in with_adam_stats({"adam": saved}, stats)["adam"].items():
+        name, _, key = place.rpartition("/")
+        if (parameter := parameters.get(name)) is None:
             continue
-        # The fused kernel needs the moments in the parameter's own memory layout.
-        state = {
-            key: torch.empty_like(parameter).copy_(torch.tensor(saved[f"{name}/{key}"]))
-            for key in _MOMENTS
-        }
-        step = saved[f"{name}/step"].item() if stats == "all" else 0.0
-        state["step"] = torch.tensor(step, dtype=torch.float32, device=parameter.device)
-        adam.state[parameter] = state
+        if key != "step" and array.shape == parameter.shape:
+            # The fused kernel needs the moments in the parameter's own memory layout.
+            value = torch.empty_like(parameter).copy_(torch.tensor(array))
+        else:
+            value = torch.tensor(array, device=parameter.device if is_fused else "cpu")
+        adam.state[parameter][key] = value
+
+
+def _weights(network: nn.Module) -> dict[str, Tensor]:
+    return {**dict(network.named_parameters()), **stored_buffers(network)}
 
 
 def _array(tensor: Tensor) -> np.ndarray:

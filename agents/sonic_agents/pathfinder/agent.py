@@ -7,7 +7,7 @@ import gymnasium as gym
 import numpy as np
 
 from sonic_agents.contest.maps import MapDrawing
-from sonic_agents.envs.rules import FULL_WIDTH_REWARD
+from sonic_agents.games.rules import FULL_WIDTH_REWARD
 from sonic_agents.pathfinder.config import PathfinderParams
 from sonic_agents.pathfinder.level_map import LevelMap, State, Try
 from sonic_agents.pathfinder.moves import Player, make_moves

@@ -5,10 +5,18 @@ from typing import Annotated
 
 from pydantic import Field, field_validator
 
-from sonic_agents.envs.params import Count, NonNegative, Positive, Section, Share, Whole
-from sonic_agents.envs.rules import ANY_CONSOLES_BUTTONS, BUTTONS, MAX_EPISODE_STEPS
+from sonic_agents.config.sections import Config, TrainParams
+from sonic_agents.config.values import (
+    Count,
+    NonNegative,
+    Positive,
+    Reference,
+    Section,
+    Share,
+    Whole,
+)
 from sonic_agents.errors import suggestion
-from sonic_agents.runs.config import Config, TrainParams
+from sonic_agents.games.rules import ANY_CONSOLES_BUTTONS, BUTTONS, MAX_EPISODE_STEPS
 
 MAX_MOVE_STEPS = 200
 
@@ -47,23 +55,45 @@ class PathfinderParams(TrainParams):
     """Distances, hopes and costs are in pixels."""
 
     moves: Annotated[dict[str, MoveParams], Field(min_length=1, max_length=64)]
-    # Copies of the least reluctant move, each at its own moment in a cycle of so many steps.
+    """Its moves by name, up to 64. Each has `pads`, and may have `jumps` and `reluctance`. Setting
+    this key replaces them all."""
     timed_moves: Annotated[Whole, Field(le=64)]
+    """How many copies of the least reluctant move wait for a moment of their own."""
     timing_cycle: Annotated[Count, Field(le=MAX_EPISODE_STEPS)]
+    """The steps that those moments are spread over."""
     timed_reluctance: NonNegative
+    """The reluctance of the timed moves, in pixels."""
     x_bin: Annotated[Positive, Field(ge=1)]
+    """A state's width, in pixels."""
     y_bin: Annotated[Positive, Field(ge=1)]
+    """A state's height, in pixels."""
     speed_bin: Annotated[Positive, Field(ge=1)]
+    """A state's range of speeds, in pixels a step."""
     longest_jump: Annotated[Count, Field(le=MAX_MOVE_STEPS)]
+    """The steps after which a jump ends, even if no landing was seen."""
     hope: NonNegative
+    """The pixels of new ground that an untried move is expected to open, in a place where nothing
+    has been tried."""
     detour_cost: NonNegative
-    step_cost: Share  # Of the distance that a step has gained, in the best episode.
+    """The pixels that an untried move is expected to lose, if it only comes back to the known
+    route."""
+    step_cost: Share
+    """The cost of a step, as a share of the distance that a step gained in the best episode."""
     death_cost: NonNegative
+    """The cost of a death, in pixels."""
     repeat_cost: NonNegative
+    """The cost of a move in pixels, for each time that this episode has already made it from the
+    same state."""
     memory: Annotated[Share, Field(gt=0)]
+    """The weight that a move's earlier results keep when it is tried again."""
     prior_weight: NonNegative
+    """The reluctance that is added to a move that the prior would never make."""
+    cnn: Reference | None = None
+    """The prior's encoder as `module:Class`, if it is your own."""
     height: bool
+    """`false` ignores the pictures, so the map is flat."""
     planning: bool
+    """`false` values a move only by the x at which it ends."""
 
     @field_validator("moves")
     @classmethod

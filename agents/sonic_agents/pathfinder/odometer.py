@@ -1,6 +1,6 @@
 """The episode's reward so far, read as a distance in pixels."""
 
-from sonic_agents.envs.rules import FULL_WIDTH_REWARD
+from sonic_agents.games.rules import FULL_WIDTH_REWARD
 
 _SAMPLES = 12  # Different rewards, from which the worth of a pixel is measured.
 _PLAUSIBLE = (0.1, 18.0)  # A pixel's worth in a level from 90,000 down to 500 pixels wide.

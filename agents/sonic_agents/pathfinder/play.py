@@ -6,6 +6,7 @@ from pathlib import Path
 
 import gymnasium as gym
 
+from sonic_agents.agent import AgentSpec
 from sonic_agents.contest.contestant import ContestantEnv
 from sonic_agents.contest.maps import MAP_FILE
 from sonic_agents.errors import UserError
@@ -22,7 +23,7 @@ def play(env: gym.Env, config: PathfinderConfig, checkpoints: Sequence[Path]) ->
         from sonic_agents.pathfinder.prior import Prior  # Only this needs torch.
 
         first_buttons = [read_pads(move.pads)[0] for move in params.moves.values()]
-        prior = Prior(checkpoints[0], env, first_buttons)
+        prior = Prior(checkpoints[0], env, first_buttons, params.cnn)
     agent = Pathfinder(env, params, prior)
     try:
         while True:
@@ -34,8 +35,11 @@ def play(env: gym.Env, config: PathfinderConfig, checkpoints: Sequence[Path]) ->
             env.attachments[MAP_FILE] = agent.drawing().model_dump_json()
 
 
-def check(config: PathfinderConfig, copies: int = 1) -> None:
+def check(config: PathfinderConfig) -> None:
     if (count := len(config.train_params.checkpoints)) > 1:
         raise UserError(f"pathfinder takes one checkpoint as its prior, not {count}.")
     if count and not importlib.util.find_spec("torch"):
         raise UserError("A prior needs torch, which is not installed. Give --checkpoint none.")
+
+
+SPEC = AgentSpec(config=PathfinderConfig, play=play, check=check, prior="ppo", episodes_to_show=60)

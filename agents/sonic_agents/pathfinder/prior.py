@@ -8,13 +8,15 @@ import gymnasium as gym
 import numpy as np
 import torch
 
+from sonic_agents.config.layers import Source
+from sonic_agents.config.values import Layer
 from sonic_agents.envs.wrappers import ShrinkFrames
-from sonic_agents.networks import device as hardware
+from sonic_agents.machine import device as hardware
 from sonic_agents.networks.state import set_weights
 from sonic_agents.ppo.config import PPOConfig
 from sonic_agents.ppo.policy import make_policy
 from sonic_agents.runs.checkpoints import load_checkpoint
-from sonic_agents.runs.layers import Source, resolve
+from sonic_agents.runs.resolving import resolve
 
 _MISMATCH = 0.1  # An action's support for a move falls by this factor for each button that differs.
 
@@ -22,8 +24,16 @@ _MISMATCH = 0.1  # An action's support for a move falls by this factor for each 
 class Prior:
     """It judges a move by its first buttons, with the frame settings that the policy trained on."""
 
-    def __init__(self, path: Path, env: gym.Env, first_buttons: Sequence[Sequence[str]]) -> None:
-        config = resolve("ppo", [Source(str(path), {"train_params": {"weights_path": str(path)}})])
+    def __init__(
+        self,
+        path: Path,
+        env: gym.Env,
+        first_buttons: Sequence[Sequence[str]],
+        cnn: str | None = None,
+    ) -> None:
+        named = {"weights_path": str(path), **({"cnn": cnn} if cnn else {})}
+        values: Layer = {"train_params": named, "env_params": {"wrappers": []}}
+        config = resolve("ppo", [Source(str(path), values)])
         assert isinstance(config, PPOConfig)
         params = config.env_params
         self._policy: Any = make_policy(config.train_params, params, 0)

@@ -6,42 +6,52 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field, model_validator
 
-from sonic_agents.envs.params import MAX_ENVS, Count, NonNegative, Positive, Share, Whole
-from sonic_agents.networks.config import GradientParams, NetworkConfig
-from sonic_agents.runs.config import Config, Layer, key_set, keys_of
-
-# The keys of 2018's config.yaml, less those that a trimmed copy might drop.
-_COMPLETE_2018 = key_set(
-    "policy cnn lr vf_coef ent_coef cliprange gamma lam n_steps n_opt_epochs batch_size "
-    "max_grad_norm n_envs nmixup exp_type exp_const color stack scale_rew"
-)
-# The keys of its config_train.yaml and config_test.yaml, which it layered over config.yaml.
-_OVERLAYS_2018 = (
-    key_set("cnn game_states max_episode_steps small_size stack"),
-    key_set(
-        "cnn weights_path n_envs nmixup save_interval log_interval weights_choose_eps stack "
-        "exp_type exp_const socket_dir"
-    ),
+from sonic_agents.config.env import MAX_ENVS
+from sonic_agents.config.network import GradientParams, NetworkConfig
+from sonic_agents.config.sections import Config
+from sonic_agents.config.values import (
+    Count,
+    NonNegative,
+    Positive,
+    Share,
+    Whole,
 )
 
 
 class PPOParams(GradientParams):
     policy: Literal["cnn", "lstm"]
+    """`cnn` or `lstm`."""
     vf_coef: NonNegative
+    """The weight of the value loss."""
     ent_coef: NonNegative
+    """The weight of the entropy bonus."""
     cliprange: Positive
+    """PPO's clip."""
     lam: Share
+    """GAE's lambda."""
     n_steps: Count
+    """Each emulator's decisions in a rollout."""
     n_opt_epochs: Count
+    """The passes over a rollout."""
     batch_size: Annotated[Count, Field(ge=2)]
+    """The samples in an Adam step."""
     max_grad_norm: Positive
+    """The gradient's largest norm."""
     n_envs: Annotated[Count, Field(le=MAX_ENVS)]
+    """Emulator processes. Only `ppo` itself uses more than one."""
     nmixup: Whole
+    """Adds `nmixup` times `n_steps` blended samples to a rollout. It must be 0 with `lstm`."""
     lr_schedule: Literal["constant", "linear"] = "constant"
+    """`constant`, or `linear` down to 0 at `max_steps`, or at test time at `budget`. In
+    meta-training it applies to `lr_meta`."""
     clip_value: bool = True
+    """Whether the clip limits the value's change too."""
     lstm_size: Annotated[Count, Field(le=4096)] = 256
+    """The LSTM's width."""
     lstm_sequence: Count = 32
+    """The steps that the LSTM's gradient goes back through."""
     chunk_size: Count = 256
+    """The samples that go through the network at once. It sets the memory, and not the gradient."""
 
     def lr_scale(self, progress: float) -> float:
         """What the schedule leaves of a rate when `progress` of the steps have been taken."""
@@ -57,6 +67,7 @@ class PPOParams(GradientParams):
 class PPOConfig(NetworkConfig):
     train_params: PPOParams
 
+    reads_2018: ClassVar[str | None] = "ppo"
     checkpoint_keys: ClassVar[Mapping[str, tuple[str, ...]]] = {
         "train_params": ("policy", "cnn", "lstm_size"),
         **Config.checkpoint_keys,
@@ -66,8 +77,3 @@ class PPOConfig(NetworkConfig):
         """The next rollout's length: `n_steps`, or what is left of the game's steps."""
         each = self.train_params.n_envs * self.env_params.action_repeat * ranks
         return min(self.train_params.n_steps, math.ceil(steps_left / each))
-
-    @classmethod
-    def preset_for(cls, layer: Layer) -> str | None:
-        keys = keys_of(layer)
-        return "ppo_2018.yaml" if keys >= _COMPLETE_2018 or keys in _OVERLAYS_2018 else None

@@ -2,8 +2,11 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
+
+from sonic_agents.networks.checks import assert_shapes
 
 
 class Prediction(NamedTuple):
@@ -53,6 +56,7 @@ def ppo_loss(
     value = max((V - R)^2, (V_old + clip(V - V_old, -e, e) - R)^2) / 2
     loss = policy + vf_coef value - ent_coef entropy
     """
+    assert_shapes([new.log_probs.numel()], **new._asdict(), **targets._asdict())
     log_ratio = new.log_probs - targets.old_log_probs
     ratio = log_ratio.exp()
     clipped = ratio.clamp(1 - cliprange, 1 + cliprange)
@@ -73,3 +77,9 @@ def ppo_loss(
         approx_kl=(ratio - 1 - log_ratio).mean(),
         clip_fraction=(ratio != clipped).float().mean(),
     )
+
+
+def explained_variance(values: np.ndarray, returns: np.ndarray) -> float:
+    """1 - Var(R - V) / Var(R): 1 for a perfect critic, and 0 for one no better than a constant."""
+    spread = float(np.var(returns))
+    return 1 - float(np.var(returns - values)) / spread if spread else 0.0

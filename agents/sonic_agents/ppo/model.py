@@ -1,6 +1,6 @@
 """PPO's learner. stable-baselines3 holds the rollout and its advantages; the update is ours."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -14,17 +14,18 @@ from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor
 
+from sonic_agents.agent import Arrays, Groups
+from sonic_agents.config.learner import AdamStats
 from sonic_agents.envs.mixup import Mixup
-from sonic_agents.networks import device as hardware
+from sonic_agents.machine import device as hardware
 from sonic_agents.networks import state
-from sonic_agents.networks.gradients import clip_gradient
+from sonic_agents.networks.checks import clip_gradient
 from sonic_agents.ppo.collection import collect_in_halves
 from sonic_agents.ppo.config import PPOParams
-from sonic_agents.ppo.loss import Loss, Prediction, Targets, normalize, ppo_loss
+from sonic_agents.ppo.loss import Loss, Prediction, Targets, explained_variance, normalize, ppo_loss
 from sonic_agents.ppo.policy import FeedForwardPolicy, LstmPolicy, policy_arguments
 from sonic_agents.ppo.samples import Samples, sequences, split
 from sonic_agents.ppo.vec_env import PoolVecEnv
-from sonic_agents.runs.checkpoints import Arrays
 
 _PREPARED_BYTES = 64 << 20  # A rollout up to this size is prepared once, and not in each epoch.
 
@@ -33,14 +34,14 @@ class EndRollout(Exception):
     """Raised by an environment in place of an episode's first step, to keep the rollout so far."""
 
 
-class Learner(OnPolicyAlgorithm):
+class PPOLearner(OnPolicyAlgorithm):
     """What the feed-forward and LSTM learners share. Call `collect` and `train` in turn.
 
     Attributes:
         between_chunks: called all through an update, and may raise to end it.
         before_step: called when a minibatch's gradient is whole, and may change it.
         cores: torch's threads in an update.
-        statistics: the last update's losses.
+        statistics: the last update's losses, learning rate and explained variance.
     """
 
     policy_type: Any
@@ -99,7 +100,7 @@ class Learner(OnPolicyAlgorithm):
     def get_state(self) -> dict[str, Arrays]:
         return state.get_groups(self.policy, self.policy.optimizer)
 
-    def set_state(self, groups: Mapping[str, Arrays], adam_stats: state.AdamStats) -> None:
+    def set_state(self, groups: Groups, adam_stats: AdamStats = "all") -> None:
         state.set_groups(self.policy, self.policy.optimizer, groups, adam_stats)
 
     def set_progress(self, share: float) -> None:
@@ -120,6 +121,8 @@ class Learner(OnPolicyAlgorithm):
                 for minibatch in split(self._rng.permutation(rows), self.params.batch_size)
             ]
         self.statistics = dict(zip(Loss._fields, torch.stack(losses).mean(0).tolist(), strict=True))
+        self.statistics["learning_rate"] = self.policy.optimizer.param_groups[0]["lr"]
+        self.statistics["explained_variance"] = explained_variance(samples.values, samples.returns)
 
     def gradient(self) -> Arrays:
         """The loss's gradient on the whole of the last rollout. The weights stay as they are."""
@@ -197,7 +200,7 @@ class Learner(OnPolicyAlgorithm):
         return ()
 
 
-class FeedForwardLearner(Learner, PPO):
+class FeedForwardLearner(PPOLearner, PPO):
     policy_type = FeedForwardPolicy
 
     def _fill_buffer(self) -> None:
@@ -225,7 +228,7 @@ class FeedForwardLearner(Learner, PPO):
         return torch.cat(parts).cpu().numpy()
 
 
-class LstmLearner(Learner, RecurrentPPO):
+class LstmLearner(PPOLearner, RecurrentPPO):
     """Trains on sequences, each from the hidden state that was recorded at its first step."""
 
     policy_type = LstmPolicy
@@ -249,10 +252,10 @@ class LstmLearner(Learner, RecurrentPPO):
         return memory, self._tensor(buffer.episode_starts.ravel()[rows.ravel()])
 
 
-LEARNERS: dict[str, type[Learner]] = {"cnn": FeedForwardLearner, "lstm": LstmLearner}
+LEARNERS: dict[str, type[PPOLearner]] = {"cnn": FeedForwardLearner, "lstm": LstmLearner}
 
 
 def make_learner(
     env: VecEnv, params: PPOParams, seed: int, weights: Arrays | None = None
-) -> Learner:
+) -> PPOLearner:
     return LEARNERS[params.policy](env, params, seed, weights)

@@ -10,7 +10,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 
 from sonic_agents.envs.exploration import Exploration
 from sonic_agents.envs.wrappers import Step, Tally, wrap
-from sonic_agents.networks.choice import start_from_best
+from sonic_agents.loops.choice import start_from_best
 from sonic_agents.ppo.config import PPOConfig
 from sonic_agents.ppo.model import EndRollout, make_learner
 

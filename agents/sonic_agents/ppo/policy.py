@@ -10,18 +10,25 @@ from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor
 
-from sonic_agents.envs.params import EnvParams
-from sonic_agents.networks import device as hardware
-from sonic_agents.networks.encoders import Encoder
-from sonic_agents.networks.gradients import require_finite
-from sonic_agents.networks.shapes import ARCHITECTURES, EncoderName
+from sonic_agents.agent import Groups, Transition
+from sonic_agents.config.env import EnvParams
+from sonic_agents.envs.spaces import spaces_of
+from sonic_agents.machine import device as hardware
+from sonic_agents.networks import state
+from sonic_agents.networks.checks import require_finite
+from sonic_agents.networks.encoders import OwnEncoder, make_encoder
 from sonic_agents.ppo.config import PPOParams
 
 
 class _Features(BaseFeaturesExtractor):
-    def __init__(self, space: gym.spaces.Box, name: EncoderName, bfloat16: bool) -> None:
-        super().__init__(space, ARCHITECTURES[name].features)
-        self.encoder = Encoder(name, space.shape, bfloat16)
+    def __init__(self, space: gym.spaces.Box, name: str, bfloat16: bool) -> None:
+        encoder = make_encoder(name, space.shape, bfloat16)
+        super().__init__(space, encoder.features)
+        self.encoder = encoder
+
+    def apply(self, fn: Any) -> Any:
+        """stable-baselines3 gives every layer an orthogonal start. A user's encoder has its own."""
+        return self if isinstance(self.encoder, OwnEncoder) else super().apply(fn)
 
     def forward(self, frames: Tensor) -> Tensor:
         return self.encoder(frames)
@@ -82,16 +89,17 @@ def policy_arguments(params: PPOParams, bfloat16: bool) -> dict[str, Any]:
 
 def make_policy(params: PPOParams, env: EnvParams, seed: int) -> ActorCriticPolicy:
     """A new policy on the CPU, with no learner around it."""
-    frames = gym.spaces.Box(0, 255, env.observation_shape, np.uint8)
+    shape, count = spaces_of(env)
+    frames = gym.spaces.Box(0, 255, shape, np.uint8)
     kind = LstmPolicy if params.policy == "lstm" else FeedForwardPolicy
     torch.manual_seed(seed)
     with hardware.threads(1):  # The starting weights must not depend on the thread count.
-        actions = gym.spaces.Discrete(len(env.actions))
+        actions = gym.spaces.Discrete(count)
         return kind(frames, actions, lambda _: params.lr, **policy_arguments(params, False))
 
 
-class Actor:
-    """Samples a policy's actions for one environment, without learning."""
+class PolicyAgent:
+    """Samples a policy's actions for one environment. The learning is `PPOLearner`'s work."""
 
     def __init__(self, policy: ActorCriticPolicy) -> None:
         self._policy = policy
@@ -103,3 +111,12 @@ class Actor:
     def act(self, observation: np.ndarray) -> int:
         action, self._memory = self._policy.predict(observation, self._memory)
         return int(action)
+
+    def observe(self, transition: Transition) -> None:
+        """PPO learns from whole rollouts, so its specs have their own `train` and `play`."""
+
+    def get_state(self) -> Groups:
+        return {"weights": state.get_weights(self._policy)}
+
+    def set_state(self, groups: Groups) -> None:
+        state.set_weights(self._policy, groups.get("weights", {}))

@@ -21,12 +21,11 @@ from torch import distributed, nn
 from sonic_agents.envs.pool import EnvPool, Episode
 from sonic_agents.errors import RunError
 from sonic_agents.games.catalog import Level
-from sonic_agents.networks import device as hardware
+from sonic_agents.loops.training import train_until_done
+from sonic_agents.machine import device as hardware
 from sonic_agents.networks import state
-from sonic_agents.networks.loop import train_until_done
 from sonic_agents.ppo.config import PPOConfig
 from sonic_agents.ppo.model import make_learner
-from sonic_agents.ppo.policy import Actor
 from sonic_agents.ppo.vec_env import PoolVecEnv
 from sonic_agents.runs.checkpoints import flatten, to_bytes, unflatten
 from sonic_agents.runs.run import Run
@@ -34,7 +33,7 @@ from sonic_agents.workers.needs import needs_of, shortfall
 
 logger = logging.getLogger(__name__)
 
-_PATIENCE = timedelta(hours=2)  # The others wait while rank 0 scores a second list.
+_PATIENCE = timedelta(hours=2)  # The others wait while rank 0 scores held-out levels.
 
 
 def lead(config: PPOConfig, run: Run) -> None:
@@ -55,8 +54,7 @@ def lead(config: PPOConfig, run: Run) -> None:
                 run.advance(*rank.update(*_share([steps, run.steps / params.max_steps])))
                 return rank.learner.statistics
 
-            actor = Actor(rank.learner.policy)
-            train_until_done(run, params, update, rank.learner, actor, rank.pool.exploration)
+            train_until_done(run, update, rank.learner, rank.pool.exploration)
             _share(None)
             rank.compare_weights()
     except RunError:
@@ -113,7 +111,10 @@ class _Rank:
     def compare_weights(self) -> None:
         if not self._is_in_step:
             return
-        digest = hashlib.sha256(to_bytes(state.get_weights(self.learner.policy))).hexdigest()
+        policy = self.learner.policy
+        buffers = state.stored_buffers(policy)  # Each rank has its own batch statistics.
+        weights = {name: w for name, w in state.get_weights(policy).items() if name not in buffers}
+        digest = hashlib.sha256(to_bytes(weights)).hexdigest()
         logger.info("Rank %d ends with weights %s.", self._number, digest[:16])
         if len(set(_gather(digest))) > 1 and not self._number:
             logger.warning("The ranks' weights differ, as they may on unlike hardware.")
@@ -121,7 +122,7 @@ class _Rank:
     def _copy_rank_0(self) -> None:
         groups = {**self.learner.get_state(), "counts": self.pool.exploration.get_state()}
         theirs = unflatten(safetensors.numpy.load(_broadcast(to_bytes(flatten(groups)))))
-        self.learner.set_state(theirs, "all")
+        self.learner.set_state(theirs)
         self.pool.exploration.set_state(theirs.get("counts", {}))
         self._is_in_step = True
 

@@ -22,8 +22,8 @@ class PoolVecEnv(VecEnv):
     ) -> None:
         self.pool, self.on_step = pool, on_step
         self.render_mode = render_mode
-        observations = gym.spaces.Box(0, 255, pool.params.observation_shape, np.uint8)
-        super().__init__(pool.size, observations, gym.spaces.Discrete(len(pool.params.actions)))
+        observations = gym.spaces.Box(0, 255, pool.spaces.observation_shape, np.uint8)
+        super().__init__(pool.size, observations, gym.spaces.Discrete(pool.spaces.actions))
 
     def reset(self) -> np.ndarray:
         observations = self.pool.reset(self._seeds[0])

@@ -5,40 +5,65 @@ from typing import Annotated, ClassVar
 
 from pydantic import Field, model_validator
 
-from sonic_agents.envs.params import MAX_ENVS, Count, NonNegative, Number, Positive, Share, Whole
-from sonic_agents.networks.config import GradientParams, NetworkConfig
-from sonic_agents.runs.config import Config
+from sonic_agents.config.env import MAX_ENVS
+from sonic_agents.config.network import GradientParams, NetworkConfig
+from sonic_agents.config.sections import Config
+from sonic_agents.config.values import Count, NonNegative, Number, Positive, Share, Whole
 
 
 class QParams(GradientParams):
     """The network, the replay buffer and the update."""
 
     double: bool
+    """The online network picks the next action, and the target network values it."""
     dueling: bool
+    """Separate streams for a state's value and its actions' advantages."""
     distributional: bool
+    """Learn a distribution of returns (C51), and not only its mean."""
     noisy: bool
+    """Explore by noisy layers, and not by random actions."""
     n_step: Annotated[Count, Field(le=100)]
+    """The rewards that are summed before the value is bootstrapped."""
     prioritized: bool
+    """Replay transitions with larger errors more often."""
 
     atoms: Annotated[Count, Field(ge=2, le=1001)]
+    """The points of C51's support."""
     v_min: Number
+    """The lowest of those points."""
     v_max: Number
+    """The highest of those points."""
     noise_sigma: NonNegative
+    """A noisy layer's first deviation, times the root of its inputs."""
     priority_alpha: Share
+    """The priorities' exponent."""
     priority_beta: Share
+    """The importance weights' exponent."""
     priority_epsilon: Positive
+    """What is added to an error to make its priority."""
     epsilon_start: Share
+    """Without `noisy`, the first chance of a random action."""
     epsilon_end: Share
+    """The last chance of a random action. From a checkpoint, it starts at this."""
     epsilon_steps: Count
+    """The decisions over which that chance falls, counted over all the emulators."""
 
     buffer_size: Count
+    """The replay buffer's slots."""
     batch_size: Annotated[Count, Field(le=4096)]
+    """The transitions in an update."""
     learning_starts: Whole
+    """The decisions before the first update."""
     steps_per_update: Count
+    """The decisions between updates."""
     target_interval: Count
+    """The decisions between copies to the target network."""
     adam_epsilon: Positive
+    """Adam's epsilon."""
     max_grad_norm: Positive | None
+    """The gradient's largest norm, or `null`."""
     mixup_share: Share = 0.0
+    """Blended samples to add, as a share of `batch_size`."""
 
     @model_validator(mode="after")
     def _check_support(self) -> "QParams":
@@ -49,7 +74,9 @@ class QParams(GradientParams):
 
 class RainbowParams(QParams):
     n_envs: Annotated[Count, Field(le=MAX_ENVS)]
+    """Emulator processes. CERL has workers instead."""
     round_steps: Count = 1000
+    """The steps in a round. A stopped run goes on from its last whole round."""
 
 
 class RainbowConfig(NetworkConfig):

@@ -10,26 +10,27 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from sonic_agents.agent import Groups
+from sonic_agents.config.env import EnvParams
+from sonic_agents.config.learner import AdamStats
 from sonic_agents.envs.mixup import Mixup
-from sonic_agents.envs.params import EnvParams
-from sonic_agents.networks import device as hardware
+from sonic_agents.envs.spaces import spaces_of
+from sonic_agents.machine import device as hardware
 from sonic_agents.networks import state
-from sonic_agents.networks.config import AdamStats
-from sonic_agents.networks.gradients import clip_gradient
+from sonic_agents.networks.checks import clip_gradient
 from sonic_agents.rainbow import loss
 from sonic_agents.rainbow.config import QParams
 from sonic_agents.rainbow.network import QNetwork
 from sonic_agents.rainbow.replay import Batch, Replay
-from sonic_agents.runs.checkpoints import Groups
 
 logger = logging.getLogger(__name__)
 
 
-class Learner:
+class QLearner:
     """Call `advance` as steps are taken, and it updates as often as the config says.
 
     Attributes:
-        steps: the environment steps so far, earlier sittings' too.
+        steps: its decisions so far, with those from before a resume.
     """
 
     def __init__(self, params: QParams, env: EnvParams, seed: int, steps: int = 0) -> None:
@@ -39,8 +40,7 @@ class Learner:
         bfloat16 = hardware.use_bfloat16(params.precision, self.device)
         hardware.reuse_freed_memory()
         torch.manual_seed(seed)
-        self._actions = len(env.actions)
-        self.online = QNetwork(params, env.observation_shape, self._actions, bfloat16)
+        self.online = QNetwork(params, *spaces_of(env), bfloat16)
         hardware.place(self.online, self.device)
         self.target = copy.deepcopy(self.online).requires_grad_(False)
         self.adam = torch.optim.Adam(
@@ -56,14 +56,19 @@ class Learner:
         params = self.params
         if params.noisy:
             return 0.0
-        done = 1.0 if params.weights_path else min(1.0, self.steps / params.epsilon_steps)
+        done = (
+            1.0
+            if params.weights_path or params.frozen
+            else min(1.0, self.steps / params.epsilon_steps)
+        )
         return params.epsilon_start + done * (params.epsilon_end - params.epsilon_start)
 
     @property
     def statistics(self) -> dict[str, float]:
         """Means over the last 100 updates."""
         columns = zip(("loss", "q_mean"), zip(*self._recent, strict=True), strict=False)
-        return {"epsilon": self.epsilon, **{name: fmean(column) for name, column in columns}}
+        means = {name: fmean(column) for name, column in columns}
+        return {"epsilon": self.epsilon, **means, "learning_rate": self.params.lr}
 
     def choose(self, observations: np.ndarray) -> np.ndarray:
         return self.online.choose(observations, self.epsilon)
@@ -120,7 +125,7 @@ class Learner:
         target = state.get_weights(self.target)
         return {**state.get_groups(self.online, self.adam), "target": target}
 
-    def set_state(self, groups: Groups, adam_stats: AdamStats) -> None:
+    def set_state(self, groups: Groups, adam_stats: AdamStats = "all") -> None:
         state.set_groups(self.online, self.adam, groups, adam_stats)
         state.set_weights(self.target, groups.get("target") or groups["weights"])
 

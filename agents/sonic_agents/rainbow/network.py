@@ -5,8 +5,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sonic_agents.networks.encoders import Encoder
-from sonic_agents.networks.gradients import require_finite
+from sonic_agents.networks.checks import require_finite
+from sonic_agents.networks.encoders import make_encoder
 from sonic_agents.rainbow.config import QParams
 
 
@@ -45,11 +45,13 @@ class QNetwork(nn.Module):
         super().__init__()
         linear = NoisyLinear if params.noisy else nn.Linear
         self.atoms = params.atoms if params.distributional else 1
-        self.encoder = Encoder(params.cnn, shape, bfloat16, linear)
-        features = self.encoder.architecture.features
+        self.encoder = make_encoder(params.cnn, shape, bfloat16, linear)
+        features = self.encoder.features
         self.advantage = linear(features, actions * self.atoms)
         self.value = linear(features, self.atoms) if params.dueling else None
-        self.register_buffer("support", torch.linspace(params.v_min, params.v_max, self.atoms))
+        self.register_buffer(
+            "support", torch.linspace(params.v_min, params.v_max, self.atoms), persistent=False
+        )
         for layer in self.modules():
             if isinstance(layer, NoisyLinear):
                 layer.set_noise(params.noise_sigma)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from sonic_agents.envs.params import EnvParams
+from sonic_agents.config.env import EnvParams
+from sonic_agents.envs.spaces import spaces_of
 from sonic_agents.rainbow.config import QParams
 from sonic_agents.rainbow.priorities import SumTree, importance_weights, priorities
 
@@ -23,8 +24,16 @@ class Batch(NamedTuple):
     next_observations: np.ndarray
 
 
+def stored_frames(env: EnvParams) -> tuple[tuple[int, int, int], int]:
+    """The shape of what a slot holds, and how many slots make an observation.
+
+    A wrapper of the user's may mix a stack's frames, so then each observation is held whole.
+    """
+    return (spaces_of(env).observation_shape, 1) if env.wrappers else (env.frame_shape, env.stack)
+
+
 def bytes_per_slot(env: EnvParams) -> int:
-    return math.prod(env.frame_shape) + _BYTES_BESIDE_A_FRAME
+    return math.prod(stored_frames(env)[0]) + _BYTES_BESIDE_A_FRAME
 
 
 class Replay:
@@ -35,10 +44,11 @@ class Replay:
     """
 
     def __init__(self, params: QParams, env: EnvParams, lanes: int, seed: int) -> None:
-        self._params, self._stack, self._channels = params, env.stack, env.frame_shape[2]
+        shape, self._stack = stored_frames(env)
+        self._params, self._channels = params, shape[2]
         self._length = params.buffer_size // lanes
         size = self._length * lanes
-        self._frames = np.zeros((size, *env.frame_shape), np.uint8)
+        self._frames = np.zeros((size, *shape), np.uint8)
         self._ages = np.zeros(size, np.uint8)  # The earlier frames in the slot's stack.
         self._actions = np.zeros(size, np.uint8)
         self._rewards = np.zeros(size, np.float32)

@@ -13,7 +13,7 @@ _MAX_DOTS = 5000
 
 
 def plot_curve(run_dir: Path) -> Path:
-    """Draw the run's episodes, their running mean and any second list's scores, as curve.png."""
+    """Draw the run's episodes, their running mean and any held-out scores, as curve.png."""
     episodes = pd.DataFrame(read_log(run_dir, "episodes").rows)
     figure = new_figure(7, 3.6)
     axes = figure.subplots()
@@ -30,7 +30,7 @@ def plot_curve(run_dir: Path) -> Path:
         axes.set_title(title, parse_math=False)
         if held_out := read_log(run_dir, "eval").rows:
             scores = pd.DataFrame(held_out).groupby("steps").score.mean()
-            axes.plot(scores.index, scores, "o-", color="darkorange", label="second list")
+            axes.plot(scores.index, scores, "o-", color="darkorange", label="held-out levels")
         axes.legend(loc="upper left", fontsize="small")
     axes.set(xlabel="steps", ylabel="score")
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))

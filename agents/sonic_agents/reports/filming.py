@@ -13,16 +13,16 @@ import imageio_ffmpeg
 import numpy as np
 
 from sonic_agents import registry
+from sonic_agents.config.sections import Config
 from sonic_agents.contest.contestant import ContestantEnv, run_agent
 from sonic_agents.contest.referee import Budget, Finished, Referee
 from sonic_agents.contest.trial import BestEpisode
 from sonic_agents.envs.contest import ContestEnv
-from sonic_agents.envs.rules import FRAMES_PER_SECOND
 from sonic_agents.errors import UserError
 from sonic_agents.files import replacing
 from sonic_agents.games.catalog import Level
 from sonic_agents.games.movies import Movie
-from sonic_agents.runs.config import Config
+from sonic_agents.games.rules import FRAMES_PER_SECOND
 
 logger = logging.getLogger(__name__)
 

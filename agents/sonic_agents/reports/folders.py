@@ -9,12 +9,12 @@ from pathlib import Path
 
 import pandas as pd
 
+from sonic_agents.config.layers import read_file
 from sonic_agents.contest.fingerprints import without_states
 from sonic_agents.contest.monitor import read_monitor
 from sonic_agents.contest.scores import ScoreFolder
 from sonic_agents.errors import UserError
 from sonic_agents.runs.folder import RunFolder
-from sonic_agents.runs.layers import read_file
 from sonic_agents.runs.logs import read_log
 from sonic_agents.runs.saved_tables import read_table
 
@@ -82,6 +82,7 @@ def _recipe(path: Path) -> str:
     rows = read_table(folder.levels, {"game": str, "state": str}).rows
     levels = [(row["game"], row["state"]) for row in rows]
     shared = [folder.read_provenance()["agent"], params, config.get("env_params"), levels]
+    shared.append(config.get("agent_params"))
     return json.dumps(shared, sort_keys=True, default=str)
 
 

@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from sonic_agents.envs.rules import FULL_WIDTH_REWARD
 from sonic_agents.games.catalog import CONTEST_GAMES, Level
+from sonic_agents.games.rules import FULL_WIDTH_REWARD
 from sonic_agents.reports.statistics import Summary, trial_scores
 from sonic_agents.reports.style import colour, new_figure
 

@@ -58,10 +58,13 @@ class _Page:
             self.parts.append(f'<div class="videos">{figures}</div>')
 
 
-def write_report(folders: Sequence[Path], out: Path, video_count: int = 1) -> list[Path]:
+def write_report(
+    folders: Sequence[Path], out: Path, video_count: int = 1, allowed: Sequence[str] = ()
+) -> list[Path]:
     """Write report.html, and each of its plots as a PNG, into `out`. Returns their paths.
 
-    Each group of seeds has up to `video_count` videos.
+    Each group of seeds has up to `video_count` videos. `allowed` is the user's own code that
+    filming them may import.
     """
     runs, evaluations = read_groups(folders)
     page = _Page()
@@ -69,7 +72,7 @@ def write_report(folders: Sequence[Path], out: Path, video_count: int = 1) -> li
         if evaluations:
             _add_evaluations(page, evaluations, video_count)
         if runs:
-            _add_training(page, runs, video_count)
+            _add_training(page, runs, video_count, allowed)
     inspected = [
         {"name": group.name, **data} for group in runs if (data := inspect(group.folders[0]))
     ]
@@ -101,14 +104,18 @@ def _add_evaluations(page: _Page, groups: Sequence[Group], video_count: int) -> 
     page.videos([clip for group in groups for clip in videos.best_episodes(group, video_count)])
 
 
-def _add_training(page: _Page, groups: Sequence[Group], video_count: int) -> None:
+def _add_training(
+    page: _Page, groups: Sequence[Group], video_count: int, allowed: Sequence[str]
+) -> None:
     if not (tables := _begin(page, "Training", groups)):
         return
     page.heading("Learning", f"{_BANDS} What follows is of the last quarter of each run's steps.")
     curves = {name: comparison.learning_curves(table) for name, table in tables.items()}
     page.plot("learning", comparison.plot_together(curves, "steps"), "Score by steps")
     _add_scores(page, "training_", {name: _last_part(table) for name, table in tables.items()})
-    page.videos([clip for group in groups for clip in videos.last_checkpoint(group, video_count)])
+    page.videos(
+        [clip for group in groups for clip in videos.last_checkpoint(group, video_count, allowed)]
+    )
 
 
 def _begin(page: _Page, title: str, groups: Sequence[Group]) -> dict[str, pd.DataFrame]:
@@ -158,7 +165,7 @@ def _add_ranking(
     page.heading(
         "Scores",
         "With 95% intervals, from a bootstrap over the seeds and their episodes. With one "
-        "seed, an interval leaves out the luck of training."
+        "seed, an interval leaves out how much training varies with its seed."
         + " The rows are not all on the same levels."
         * (len(set(played.values())) > 1),
     )

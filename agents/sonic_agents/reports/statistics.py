@@ -46,16 +46,16 @@ def summarize(episodes: pd.DataFrame) -> Summary:
 
     The levels stay. The seeds are drawn again, and then each one's episodes on each level. A seed
     is one trained agent everywhere, so all levels share that draw. With one seed, an interval
-    leaves out the luck of training.
+    leaves out how much training varies with its seed.
     """
     rng = np.random.default_rng(0)
-    luck = rng.random((1, RESAMPLES, episodes.seed.nunique()))
+    draws = rng.random((1, RESAMPLES, episodes.seed.nunique()))
     levels = []  # Each is (1 + RESAMPLES, seeds), with the real scores first.
     for _, level in episodes.groupby(["game", "state"]):
         trials = [trial.to_numpy(float) for _, trial in level.groupby("seed").score]
         seeds = len(trials)
         means = np.array([_resampled_means(scores, seeds, rng) for scores in trials])
-        drawn = np.take_along_axis(means, (luck[..., :seeds] * seeds).astype(int), 0)[0]
+        drawn = np.take_along_axis(means, (draws[..., :seeds] * seeds).astype(int), 0)[0]
         levels.append(np.vstack([[scores.mean() for scores in trials], drawn]))
     mean = np.mean([level.mean(1) for level in levels], 0)
     return Summary(_estimate(mean), _estimate(interquartile_mean(np.hstack(levels))))

@@ -2,9 +2,11 @@
 
 import logging
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from sonic_agents.config.layers import Source
 from sonic_agents.contest.scores import BEST_MOVIE, ScoreFolder
 from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import Level
@@ -13,7 +15,7 @@ from sonic_agents.games.movies import Movie, read_bk2
 from sonic_agents.reports.filming import film, write_movie
 from sonic_agents.reports.folders import Group
 from sonic_agents.runs.folder import RunFolder
-from sonic_agents.runs.layers import Source, read_stored, resolve
+from sonic_agents.runs.resolving import read_trusted, resolve
 
 logger = logging.getLogger(__name__)
 
@@ -41,17 +43,22 @@ def best_episodes(group: Group, count: int) -> list[Video]:
     return videos
 
 
-def last_checkpoint(group: Group, count: int) -> list[Video]:
-    """One episode of the first run's last checkpoint on each of its first `count` levels."""
+def last_checkpoint(group: Group, count: int, allowed: Sequence[str] = ()) -> list[Video]:
+    """One episode of the first run's last checkpoint on each of its first `count` levels.
+
+    If that needs code of the user's that is not `allowed`, the run's own video stands in.
+    """
     folder, videos = RunFolder(group.folders[0]), []
-    agent = folder.read_provenance()["agent"]
+    agent, filmed = folder.read_provenance()["agent"], folder.path / "video.mp4"
     weights = {"train_params": {"weights_path": [str(folder.last)], "device": "cpu"}}
     try:
         for level in list(dict.fromkeys(read_levels(folder.levels)))[:count]:
-            config = resolve(agent, [read_stored(folder.config), Source("report", weights)])
+            config = resolve(agent, [read_trusted(folder, allowed), Source("report", weights)])
             caption = f"{group.name}: {level.state}, last checkpoint"
             videos.append(Video(caption, _encode(film(agent, config, level))))
     except UserError as error:
+        if not videos and filmed.is_file():
+            return [Video(f"{group.name}: as filmed when training ended", filmed.read_bytes())]
         logger.warning("No video of %s: %s", group.name, error)
     return videos
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import closing
 
-from sonic_agents import moved
 from sonic_agents.envs.window import Window
 from sonic_agents.games.catalog import Catalog, Level
 from sonic_agents.games.hosted import open_emulator
@@ -24,6 +23,3 @@ def play_by_keyboard(
                 score += reward
             on_score(score)
             played += 1
-
-
-__getattr__ = moved.finder(__name__)

@@ -1,1 +1,1 @@
-"""Configs, run folders, checkpoints and logs, shared by all agents."""
+"""Run folders, checkpoints and logs."""

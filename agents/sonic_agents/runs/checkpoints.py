@@ -2,7 +2,6 @@
 
 import json
 import zipfile
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,17 +11,16 @@ import safetensors
 import safetensors.numpy
 from pydantic import BaseModel, ValidationError
 
-from sonic_agents import registry
+from sonic_agents import bundled, registry
+from sonic_agents.agent import Arrays, Groups
+from sonic_agents.config.learner import AdamStats
+from sonic_agents.config.values import Layer
 from sonic_agents.errors import DivergedError, UserError
 from sonic_agents.files import write_whole
 from sonic_agents.games.catalog import Level
-from sonic_agents.runs.config import Layer
 
 FORMAT = 1
 _KEY = "sonic_agents"
-
-Arrays = Mapping[str, np.ndarray]
-Groups = Mapping[str, Arrays]  # Named arrays under `weights`, `adam`, `counts` and so on.
 
 
 class Description(BaseModel):
@@ -30,6 +28,7 @@ class Description(BaseModel):
 
     format: int = FORMAT
     agent: str
+    family: str | None = None  # Older checkpoints leave it to the registry.
     steps: int
     settings: Layer  # The config keys that the weights depend on.
     levels: list[Level]  # All that the weights trained on, in earlier runs too.
@@ -87,7 +86,7 @@ def load_checkpoint(path: Path, agent: str | None = None) -> Checkpoint:
     description = read_description(path, agent)
     arrays = {
         name: array.astype(np.float32) if array.dtype == np.float16 else array
-        for name, array in safetensors.numpy.load_file(path).items()
+        for name, array in safetensors.numpy.load_file(bundled.in_run_folder(path)).items()
     }
     if name := first_not_finite(groups := unflatten(arrays)):
         raise UserError(
@@ -111,9 +110,9 @@ def weights_only(checkpoint: Checkpoint) -> Checkpoint:
 
 def read_description(path: Path, agent: str | None = None) -> Description:
     """Read the metadata alone. Anything but a checkpoint of `agent`'s family is refused."""
+    path = bundled.in_run_folder(path)
     if not path.is_file():
-        inside = path / "checkpoints" / "last.safetensors"
-        hint = f" Did you mean {inside}?" if inside.is_file() else ""
+        hint = " It is a folder, but not a run's that has saved one." * path.is_dir()
         raise UserError(f"There is no checkpoint file {path}.{hint}")
     try:
         with safetensors.safe_open(path, "numpy") as file:
@@ -128,9 +127,16 @@ def read_description(path: Path, agent: str | None = None) -> Description:
         description = Description.model_validate_json(text)
     except (ValidationError, ValueError, KeyError, TypeError):
         raise UserError(f"{path} is damaged: its metadata cannot be read.") from None
-    if agent and registry.family_of(description.agent) != registry.family_of(agent):
+    if agent and agent != description.agent and _family(description) != registry.family_of(agent):
         raise UserError(f"{path} is a checkpoint of {description.agent}, not of {agent}.")
     return description
+
+
+def _family(description: Description) -> str:
+    """It imports no agent but the package's own."""
+    if description.family or description.agent not in registry.SPECS:
+        return description.family or description.agent
+    return registry.family_of(description.agent)
 
 
 def _members(path: Path) -> list[str]:
@@ -157,3 +163,11 @@ def _what_is(path: Path) -> str:
             "only .safetensors checkpoints from `sonic-agents train` are read"
         )
     return "not a checkpoint. Use a .safetensors file from `sonic-agents train`"
+
+
+def with_adam_stats(groups: Groups, stats: AdamStats) -> Groups:
+    """A checkpoint's groups, with as much of the optimiser's state as `stats` allows."""
+    adam = {} if stats == "none" else dict(groups.get("adam", {}))
+    if stats == "weight_stats":
+        adam |= {name: np.zeros_like(a) for name, a in adam.items() if name.endswith("/step")}
+    return {**groups, "adam": adam}

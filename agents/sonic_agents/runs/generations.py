@@ -11,10 +11,11 @@ import safetensors
 import safetensors.numpy
 from pydantic import BaseModel
 
+from sonic_agents.agent import Arrays
 from sonic_agents.errors import UserError
 from sonic_agents.files import write_whole
 from sonic_agents.games.catalog import Level
-from sonic_agents.runs.checkpoints import Arrays, to_bytes
+from sonic_agents.runs.checkpoints import to_bytes
 
 FORMAT = 1
 

@@ -1,6 +1,5 @@
-"""A training run's logs: progress, episodes, scores by level, and scores on a second list."""
+"""A training run's logs: progress, episodes, scores by level, and held-out scores."""
 
-import importlib.util
 import math
 from collections import defaultdict, deque
 from collections.abc import Mapping, Sequence
@@ -12,6 +11,7 @@ from sonic_agents.envs.pool import Episode
 from sonic_agents.errors import UserError
 from sonic_agents.files import keep_copy, write_whole
 from sonic_agents.games.catalog import Level
+from sonic_agents.runs.dashboards import HELD_OUT, Dashboard, tag_of
 from sonic_agents.runs.saved_tables import Kinds, SavedTable, read_table
 from sonic_agents.runs.tables import Table, format_rows, keep_if_resaved
 
@@ -67,7 +67,7 @@ class Logs:
         self,
         folder: Path,
         keep: Mapping[str, int],
-        tensorboard: bool = False,
+        dashboards: Sequence[Dashboard] = (),
         recent: int | None = RECENT_EPISODES,
         steps: float = math.inf,
     ) -> None:
@@ -81,8 +81,8 @@ class Logs:
         self._open("progress")
         if (folder / "eval.csv").exists():
             self._open("eval")
-        self._board: Any = None
-        self._wants_board = tensorboard
+        self._dashboards = dashboards or ()
+        self._played: set[Level] = set()  # Since the last row of progress.
 
     @property
     def recent_scores(self) -> list[float]:
@@ -96,16 +96,25 @@ class Logs:
     def episode(self, steps: int, episode: Episode) -> None:
         self._episodes.append(_episode_row(steps, episode))
         self._remember(episode)
+        self._played.add(episode.level)
 
     def evaluation(self, steps: int, episodes: Sequence[Episode]) -> None:
         if "eval" not in self._tables:
             self._open("eval")
         for episode in episodes:
             self._tables["eval"].append(_episode_row(steps, episode))
-        self._plot(steps, {"eval_score_mean": fmean(episode.score for episode in episodes)})
+        by_level = defaultdict(list)
+        for episode in episodes:
+            by_level[f"held_out_levels/{episode.level}"].append(episode.score)
+        means = {tag: fmean(scores) for tag, scores in by_level.items()}
+        self._plot(steps, {HELD_OUT: fmean(episode.score for episode in episodes), **means})
 
     def progress(self, steps: int, values: Mapping[str, float]) -> None:
         """Add a row. `values` holds the times, and whatever else the agent measures."""
+        for name in values.keys() & {"steps", "episodes", "score_mean", "length_mean"}:
+            raise UserError(
+                f"progress.csv has its own column {name}. Log yours under another name."
+            )
         row = {
             "steps": steps,
             "score_mean": self.score_mean,
@@ -120,7 +129,10 @@ class Logs:
             saved = read_log(self._folder, "progress")
             table = self._tables["progress"] = Table(table.path, table.columns + new, saved)
         table.append(row)
-        self._plot(steps, row)
+        played, self._played = self._played, set()
+        if self._dashboards:
+            means = {f"levels/{level}": fmean(self._levels[level].recent) for level in played}
+            self._plot(steps, row | means)
 
     def follow(self, folder: Path) -> None:
         """The folder may have been renamed, with the open files in it."""
@@ -129,9 +141,6 @@ class Logs:
         self._folder = folder
         for table in self._tables.values():
             table.path = folder / table.path.name
-        if self._board:
-            self._board.close()
-            self._board = None
 
     def sync(self, levels: Sequence[Level]) -> None:
         """Put everything on disk."""
@@ -157,8 +166,8 @@ class Logs:
     def close(self) -> None:
         for table in self._tables.values():
             table.close()
-        if self._board:
-            self._board.close()
+        for dashboard in self._dashboards:
+            dashboard.close()
 
     def _open(self, name: str) -> SavedTable:
         """Returns what it kept."""
@@ -175,21 +184,11 @@ class Logs:
         self._levels[episode.level].add(episode.score)
 
     def _plot(self, steps: int, values: Mapping[str, float | None]) -> None:
-        if not self._wants_board:
-            return
-        if self._board is None:
-            from tensorboard.summary import Writer
-
-            self._board = Writer(str(self._folder / "tensorboard"))
-        for name, value in values.items():
-            if value is not None and name != "steps":
-                self._board.add_scalar(name, value, steps)
-        self._board.flush()
-
-
-def require_tensorboard() -> None:
-    if importlib.util.find_spec("tensorboard") is None:
-        raise UserError("log.tensorboard needs TensorBoard: pip install tensorboard")
+        scalars = {
+            tag_of(name): v for name, v in values.items() if v is not None and name != "steps"
+        }
+        for dashboard in self._dashboards:
+            dashboard.add(self._folder, steps, scalars)
 
 
 def _episode_row(steps: int, episode: Episode) -> dict[str, Any]:

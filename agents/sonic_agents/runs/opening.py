@@ -3,11 +3,13 @@
 import logging
 import re
 import uuid
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from sonic_agents import bundled, registry
+from sonic_agents import bundled
+from sonic_agents.config.layers import Source, read_stored
+from sonic_agents.config.sections import Config
 from sonic_agents.envs.pads import check_pad
 from sonic_agents.errors import UserError
 from sonic_agents.files import write_whole
@@ -15,29 +17,42 @@ from sonic_agents.games.catalog import Game, Level
 from sonic_agents.games.importing import require_roms
 from sonic_agents.games.level_lists import format_levels, read_levels
 from sonic_agents.games.origins import warn_of_changes
-from sonic_agents.runs import layers, provenance
+from sonic_agents.runs import provenance
 from sonic_agents.runs.checkpoints import Checkpoint, Description, load_checkpoint
-from sonic_agents.runs.config import Config
+from sonic_agents.runs.dashboards import require_dashboards
 from sonic_agents.runs.folder import RunFolder
-from sonic_agents.runs.logs import check_logs, require_tensorboard
+from sonic_agents.runs.logs import check_logs
+from sonic_agents.runs.resolving import check_fits, resolve
 from sonic_agents.runs.run import Run
 
 logger = logging.getLogger(__name__)
 
 
-def start_run(agent: str, config: Config, path: Path | None = None, name: str | None = None) -> Run:
+Check = (
+    Callable[[Config], None] | None
+)  # A further check of the config, before anything is written.
+
+
+def start_run(
+    agent: str,
+    config: Config,
+    path: Path | None = None,
+    name: str | None = None,
+    check: Check = None,
+) -> Run:
     """Begin a run in `path`, or in a new folder under `log.log_dir` that is named after `name`."""
-    if name and not re.fullmatch(r"\w[\w .+=,@-]{0,99}", name):
-        raise UserError(f"--exp_name {name!r} should be a plain name. For a path, use --run-dir.")
+    checked_name(name)
     if config.env_params.game_states is None:
         raise UserError("Training needs a level list: give --games LIST.")
     levels = read_levels(config.env_params.game_states)
     eval_levels = read_levels(config.log.eval_games) if config.log.eval_games else []
-    games = _check(agent, config, levels, eval_levels)
+    games = _check(config, levels, eval_levels, check)
     initial = _initial_checkpoint(agent, config)
     if path is not None and path.is_file():
         raise UserError(f"--run-dir {path} is a file.")
-    folder = RunFolder(path) if path else RunFolder.fresh(log_dir(config), name or agent)
+    folder = (
+        RunFolder(path) if path else RunFolder.fresh(log_dir(config), name or folder_stem(agent))
+    )
     folder.lock()
     try:
         if not folder.is_unused:
@@ -55,29 +70,42 @@ def start_run(agent: str, config: Config, path: Path | None = None, name: str | 
         raise
 
 
-def resume_run(agent: str, folder: RunFolder, changes: Sequence[layers.Source] = ()) -> Run:
+def resume_run(
+    agent: str, folder: RunFolder, changes: Sequence[Source] = (), check: Check = None
+) -> Run:
     """Go on from the folder's last checkpoint, with `changes` layered over its config."""
     if not folder.is_run:
         raise UserError(f"{folder.path} holds no run to resume. Leave out --resume to start one.")
     folder.lock()
     try:
-        return _resume(agent, folder, changes)
+        return _resume(agent, folder, changes, check)
     except BaseException:
         folder.unlock()
         raise
+
+
+def checked_name(name: str | None) -> str | None:
+    if name and not re.fullmatch(r"\w[\w .+=,@-]{0,99}", name):
+        raise UserError(f"--exp_name {name!r} should be a plain name. For a path, use --run-dir.")
+    return name
+
+
+def folder_stem(agent: str) -> str:
+    """Some file systems, and Docker's volume flags, refuse a colon."""
+    return agent.replace(":", "-")
 
 
 def log_dir(config: Config) -> Path:
     return Path(config.log.log_dir or "runs").expanduser()
 
 
-def _resume(agent: str, folder: RunFolder, changes: Sequence[layers.Source]) -> Run:
+def _resume(agent: str, folder: RunFolder, changes: Sequence[Source], check: Check) -> Run:
     record = folder.read_provenance()
     if record["agent"] != agent:
         raise UserError(f"{folder.path} is a run of {record['agent']}, not of {agent}.")
-    saved = layers.read_stored(folder.config)
-    before = layers.resolve(agent, [saved], with_checkpoint=False)
-    config = layers.resolve(agent, [saved, *changes], with_checkpoint=False)
+    saved = read_stored(folder.config)
+    before = resolve(agent, [saved], with_checkpoint=False)
+    config = resolve(agent, [saved, *changes], with_checkpoint=False)
     if config.train_params.weights_path != before.train_params.weights_path:
         raise UserError("A resumed run goes on from its own weights: leave out --checkpoint.")
     for key in config.resume_keys:
@@ -91,7 +119,7 @@ def _resume(agent: str, folder: RunFolder, changes: Sequence[layers.Source]) -> 
         eval_levels = _same_levels(folder.eval_levels, before.log.eval_games, config.log.eval_games)
     elif config.log.eval_games:
         eval_levels = read_levels(config.log.eval_games)
-    games = _check(agent, config, levels, eval_levels)
+    games = _check(config, levels, eval_levels, check)
 
     resumed = None
     if folder.last.exists() or folder.numbered():
@@ -106,7 +134,7 @@ def _resume(agent: str, folder: RunFolder, changes: Sequence[layers.Source]) -> 
                 else ""
             )
             raise UserError(f"{error}{hint}") from None
-        layers.check_fits(config, resumed.description.settings, folder.last)
+        check_fits(config, resumed.description.settings, folder.last)
         check_logs(folder.path)
     initial = None if resumed else _initial_checkpoint(agent, config)
 
@@ -152,19 +180,17 @@ def _same_levels(copy: Path, old_name: str | None, name: str | None) -> list[Lev
 
 
 def _check(
-    agent: str, config: Config, levels: Sequence[Level], eval_levels: Sequence[Level]
+    config: Config, levels: Sequence[Level], eval_levels: Sequence[Level], check: Check
 ) -> list[Game]:
     if config.env_params.socket_dir:
         raise UserError("env_params.socket_dir is for playing against a referee, not for training.")
     if config.train_params.frozen:
         raise UserError("train_params.frozen is for scoring a checkpoint, not for training.")
-    if config.log.tensorboard:
-        require_tensorboard()
+    require_dashboards(config.log)
     games = require_roms(level.game for level in [*levels, *eval_levels])
     check_pad(config.env_params.actions, games)
-    registry.check(agent, config)
-    if check_training := registry.find_agent(agent).check_training:
-        registry.load(check_training)(config.train_params)
+    if check:
+        check(config)
     for game in games:
         warn_of_changes(game)
     if shared := set(levels) & set(eval_levels):

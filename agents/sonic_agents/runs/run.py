@@ -8,17 +8,14 @@ from statistics import fmean
 
 import numpy as np
 
+from sonic_agents import registry
+from sonic_agents.agent import Groups
+from sonic_agents.config.sections import Config
 from sonic_agents.envs.pool import Episode
 from sonic_agents.errors import DivergedError
 from sonic_agents.games.catalog import Level
-from sonic_agents.runs.checkpoints import (
-    Checkpoint,
-    Description,
-    Groups,
-    first_not_finite,
-    save_checkpoint,
-)
-from sonic_agents.runs.config import Config
+from sonic_agents.runs.checkpoints import Checkpoint, Description, first_not_finite, save_checkpoint
+from sonic_agents.runs.dashboards import open_dashboards
 from sonic_agents.runs.folder import RunFolder
 from sonic_agents.runs.logs import Logs
 from sonic_agents.runs.stopping import StopRequest
@@ -33,7 +30,7 @@ class Run:
         resumed: the checkpoint to go on from, with everything in it.
         initial: for a run that has no checkpoint yet, the one that `weights_path` names.
         steps: environment steps so far.
-        seed: the config's, mixed with the steps, so that a resume does not replay its first luck.
+        seed: the config's, mixed with the steps, so that a resume plays new episodes.
         on_step: called after each `advance`, for a progress bar.
     """
 
@@ -60,7 +57,7 @@ class Run:
         self.best: tuple[int, float] | None = tuple(state["best"]) if state.get("best") else None
         self._evaluated_at: int = state.get("evaluated_at", 0)
         if eval_levels and not self._evaluated_at:
-            self.best = None  # A training score is not one for the second list to beat.
+            self.best = None  # A training score is not one for a held-out score to beat.
         self._earlier_seconds: float = state.get("seconds", 0.0)
         self._started: float | None = None
         self._last_row = (self.steps, self._earlier_seconds)
@@ -72,8 +69,9 @@ class Run:
         self.saved_steps = self.steps
         self._id = folder.read_provenance().get("id")
         log = config.log
+        dashboards = open_dashboards(agent, config, self._id, self.steps)
         self.logs = Logs(
-            folder.path, state.get("rows", {}), log.tensorboard, log.recent_episodes, self.steps
+            folder.path, state.get("rows", {}), dashboards, log.recent_episodes, self.steps
         )
         if resumed:
             self._copy_last(resumed.description)  # The process may have died before it could.
@@ -99,7 +97,7 @@ class Run:
 
     @property
     def evaluation_due(self) -> bool:
-        """Whether to score on the second list now: once an interval, and at the end."""
+        """Whether to score on the held-out levels now: once an interval, and at the end."""
         interval = self.config.log.eval_interval
         if not self.eval_levels or self.steps == self._evaluated_at:
             return False
@@ -133,7 +131,7 @@ class Run:
         self._last_row = now
 
     def log_evaluation(self, episodes: Sequence[Episode]) -> None:
-        """Record scores on the second list. Then `commit` and `save`, to keep the best weights."""
+        """Record held-out scores. Then `commit` and `save`, to keep the best weights."""
         self.locate()
         self.logs.evaluation(self.steps, episodes)
         score = fmean(episode.score for episode in episodes)
@@ -155,6 +153,7 @@ class Run:
             raise DivergedError(f"{name} is not finite after step {self.steps:,}")
         description = Description.model_construct(
             agent=self.agent,
+            family=registry.family_of(self.agent),
             steps=self.steps,
             settings=self.config.checkpoint_settings(),
             levels=self._trained_on,

@@ -10,7 +10,7 @@ from typing import Any
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
-class Stopped(BaseException):
+class Stopped(KeyboardInterrupt):
     """The run was asked to stop. As with Ctrl-C, an agent's `except Exception` must not hide it."""
 
     def __init__(self, signal_number: int) -> None:

@@ -6,8 +6,10 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 
+from sonic_agents.agent import AgentSpec
+from sonic_agents.config.sections import Config
 from sonic_agents.envs.pads import action_pads, buttons_of
-from sonic_agents.runs.config import Config
+from sonic_agents.loops.episode import play_episode
 
 
 def play_random(env: gym.Env, config: Config, checkpoints: Sequence[Path]) -> None:
@@ -34,6 +36,19 @@ def _own_seed(config: Config) -> int:
 
 def _play(env: gym.Env, choose: Callable[[], np.ndarray]) -> None:
     while True:
-        env.reset()
-        while not any(env.step(choose())[2:4]):
-            pass
+        play_episode(_Blind(choose), env)
+
+
+class _Blind:
+    def __init__(self, choose: Callable[[], np.ndarray]) -> None:
+        self._choose = choose
+
+    def reset(self) -> None:
+        """It remembers nothing."""
+
+    def act(self, observation: np.ndarray) -> np.ndarray:
+        return self._choose()
+
+
+RANDOM = AgentSpec(config=Config, play=play_random)
+SIMPLE = AgentSpec(config=Config, play=play_simple)

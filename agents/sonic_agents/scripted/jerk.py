@@ -9,6 +9,8 @@ from statistics import fmean
 import gymnasium as gym
 import numpy as np
 
+from sonic_agents.agent import AgentSpec, Transition
+from sonic_agents.loops.episode import play_episode
 from sonic_agents.scripted.buttons import pad_of
 from sonic_agents.scripted.config import JerkConfig, JerkParams
 
@@ -34,34 +36,33 @@ class Jerk:
         }
 
     def play_episode(self) -> None:
+        play_episode(self, self._env, observe=self.observe)
+
+    def reset(self) -> None:
+        """Choose between replaying the best route and wandering."""
         chance = self._params.exploit_bias + self.steps / self._budget
-        self._env.reset()
         self.steps += 1
+        self._actions: list[np.ndarray] = []
+        self._totals, self._replayed = [0.0], None
+        self._moves = self._wander(self._totals)
         if self.routes and self._rng.random() < chance:
-            self._replay(max(self.routes, key=lambda route: fmean(route.scores)))
-        else:
-            route = self._explore()
-            if not self._params.frozen:
-                self.routes.append(route)
+            self._replayed = best = max(self.routes, key=lambda route: fmean(route.scores))
+            self._moves = itertools.chain(best.actions, itertools.repeat(pad_of(self._env)))
 
-    def _replay(self, route: Route) -> None:
-        score = 0.0
-        for action in itertools.chain(route.actions, itertools.repeat(pad_of(self._env))):
-            reward, done = self._step(action)
-            score += reward
-            if done:
-                break
-        route.scores.append(score)
+    def act(self, observation: np.ndarray) -> np.ndarray:
+        self._actions.append(next(self._moves))
+        return self._actions[-1]
 
-    def _explore(self) -> Route:
-        actions, totals, done = [], [0.0], False
-        moves = self._wander(totals)
-        while not done:
-            actions.append(next(moves))
-            reward, done = self._step(actions[-1])
-            totals.append(totals[-1] + reward)
-        peak = int(np.argmax(totals))
-        return Route(actions[:peak], [totals[peak]])
+    def observe(self, transition: Transition) -> None:
+        self.steps += 1
+        self._totals.append(self._totals[-1] + transition.reward)
+        if not (transition.terminated or transition.truncated):
+            return
+        if self._replayed:
+            self._replayed.scores.append(self._totals[-1])
+        elif not self._params.frozen:
+            peak = int(np.argmax(self._totals))
+            self.routes.append(Route(self._actions[:peak], [self._totals[peak]]))
 
     def _wander(self, totals: list[float]) -> Iterator[np.ndarray]:
         """`totals` grows as the actions are played: the episode's reward after each."""
@@ -79,13 +80,11 @@ class Jerk:
             yield self._pads[way, jump_left > 0]
             jump_left = max(0, jump_left - 1)
 
-    def _step(self, action: np.ndarray) -> tuple[float, bool]:
-        _, reward, terminated, truncated, _ = self._env.step(action)
-        self.steps += 1
-        return float(reward), terminated or truncated
-
 
 def play(env: gym.Env, config: JerkConfig, checkpoints: Sequence[Path]) -> None:
     jerk = Jerk(env, config.train_params, config.env_params.budget)
     while True:
         jerk.play_episode()
+
+
+SPEC = AgentSpec(config=JerkConfig, play=play)

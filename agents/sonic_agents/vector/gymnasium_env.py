@@ -35,9 +35,9 @@ class PoolVectorEnv(VectorEnv):
             "render_modes": ["rgb_array"],
             "render_fps": pool.steps_per_second,
         }
-        shape = pool.params.observation_shape
+        shape = pool.spaces.observation_shape
         self.single_observation_space = gym.spaces.Box(0, 255, shape, np.uint8)
-        self.single_action_space = gym.spaces.Discrete(len(pool.params.actions))
+        self.single_action_space = gym.spaces.Discrete(pool.spaces.actions)
         self.observation_space = batch_space(self.single_observation_space, pool.size)
         self.action_space = batch_space(self.single_action_space, pool.size)
         self._resets_next_step = mode is AutoresetMode.NEXT_STEP

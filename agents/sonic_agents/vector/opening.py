@@ -8,17 +8,17 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from sonic_agents.config.env import MAX_ENVS, EnvParams
+from sonic_agents.config.layers import resolve_env_params
 from sonic_agents.envs.contest import check_stepping, scenario_name
 from sonic_agents.envs.pads import check_pad
-from sonic_agents.envs.params import MAX_ENVS, EnvParams
 from sonic_agents.envs.pool import EnvPool
-from sonic_agents.envs.rules import FRAMES_PER_STEP, STICKY_PROBABILITY
 from sonic_agents.errors import ArgumentError, UserError
 from sonic_agents.games.catalog import Catalog, Level
 from sonic_agents.games.importing import require_roms
 from sonic_agents.games.level_lists import read_levels
 from sonic_agents.games.origins import warn_of_changes
-from sonic_agents.runs.layers import resolve_env_params
+from sonic_agents.games.rules import FRAMES_PER_STEP, STICKY_PROBABILITY
 
 Games = str | PathLike[str] | Iterable[str | tuple[str, str]]
 _NOT_FOR_A_POOL = ("game_states", "budget", "socket_dir")
@@ -61,7 +61,7 @@ def open_pool(
 
 
 def checked_actions(actions: Any, pool: EnvPool) -> np.ndarray:
-    array, count = np.asarray(actions), len(pool.params.actions)
+    array, count = np.asarray(actions), pool.spaces.actions
     if not (
         array.shape == (pool.size,)
         and array.dtype.kind in "iu"

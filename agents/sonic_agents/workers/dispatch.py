@@ -9,8 +9,8 @@ from concurrent import futures
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from sonic_agents.config.workers import PoolParams
 from sonic_agents.errors import RunError
-from sonic_agents.workers.config import PoolParams
 from sonic_agents.workers.pool import MAX_CRASHES, POLL_SECONDS, Pool, checked
 from sonic_agents.workers.tasks import Result, Task
 

@@ -6,14 +6,13 @@ from typing import Any
 import gymnasium as gym
 
 from sonic_agents import registry
-from sonic_agents.envs.contest import ContestEnv
+from sonic_agents.agent import Arrays
 from sonic_agents.games.catalog import Level
-from sonic_agents.runs.checkpoints import Arrays
 
 Arguments = Mapping[str, Any]
 Output = tuple[dict[str, Any], Arrays]
 
-_open: list[ContestEnv] = []
+_open: list[Any] = []
 
 
 def on_emulator(
@@ -26,7 +25,9 @@ def on_emulator(
     """
 
     def task(arguments: Arguments, arrays: Arrays) -> Output:
-        kind = registry.load(registry.AGENTS[arguments["agent"]].config)
+        from sonic_agents.envs.contest import ContestEnv  # An agent's image has no emulator.
+
+        kind = registry.find_agent(arguments["agent"]).config
         config, level = kind.model_validate(arguments["config"]), Level(*arguments["level"])
         if _open and _open[0].level.game != level.game:
             _open.pop().close()

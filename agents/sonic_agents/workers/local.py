@@ -4,16 +4,17 @@ import logging
 import select
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 from typing import Any
 
 import numpy as np
 import psutil
 
+from sonic_agents import imports
+from sonic_agents.config.workers import PoolParams
 from sonic_agents.games.catalog import child_environment
 from sonic_agents.processes import START_SECONDS, Child, ChildError
-from sonic_agents.workers.config import PoolParams
 from sonic_agents.workers.dispatch import DispatchPool, TaskCrashed
 from sonic_agents.workers.tasks import MAX_ARRAY_BYTES, Result, Task, execute
 
@@ -25,10 +26,15 @@ _BEAT_SECONDS = 0.2
 
 
 class LocalWorker:
-    """A process that is started on demand, and replaced if it dies, freezes or grows too large."""
+    """A process that is started on demand, and replaced if it dies, freezes or grows too large.
 
-    def __init__(self, silence_seconds: float, memory_mib: int) -> None:
-        self._silence, self._memory_mib = silence_seconds, memory_mib
+    With `allowed`, its tasks can load no code outside the package but those `module:name`s.
+    """
+
+    def __init__(
+        self, silence_seconds: float, memory_mib: int, allowed: Sequence[str] | None = None
+    ) -> None:
+        self._silence, self._memory_mib, self._allowed = silence_seconds, memory_mib, allowed
         self._child: Child | None = None
         self._key: str | None = None
         self._busy = False
@@ -36,7 +42,9 @@ class LocalWorker:
     def start(self, task: Task) -> None:
         if self._child is None:
             factory = f"{__name__}:_Executor"
-            self._child = Child(factory, {}, _END, child_environment(), "A worker process")
+            self._child = Child(
+                factory, {"allowed": self._allowed}, _END, child_environment(), "A worker process"
+            )
         key, data = task.payload
         if key != self._key:
             self._child.memory[_IN : _IN + len(data)] = np.frombuffer(data, np.uint8)
@@ -100,7 +108,9 @@ def private_mib(pid: int) -> int:
 
 
 class _Executor:
-    def __init__(self, memory: np.ndarray) -> None:
+    def __init__(self, memory: np.ndarray, allowed: list[str] | None) -> None:
+        if allowed is not None:
+            imports.restrict(allowed)
         self._memory = memory
         threading.Thread(target=self._beat, daemon=True).start()
 

@@ -1,14 +1,11 @@
-"""The pool interface, and the one place that picks a back end."""
+"""The pool interface."""
 
-import importlib.util
 import logging
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
-from sonic_agents.errors import RunError, UserError
-from sonic_agents.processes import available_cores
-from sonic_agents.workers.config import Address, PoolParams
-from sonic_agents.workers.needs import needs_of
+from sonic_agents.config.workers import PoolParams
+from sonic_agents.errors import RunError
 from sonic_agents.workers.tasks import Result, Task
 
 logger = logging.getLogger(__name__)
@@ -67,29 +64,3 @@ def checked(result: Result) -> Result:
     if result.error is not None:
         raise RunError(f"A task failed: {result.error}")
     return result
-
-
-def check_back_end(params: PoolParams) -> None:
-    """Refuse a pool that cannot be opened here, before a run folder is made."""
-    if params.workers.startswith("ray:") and importlib.util.find_spec("ray") is None:
-        raise UserError("--workers ray://... needs Ray: pip install 'ray[client]'")
-    if params.workers.startswith("pyro:"):
-        from sonic_agents.workers.pyro.credentials import Credentials
-
-        Credentials.from_environment()
-
-
-def open_pool(params: PoolParams, games: Iterable[str], most: int) -> Pool:
-    """The pool that `params.workers` names, for tasks on `games`, up to `most` at a time."""
-    scheme, _, place = params.workers.partition("://")
-    if scheme == "pyro":
-        from sonic_agents.workers.pyro.client import PyroPool
-
-        return PyroPool(params, Address.parse(place), needs_of(games))
-    if scheme == "ray":
-        from sonic_agents.workers.ray_pool import RayPool
-
-        return RayPool(params, place, needs_of(games))
-    from sonic_agents.workers.local import LocalPool
-
-    return LocalPool(params, min(most, available_cores() if scheme == "auto" else int(scheme)))

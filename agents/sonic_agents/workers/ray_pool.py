@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from sonic_agents.config.workers import Address, PoolParams
 from sonic_agents.errors import RunError
-from sonic_agents.workers.config import Address, PoolParams
 from sonic_agents.workers.local import private_mib
 from sonic_agents.workers.needs import Needs, shortfall
 from sonic_agents.workers.pool import MAX_CRASHES, POLL_SECONDS, Pool, checked

@@ -8,19 +8,18 @@ from typing import Any, NamedTuple
 
 import safetensors.numpy
 
-from sonic_agents import registry
+from sonic_agents import imports, registry
+from sonic_agents.agent import Arrays
 from sonic_agents.errors import RunError, UserError
-from sonic_agents.runs.checkpoints import Arrays, to_bytes
+from sonic_agents.runs.checkpoints import to_bytes
 
 MAX_ARRAY_BYTES = 128 << 20
 
 # Each is `function(arguments, arrays) -> (values, arrays)`, and depends on nothing else.
+# An agent's own tasks are in its spec.
 TASKS = {
     "echo": "sonic_agents.workers.tasks:echo",
-    "adapt": "sonic_agents.meta.task:adapt",
-    "genome": "sonic_agents.evolution.task:play_genome",
-    "q_episode": "sonic_agents.evolution.cerl.task:play_q_network",
-    "shaped_ppo": "sonic_agents.evolution.rewards.task:train_and_score",
+    "episode": "sonic_agents.loops.on_workers:play_for_learner",
 }
 
 
@@ -55,9 +54,7 @@ class Result(NamedTuple):
 def execute(name: str, arguments: Mapping[str, Any], data: bytes) -> Result:
     """A failure comes back as data, since an exception cannot cross every wire."""
     try:
-        if name not in TASKS:
-            raise UserError(f"There is no task called {name[:80]!r}.")
-        function, arrays = registry.load(TASKS[name]), safetensors.numpy.load(data)
+        function, arrays = _find_task(name, arguments), safetensors.numpy.load(data)
         start = time.perf_counter()
         values, arrays = function(arguments, arrays)
         seconds = time.perf_counter() - start
@@ -72,6 +69,14 @@ def echo(arguments: Mapping[str, Any], arrays: Arrays) -> tuple[dict[str, Any], 
     """Wait for `seconds`, and give back what came. It times and tests a pool."""
     time.sleep(arguments.get("seconds", 0))
     return dict(arguments), arrays if arguments.get("arrays", True) else {}
+
+
+def _find_task(name: str, arguments: Mapping[str, Any]) -> Any:
+    is_agents = name not in TASKS and "agent" in arguments
+    tasks = registry.find_agent(arguments["agent"]).tasks if is_agents else TASKS
+    if name not in tasks:
+        raise UserError(f"There is no task called {name[:80]!r}.")
+    return imports.load(tasks[name]) if isinstance(tasks[name], str) else tasks[name]
 
 
 def _pack(arrays: Arrays) -> bytes:

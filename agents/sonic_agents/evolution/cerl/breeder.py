@@ -4,18 +4,21 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from sonic_agents.agent import Arrays, Groups, Transition
 from sonic_agents.envs.exploration import Exploration
+from sonic_agents.envs.spaces import spaces_of
 from sonic_agents.evolution import operators, population
 from sonic_agents.evolution.cerl import allocation
 from sonic_agents.evolution.cerl.config import CerlConfig
-from sonic_agents.evolution.loop import Entry, Verdict
+from sonic_agents.evolution.loop import Entry, GenerationSummary
 from sonic_agents.evolution.population import Member
 from sonic_agents.games.catalog import Level
 from sonic_agents.networks import state
-from sonic_agents.rainbow.learner import Learner
+from sonic_agents.rainbow.agent import Rainbow
+from sonic_agents.rainbow.learner import QLearner
 from sonic_agents.rainbow.network import QActor, QNetwork
 from sonic_agents.rainbow.replay import Replay
-from sonic_agents.runs.checkpoints import Arrays, Groups, flatten, unflatten
+from sonic_agents.runs.checkpoints import flatten, unflatten
 from sonic_agents.workers.tasks import Payload, Result
 
 
@@ -27,9 +30,10 @@ class Cerl:
         self.exploration = Exploration(env.bonuses)
         self.replay = Replay(params, env, 1, seed)
         self.learners = [
-            Learner(params.model_copy(update={"gamma": gamma}), env, seed + number, steps)
+            QLearner(params.model_copy(update={"gamma": gamma}), env, seed + number, steps)
             for number, gamma in enumerate(params.gammas)
         ]
+        self._agents = [Rainbow(learner, self.replay) for learner in self.learners]
         self.values, self.counts = np.zeros((2, len(self.learners)))  # Recent scores, and rollouts.
         self.members = [Member(f"0.{n}", self._new_weights()) for n in range(params.population)]
         self._network = self._new_network()
@@ -46,12 +50,12 @@ class Cerl:
             payload = Payload.of(state.get_weights(learner.online))
             arguments = {"epsilon": learner.epsilon, "player": 1 + number}
             entries += [
-                Entry("learner", luck, payload, arguments, {"name": self._name(number)})
-                for luck in range(self._shares[number])
+                Entry("learner", seed_group, payload, arguments, {"name": self._name(number)})
+                for seed_group in range(self._shares[number])
             ]
         return entries
 
-    def tell(self, results: Sequence[Result], levels: Sequence[Level]) -> Verdict:
+    def tell(self, results: Sequence[Result], levels: Sequence[Level]) -> GenerationSummary:
         scores = iter([result.values["ranked"]["score"] for result in results])
         for member in self.members:
             member.add_score(next(scores))
@@ -63,11 +67,13 @@ class Cerl:
             self._learn_from(result.arrays, level)
         figures = {f"value_{number}": float(value) for number, value in enumerate(self.values)}
         figures["score_parent"] = self._champion()[0]
-        return Verdict(figures, {self._name(n): int(share) for n, share in enumerate(self._shares)})
+        return GenerationSummary(
+            figures, {self._name(n): int(share) for n, share in enumerate(self._shares)}
+        )
 
     def start_from(self, groups: Groups) -> None:
         for learner in self.learners:
-            learner.set_state(groups, self._params.adam_stats)
+            learner.set_state(groups)
         self.members = [Member(member.name, groups["weights"]) for member in self.members]
 
     def get_state(self) -> Groups:
@@ -86,7 +92,7 @@ class Cerl:
         self.values, self.counts = portfolio["values"].copy(), portfolio["counts"].copy()
         self.members = population.from_groups(groups)
         for number, learner in enumerate(self.learners):
-            learner.set_state(unflatten(groups[f"learner{number}"]), "all")
+            learner.set_state(unflatten(groups[f"learner{number}"]))
 
     def reset(self) -> None:
         state.set_weights(self._network, self._champion()[1])
@@ -129,15 +135,17 @@ class Cerl:
 
     def _learn_from(self, episode: Arrays, level: Level) -> None:
         frames, last = episode["frames"], len(episode["actions"]) - 1
-        self.replay.begin(0, frames[0])
+        self._agents[0].reset()
         for t, (action, reward) in enumerate(
             zip(episode["actions"], episode["rewards"], strict=True)
         ):
-            bonus = self.exploration.visit(str(level), episode["positions"][t], frames[t + 1])
+            newest = frames[t + 1][..., -self._env.frame_shape[2] :]
+            bonus = self.exploration.visit(str(level), episode["positions"][t], newest)
             died = t == last and bool(episode["terminated"])
-            self.replay.add(0, action, reward + bonus, frames[t + 1], died)
-            for learner in self.learners:
-                learner.advance(1, self.replay)
+            step = Transition(frames[t], action, reward + bonus, frames[t + 1], died, False)
+            self._agents[0].store(0, step)  # The buffer is shared, so it is stored once.
+            for agent in self._agents:
+                agent.learn(1)
 
     def _champion(self) -> tuple[float, Arrays]:
         """The best of the learners, and of the members that have played more than once."""
@@ -150,7 +158,7 @@ class Cerl:
         return f"learner {number} (gamma {self._params.gammas[number]:g})"
 
     def _new_network(self) -> QNetwork:
-        return QNetwork(self._params, self._env.observation_shape, len(self._env.actions))
+        return QNetwork(self._params, *spaces_of(self._env))
 
     def _new_weights(self) -> Arrays:
         return state.get_weights(self._new_network())

@@ -4,21 +4,30 @@ from typing import Annotated, Literal
 
 from pydantic import Field, model_validator
 
-from sonic_agents.envs.params import Count, NonNegative, Positive, Share
+from sonic_agents.config.values import Count, NonNegative, Positive, Share
 from sonic_agents.evolution.config import BreedingParams
 from sonic_agents.rainbow.config import RainbowConfig, RainbowParams
 
 
 class CerlParams(RainbowParams, BreedingParams):
     gammas: Annotated[tuple[Share, ...], Field(min_length=1, max_length=32)]
+    """A discount for each learner."""
     rollouts: Annotated[Count, Field(le=1024)]
+    """The learners' episodes in a generation."""
     allocation: Literal["ucb", "annealing"]
+    """How those episodes are shared among the learners: `ucb` or `annealing`."""
     ucb_coef: NonNegative
+    """With `ucb`, the weight of a learner's having played little."""
     temperature: Positive
+    """With `annealing`, the first temperature. It falls to 0 at `max_steps`."""
     value_rate: Annotated[Share, Field(gt=0)]
+    """The weight of a learner's newest score in its running mean."""
     sync_interval: Count
+    """The generations between copies of the learners into the population."""
     mutation_share: Share
+    """The share of the weights that mutate."""
     mutation_strength: NonNegative
+    """A mutation's deviation, relative to the weight."""
 
     @model_validator(mode="after")
     def _check_room(self) -> "CerlParams":

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from sonic_agents.agent import Groups
 from sonic_agents.evolution import operators, population
-from sonic_agents.evolution.loop import Entry, Verdict
+from sonic_agents.evolution.loop import Entry, GenerationSummary
 from sonic_agents.evolution.population import Member
 from sonic_agents.evolution.rewards.config import RewardConfig
 from sonic_agents.games.catalog import Level
 from sonic_agents.networks import state
-from sonic_agents.ppo.policy import Actor, make_policy
-from sonic_agents.runs.checkpoints import Groups
+from sonic_agents.ppo.policy import PolicyAgent, make_policy
 from sonic_agents.workers.tasks import Payload, Result
 
 
@@ -23,7 +23,7 @@ class RewardEvolution:
     def __init__(self, config: RewardConfig) -> None:
         self._params = params = config.train_params
         self._policy = make_policy(params, config.env_params, params.seed)
-        self._actor = Actor(self._policy)
+        self._actor = PolicyAgent(self._policy)
         self.start_from({"weights": state.get_weights(self._policy)})
 
     def start_from(self, groups: Groups) -> None:
@@ -59,11 +59,11 @@ class RewardEvolution:
             )
         return entries
 
-    def tell(self, results: Sequence[Result], levels: Sequence[Level]) -> Verdict:
+    def tell(self, results: Sequence[Result], levels: Sequence[Level]) -> GenerationSummary:
         for member, result in zip(self.members, results, strict=True):
             # Its weights have changed, so its earlier scores no longer count.
             member.weights, member.scores = result.arrays, [result.values["ranked"]["score"]]
-        return Verdict(self._params.terms(self._champion().genes))
+        return GenerationSummary(self._params.terms(self._champion().genes))
 
     def get_state(self) -> Groups:
         champion = self._champion()

@@ -5,10 +5,9 @@ from typing import Literal
 
 from pydantic import field_validator
 
-from sonic_agents.envs.params import Count, NonNegative, Share
+from sonic_agents.config.values import Count, NonNegative, Share
 from sonic_agents.evolution.config import BreedingParams
 from sonic_agents.ppo.config import PPOConfig, PPOParams
-from sonic_agents.runs.config import Layer
 
 Term = Literal["progress_weight", "retreat_cost", "x", "obs", "step_cost", "death_cost"]
 _BONUSES = ("x", "obs")
@@ -16,11 +15,17 @@ _BONUSES = ("x", "obs")
 
 class RewardParams(PPOParams, BreedingParams):
     term_limits: dict[Term, NonNegative]
+    """The reward's terms that evolve, with the most that each can be."""
     rollouts: Count
+    """A member's PPO rollouts in a generation."""
     evolved_reward: bool = True
+    """At test time, fine-tune on the checkpoint's reward."""
     sbx_eta: NonNegative
+    """How near to its parents a child's genes fall."""
     mutation_share: Share
+    """The share of the genes that mutate."""
     mutation_strength: NonNegative
+    """A mutation's deviation, relative to the term's limit."""
 
     @field_validator("term_limits")
     @classmethod
@@ -38,10 +43,7 @@ class RewardParams(PPOParams, BreedingParams):
 class RewardConfig(PPOConfig):
     train_params: RewardParams
     resume_keys = ("term_limits",)
-
-    @classmethod
-    def preset_for(cls, layer: Layer) -> str | None:
-        return None
+    reads_2018 = None
 
     def paying(self, terms: Mapping[str, float]) -> "RewardConfig":
         """A copy whose reward has these terms. Any others stay as they are."""

@@ -3,15 +3,15 @@
 import gymnasium as gym
 from stable_baselines3.common.vec_env import DummyVecEnv
 
+from sonic_agents.agent import Arrays
 from sonic_agents.envs.exploration import Exploration
 from sonic_agents.envs.wrappers import Tally, wrap
-from sonic_agents.evolution.episode import play_episode
 from sonic_agents.evolution.rewards.config import RewardConfig
-from sonic_agents.networks import device as hardware
+from sonic_agents.loops.episode import play_episode
+from sonic_agents.machine import device as hardware
 from sonic_agents.networks import state
 from sonic_agents.ppo.model import make_learner
-from sonic_agents.ppo.policy import Actor
-from sonic_agents.runs.checkpoints import Arrays
+from sonic_agents.ppo.policy import PolicyAgent
 from sonic_agents.workers.emulator import Arguments, Output, on_emulator
 
 
@@ -28,7 +28,7 @@ def train_on(game: gym.Env, config: RewardConfig, weights: Arrays, arguments: Ar
             learner.collect()
             learner.train()
         played = play_episode(
-            Actor(learner.policy), wrap(game, settings), seed + 1, params.stall_steps
+            PolicyAgent(learner.policy), wrap(game, settings), seed + 1, params.stall_steps
         )
     ranked = {**played.report(params.behaviour_times), "actions": played.actions, "seed": seed + 1}
     report = {"ranked": ranked, "steps": env.steps, "episodes": env.episodes}

@@ -5,19 +5,19 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from sonic_agents.agent import Arrays
 from sonic_agents.evolution.strategies.noise import Genome
-from sonic_agents.runs.checkpoints import Arrays
 
 
-class Trial(NamedTuple):
+class Candidate(NamedTuple):
     """One episode to play."""
 
     genome: Genome
     role: str  # "offspring", "parent" or "elite"
-    luck: int  # A generation's trials with the same luck meet the same level and sticky actions.
+    seed_group: int  # A generation's candidates in one group play the same level and seed.
 
 
-class Outcome(NamedTuple):
+class Fitness(NamedTuple):
     score: float
     behaviour: Sequence[float]
 
@@ -34,9 +34,9 @@ class Strategy(Protocol):
     def start_from(self, weights: np.ndarray) -> None:
         """Forget the search so far, and begin at these weights."""
 
-    def ask(self, rng: np.random.Generator) -> list[Trial]: ...
+    def ask(self, rng: np.random.Generator) -> list[Candidate]: ...
 
-    def tell(self, trials: Sequence[Trial], outcomes: Sequence[Outcome]) -> dict[str, float]:
+    def tell(self, candidates: Sequence[Candidate], results: Sequence[Fitness]) -> dict[str, float]:
         """Returns figures to log."""
 
     def best(self) -> np.ndarray:
@@ -47,5 +47,11 @@ class Strategy(Protocol):
     def set_state(self, state: Arrays) -> None: ...
 
 
-def with_role(role: str, trials: Sequence[Trial], outcomes: Sequence[Outcome]) -> list[Outcome]:
-    return [outcome for trial, outcome in zip(trials, outcomes, strict=True) if trial.role == role]
+def with_role(
+    role: str, candidates: Sequence[Candidate], results: Sequence[Fitness]
+) -> list[Fitness]:
+    return [
+        result
+        for candidate, result in zip(candidates, results, strict=True)
+        if candidate.role == role
+    ]

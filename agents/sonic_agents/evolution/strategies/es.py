@@ -6,10 +6,10 @@ from statistics import fmean
 
 import numpy as np
 
-from sonic_agents.evolution.strategies.base import Outcome, Trial, with_role
+from sonic_agents.agent import Arrays
+from sonic_agents.evolution.strategies.base import Candidate, Fitness, with_role
 from sonic_agents.evolution.strategies.config import ArsSettings, EsSettings, MirroredSettings
 from sonic_agents.evolution.strategies.noise import Genome, Space, draw_seeds
-from sonic_agents.runs.checkpoints import Arrays
 
 
 def centred_ranks(values: Sequence[float] | np.ndarray) -> np.ndarray:
@@ -29,19 +29,23 @@ class Mirrored:
     def start_from(self, weights: np.ndarray) -> None:
         self.parent = weights.copy()
 
-    def ask(self, rng: np.random.Generator) -> list[Trial]:
+    def ask(self, rng: np.random.Generator) -> list[Candidate]:
         pairs, sigma = self.settings.population // 2, self.settings.sigma
-        plain = [Trial(Genome(), "parent", pairs + n) for n in range(self._parent_episodes())]
+        plain = [Candidate(Genome(), "parent", pairs + n) for n in range(self._parent_episodes())]
         return plain + [
-            Trial(Genome().mutated(seed, scale), "offspring", pair)
+            Candidate(Genome().mutated(seed, scale), "offspring", pair)
             for pair, seed in enumerate(draw_seeds(rng, pairs))
             for scale in (sigma, -sigma)
         ]
 
-    def tell(self, trials: Sequence[Trial], outcomes: Sequence[Outcome]) -> dict[str, float]:
-        seeds = [trial.genome.mutations[0][0] for trial in trials if trial.role == "offspring"]
-        self._move(seeds[::2], with_role("offspring", trials, outcomes))
-        scores = [outcome.score for outcome in with_role("parent", trials, outcomes)]
+    def tell(self, candidates: Sequence[Candidate], results: Sequence[Fitness]) -> dict[str, float]:
+        seeds = [
+            candidate.genome.mutations[0][0]
+            for candidate in candidates
+            if candidate.role == "offspring"
+        ]
+        self._move(seeds[::2], with_role("offspring", candidates, results))
+        scores = [result.score for result in with_role("parent", candidates, results)]
         return {"score_parent": fmean(scores)} if scores else {}
 
     def best(self) -> np.ndarray:
@@ -56,7 +60,7 @@ class Mirrored:
     def _parent_episodes(self) -> int:
         return math.ceil(round(self.settings.eval_prob * self.settings.population, 6))
 
-    def _move(self, seeds: list[int], offspring: list[Outcome]) -> None:
+    def _move(self, seeds: list[int], offspring: list[Fitness]) -> None:
         """`offspring` has the plus and then the minus of each seed."""
         raise NotImplementedError
 
@@ -84,10 +88,10 @@ class Es(Mirrored):
         super().set_state(state)
         self._moments, self._steps = state["moments"].copy(), int(state["steps"])
 
-    def _utilities(self, offspring: list[Outcome]) -> np.ndarray:
-        return centred_ranks([outcome.score for outcome in offspring])
+    def _utilities(self, offspring: list[Fitness]) -> np.ndarray:
+        return centred_ranks([result.score for result in offspring])
 
-    def _move(self, seeds: list[int], offspring: list[Outcome]) -> None:
+    def _move(self, seeds: list[int], offspring: list[Fitness]) -> None:
         settings, utilities = self.settings, self._utilities(offspring)
         uphill = self._combine(seeds, (utilities[::2] - utilities[1::2]) / len(offspring))
         uphill -= settings.weight_decay * self.parent
@@ -107,8 +111,8 @@ class Ars(Mirrored):
 
     settings: ArsSettings
 
-    def _move(self, seeds: list[int], offspring: list[Outcome]) -> None:
-        pairs = np.reshape([outcome.score for outcome in offspring], (-1, 2))
+    def _move(self, seeds: list[int], offspring: list[Fitness]) -> None:
+        pairs = np.reshape([result.score for result in offspring], (-1, 2))
         top = np.argsort(-pairs.max(1), kind="stable")[: self.settings.top_directions]
         if deviation := pairs[top].std():
             weights = self.settings.lr * (pairs[top, 0] - pairs[top, 1]) / (len(top) * deviation)

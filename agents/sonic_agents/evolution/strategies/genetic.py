@@ -6,10 +6,11 @@ from statistics import fmean
 
 import numpy as np
 
-from sonic_agents.evolution.strategies.base import Outcome, Trial
+from sonic_agents.agent import Arrays
+from sonic_agents.evolution.strategies.base import Candidate, Fitness
 from sonic_agents.evolution.strategies.config import GaSettings, RandomSettings
 from sonic_agents.evolution.strategies.noise import Genome, Space, draw_seeds
-from sonic_agents.runs.checkpoints import Arrays, json_array
+from sonic_agents.runs.checkpoints import json_array
 
 
 class RandomSearch:
@@ -28,21 +29,21 @@ class RandomSearch:
     def start_from(self, weights: np.ndarray) -> None:
         self.parent, self.elites, self.ranked = weights.copy(), {}, [Genome()]
 
-    def ask(self, rng: np.random.Generator) -> list[Trial]:
+    def ask(self, rng: np.random.Generator) -> list[Candidate]:
         settings = self.settings
-        candidates = dict.fromkeys([*self.elites, *self.ranked[: settings.elite_candidates]])
-        lucks = range(1, settings.elite_episodes + 1)
-        again = [Trial(genome, "elite", luck) for genome in candidates for luck in lucks]
-        # Offspring share their luck, or on a list the selection would be of easy levels.
-        return again + [Trial(genome, "offspring", 0) for genome in self._offspring(rng)]
+        best = dict.fromkeys([*self.elites, *self.ranked[: settings.elite_candidates]])
+        groups = range(1, settings.elite_episodes + 1)
+        again = [Candidate(genome, "elite", group) for genome in best for group in groups]
+        # Offspring share their level and seed, or on a list the selection would be of easy levels.
+        return again + [Candidate(genome, "offspring", 0) for genome in self._offspring(rng)]
 
-    def tell(self, trials: Sequence[Trial], outcomes: Sequence[Outcome]) -> dict[str, float]:
+    def tell(self, candidates: Sequence[Candidate], results: Sequence[Fitness]) -> dict[str, float]:
         scores, offspring = dict(self.elites), []
-        for trial, outcome in zip(trials, outcomes, strict=True):
-            if trial.role == "elite":
-                scores[trial.genome] = [*scores.get(trial.genome, ()), outcome.score]
+        for candidate, result in zip(candidates, results, strict=True):
+            if candidate.role == "elite":
+                scores[candidate.genome] = [*scores.get(candidate.genome, ()), result.score]
             else:
-                offspring.append((outcome.score, trial.genome))
+                offspring.append((result.score, candidate.genome))
         best = sorted(scores, key=lambda genome: -fmean(scores[genome]))[: self.settings.elites]
         self.elites = {genome: scores[genome] for genome in best}
         self.ranked = [genome for _, genome in sorted(offspring, key=lambda pair: -pair[0])]

@@ -6,11 +6,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from sonic_agents.evolution.strategies.base import Outcome, Trial, with_role
+from sonic_agents.agent import Arrays
+from sonic_agents.evolution.strategies.base import Candidate, Fitness, with_role
 from sonic_agents.evolution.strategies.config import NoveltySettings
 from sonic_agents.evolution.strategies.es import Es, centred_ranks
 from sonic_agents.evolution.strategies.noise import Space, draw_seeds
-from sonic_agents.runs.checkpoints import Arrays, flatten, unflatten
+from sonic_agents.runs.checkpoints import flatten, unflatten
 
 
 def novelty(behaviour: Sequence[float] | np.ndarray, archive: np.ndarray, neighbours: int) -> float:
@@ -28,9 +29,9 @@ class _Lineage(Es):
     def _parent_episodes(self) -> int:
         return max(super()._parent_episodes(), self.settings.behaviour_episodes)
 
-    def _utilities(self, offspring: list[Outcome]) -> np.ndarray:
+    def _utilities(self, offspring: list[Fitness]) -> np.ndarray:
         neighbours, share = self.settings.neighbours, self.score_share
-        novelties = [novelty(outcome.behaviour, self.archive, neighbours) for outcome in offspring]
+        novelties = [novelty(result.behaviour, self.archive, neighbours) for result in offspring]
         return share * super()._utilities(offspring) + (1 - share) * centred_ranks(novelties)
 
 
@@ -72,18 +73,18 @@ class NsEs:
         )
         return weights / weights.sum() if weights.any() else np.full(count, 1 / count)
 
-    def ask(self, rng: np.random.Generator) -> list[Trial]:
+    def ask(self, rng: np.random.Generator) -> list[Candidate]:
         self._picked = int(rng.choice(len(self._lineages), p=self.chances()))
         self.parent = self._lineages[self._picked].parent
         return self._lineages[self._picked].ask(rng)
 
-    def tell(self, trials: Sequence[Trial], outcomes: Sequence[Outcome]) -> dict[str, float]:
-        behaviour = np.mean([o.behaviour for o in with_role("parent", trials, outcomes)], axis=0)
+    def tell(self, candidates: Sequence[Candidate], results: Sequence[Fitness]) -> dict[str, float]:
+        behaviour = np.mean([o.behaviour for o in with_role("parent", candidates, results)], axis=0)
         self._archive.append(behaviour)
         self._owners.append(self._picked)
         lineage = self._lineages[self._picked]
         lineage.archive, lineage.score_share = np.array(self._archive), self.score_share
-        figures = lineage.tell(trials, outcomes)
+        figures = lineage.tell(candidates, results)
         if figures["score_parent"] > self._best_score:
             self._best, self._best_score = self.parent, figures["score_parent"]
         how_new = novelty(behaviour, lineage.archive, self._settings.neighbours)

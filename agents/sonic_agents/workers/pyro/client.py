@@ -5,8 +5,8 @@ import threading
 from collections.abc import Sequence
 from typing import Any
 
+from sonic_agents.config.workers import Address, PoolParams
 from sonic_agents.errors import UserError
-from sonic_agents.workers.config import Address, PoolParams
 from sonic_agents.workers.dispatch import DispatchPool, TaskCrashed
 from sonic_agents.workers.needs import Needs
 from sonic_agents.workers.pool import POLL_SECONDS

@@ -8,7 +8,7 @@ import time
 
 import Pyro5.api
 
-from sonic_agents.workers.config import Address
+from sonic_agents.config.workers import Address
 
 NAME = "sonic_agents.names"
 RENEW_SECONDS = 2.0  # Workers register this often, so a restarted name server soon knows them.

@@ -15,8 +15,8 @@ import Pyro5.api
 from Pyro5 import errors, protocol, serializers
 from Pyro5.callcontext import current_context
 
+from sonic_agents.config.workers import Address
 from sonic_agents.errors import UserError
-from sonic_agents.workers.config import Address
 from sonic_agents.workers.pyro.credentials import EXCHANGE_SECONDS, SECRET, Credentials, Refused
 from sonic_agents.workers.tasks import MAX_ARRAY_BYTES
 

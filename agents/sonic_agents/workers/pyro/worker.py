@@ -7,14 +7,14 @@ again. Those calls are the heartbeat, so a long task is never silence.
 import logging
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NoReturn
 
 import Pyro5.api
 from Pyro5.errors import SecurityError
 
+from sonic_agents.config.workers import Address, PoolParams
 from sonic_agents.errors import UserError
-from sonic_agents.workers.config import Address, PoolParams
 from sonic_agents.workers.dispatch import TaskCrashed
 from sonic_agents.workers.local import LocalWorker
 from sonic_agents.workers.needs import Needs, shortfall
@@ -29,10 +29,12 @@ _LEAST_PATIENCE = 30.0  # With the child, whose heart stops while it loads a lib
 
 
 class WorkerService:
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
+    """`allowed` is the user's own code that a learner's tasks may load."""
+
+    def __init__(self, allowed: Sequence[str] = ()) -> None:
+        self._allowed, self._lock = list(allowed), threading.Lock()
         self._learner: Any = None
-        self._process = LocalWorker(_LEAST_PATIENCE, 0)
+        self._process = LocalWorker(_LEAST_PATIENCE, 0, self._allowed)
         self._payload: Payload | None = None
 
     @Pyro5.api.expose
@@ -45,7 +47,7 @@ class WorkerService:
                 self._learner = wire.caller()
                 self._learner.settimeout(params.worker_silence)  # So a lost one frees the worker.
                 patience = max(params.worker_silence, _LEAST_PATIENCE)
-                self._process = LocalWorker(patience, params.worker_memory)
+                self._process = LocalWorker(patience, params.worker_memory, self._allowed)
                 logger.info("A learner has joined.")
             return reason
 

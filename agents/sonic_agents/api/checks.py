@@ -1,0 +1,70 @@
+"""Whether this machine can run an agent. The checks come before anything is written or started."""
+
+import logging
+import sys
+from collections.abc import Sequence
+
+from sonic_agents import registry
+from sonic_agents.config.learner import LearnerParams
+from sonic_agents.config.network import NetworkParams
+from sonic_agents.config.sections import Config
+from sonic_agents.config.workers import PoolParams
+from sonic_agents.envs.pads import check_actions
+from sonic_agents.envs.spaces import spaces_of
+from sonic_agents.errors import UserError
+from sonic_agents.games.catalog import Game
+from sonic_agents.games.origins import warn_of_changes
+from sonic_agents.imports import is_reference
+from sonic_agents.machine.memory import check_memory, most_copies
+from sonic_agents.processes import available_cores
+from sonic_agents.workers.opening import check_back_end
+
+logger = logging.getLogger(__name__)
+
+MAX_JOBS = 256
+
+
+def check_agent(agent: str, config: Config, copies: int = 1, training: bool = False) -> None:
+    spec, params = registry.find_agent(agent), config.train_params
+    shape = spaces_of(config.env_params).observation_shape
+    if isinstance(params, NetworkParams):
+        from sonic_agents.machine import device as hardware  # Not every agent has torch.
+        from sonic_agents.networks.encoders import OwnEncoder
+
+        hardware.use_bfloat16(params.precision, hardware.choose_device(params.device))
+        if is_reference(params.cnn):
+            OwnEncoder(params.cnn, shape)
+    if spec.trains and not isinstance(params, LearnerParams):
+        raise UserError(f"The config of {agent} should be a subclass of AgentConfig.")
+    if training and isinstance(params, PoolParams):
+        check_back_end(params)
+    spec.check(config)
+    if spec.trains:
+        check_memory(spec.memory(config, training), params, copies)
+
+
+def check_games(games: Sequence[Game], player: tuple[str, Config] | None = None) -> None:
+    """Before play: refuse buttons that a pad lacks, and warn of whatever is not as it seems."""
+    if player and ((spec := registry.find_agent(player[0])).trains or spec.prior):
+        check_actions(player[1].actions, games)
+    for game in games:
+        warn_of_changes(game)
+
+
+def plan_jobs(agent: str, config: Config, wanted: int | None, trials: int) -> tuple[int, list[str]]:
+    """How many trials to run at once, and for an agent with a network, the device of each.
+
+    By default there is one for each core, or as many as fit in memory if that is fewer.
+    """
+    spec, jobs = registry.find_agent(agent), min(wanted or available_cores(), MAX_JOBS, trials)
+    if not spec.trains:
+        return jobs, []
+    if not wanted and 0 < (most := most_copies(spec.memory(config, False))) < jobs:
+        logger.info("The free memory holds %d of %d jobs at once.", most, jobs)
+        jobs = most
+    if "torch" not in sys.modules:
+        return jobs, []
+    from sonic_agents.machine.gpus import job_devices
+
+    devices = job_devices(config.train_params.device, jobs)
+    return len(devices), devices

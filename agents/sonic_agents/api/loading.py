@@ -1,0 +1,118 @@
+"""`sonic_agents.load_agent`."""
+
+from contextlib import suppress
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from greenlet import getcurrent, greenlet
+
+from sonic_agents import registry
+from sonic_agents.agent import Agent
+from sonic_agents.api.inputs import Name, Settings, agent_of, config_sources, playing_config
+from sonic_agents.config.sections import Config
+from sonic_agents.envs.pads import Buttons
+from sonic_agents.envs.wrappers import Reset, Step, wrap
+from sonic_agents.errors import ArgumentError, UserError
+from sonic_agents.games.catalog import Catalog
+from sonic_agents.games.rules import BUTTONS
+from sonic_agents.loops.episode import play_episode
+from sonic_agents.loops.making import make_frozen
+from sonic_agents.machine.threads import threads
+from sonic_agents.runs.checkpoints import load_checkpoint
+
+
+class _Relay(gym.Env):
+    """A game whose frames come from the caller of `act`. A step waits for the next of them."""
+
+    def __init__(self, frame: np.ndarray, buttons: Buttons) -> None:
+        self.observation_space = gym.spaces.Box(0, 255, frame.shape, np.uint8)
+        self.action_space, self.buttons = gym.spaces.MultiBinary(len(buttons)), buttons
+        self._first = frame
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Reset:
+        return self._first, {}
+
+    def step(self, action: Any) -> Step:
+        caller = getcurrent().parent
+        assert caller is not None
+        self._first, reward = caller.switch(action)
+        return self._first, reward, False, False, {}
+
+
+class LoadedAgent:
+    """A frozen agent that takes the game's own frames, and gives the buttons to press.
+
+    Attributes:
+        agent: the agent itself, which takes observations as `config.env_params` shapes them.
+        config: its config, with the checkpoint's settings.
+    """
+
+    def __init__(self, agent: Agent, config: Config, buttons: Buttons) -> None:
+        self.agent, self.config, self._buttons = agent, config, buttons
+        self._episode: greenlet | None = None
+
+    def reset(self) -> None:
+        """Call this when an episode begins."""
+        self._episode = None
+
+    def act(self, frame: np.ndarray, reward: float = 0.0) -> np.ndarray:
+        """Call this at every step. Only a wrapper of your own could need the last `reward`."""
+        frame = np.asarray(frame)
+        if frame.dtype != np.uint8 or frame.ndim != 3 or frame.shape[2] != 3:
+            raise ArgumentError(
+                "act takes one of the game's frames, as (height, width, 3) of uint8, but this is "
+                f"{frame.shape} of {frame.dtype}."
+            )
+        if not self._episode:
+            # The wrappers expect to call the game, and here the game's caller calls them. So they
+            # run as a coroutine, which makes the actions those that `evaluate --frozen` takes.
+            self._episode = greenlet(self._play)
+        with threads(1):
+            pad: np.ndarray = self._episode.switch(frame, float(reward))
+        return pad
+
+    def _play(self, frame: np.ndarray, reward: float) -> None:
+        env = wrap(_Relay(frame, self._buttons), self.config.env_params)
+        while True:  # Only a wrapper of the user's can end an episode here.
+            play_episode(self.agent, env)
+
+
+def load_agent(
+    checkpoint: Name,
+    agent: str | None = None,
+    *,
+    game: str | None = None,
+    seed: int = 0,
+    device: str | None = None,
+    settings: Settings = (),
+) -> LoadedAgent:
+    """A checkpoint's agent, with the frame settings and the actions that it trained with.
+
+    It draws its actions from torch's global random numbers, so `torch.manual_seed` repeats them.
+
+    Args:
+        checkpoint: a file, a run folder, or `practice` for the one that ships with the package.
+        agent: needed only if the checkpoint is of your own `module:SPEC`.
+        game: whose pad to press. The default is the first game that the checkpoint trained on.
+        seed: for an agent that has random numbers of its own.
+        settings: config values. An encoder or wrappers of your own must be named here again.
+    """
+    agent = agent or agent_of(checkpoint)
+    spec = registry.find_agent(agent)
+    if spec.make is None:
+        raise UserError(f"{agent} cannot be loaded, since its AgentSpec has no `make`.")
+    sources = config_sources(
+        agent, (), settings, checkpoint=checkpoint, seed=seed, device=device, frozen=True
+    )
+    config = playing_config(agent, sources)
+    loaded = load_checkpoint(config.train_params.checkpoints[0])
+    buttons: Buttons = BUTTONS
+    if game:
+        buttons = Catalog().game(game).console.buttons
+    elif loaded.description.levels:
+        with suppress(
+            UserError
+        ):  # An image has no emulator, and the contest's pad is the Genesis's.
+            buttons = Catalog().game(loaded.description.levels[0].game).console.buttons
+    return LoadedAgent(make_frozen(spec, config, loaded.groups, seed), config, buttons)

@@ -1,0 +1,241 @@
+"""`sonic_agents.train`."""
+
+import dataclasses
+import logging
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sonic_agents import registry
+from sonic_agents.agent import AgentSpec
+from sonic_agents.api.checks import check_agent
+from sonic_agents.api.inputs import Name, Names, Settings, config_sources, level_list
+from sonic_agents.api.progress import show_training
+from sonic_agents.config.layers import Source, read_stored
+from sonic_agents.config.learner import AgentParams
+from sonic_agents.config.sections import Config
+from sonic_agents.errors import DivergedError, RunError, UserError
+from sonic_agents.loops.on_workers import train_on_workers
+from sonic_agents.loops.stepwise import train_stepwise
+from sonic_agents.runs.folder import RunFolder
+from sonic_agents.runs.logs import read_log
+from sonic_agents.runs.opening import checked_name, folder_stem, log_dir, resume_run, start_run
+from sonic_agents.runs.resolving import resolve
+from sonic_agents.runs.run import Run
+from sonic_agents.runs.stopping import Stopped
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+logger = logging.getLogger(__name__)
+
+MAX_SEEDS = 1000
+
+
+@dataclass(frozen=True)
+class TrainingResult:
+    """What a run has left in its folder."""
+
+    folder: Path
+    checkpoint: Path  # The last.
+    steps: int
+    score: float | None  # The mean of the last `score_episodes` episodes, if any has finished.
+    score_episodes: int
+    best: Path | None  # The best checkpoint, which scored `best_score` at step `best_steps`.
+    best_score: float | None
+    best_steps: int | None
+    curve: Path
+    video: Path | None = None
+
+    @property
+    def episodes(self) -> "pd.DataFrame":
+        return self._log("episodes")
+
+    @property
+    def progress(self) -> "pd.DataFrame":
+        return self._log("progress")
+
+    def _log(self, name: str) -> "pd.DataFrame":
+        import pandas as pd
+
+        table = read_log(self.folder, name)
+        return pd.DataFrame(table.rows, columns=table.columns)
+
+
+class TrainingStopped(Stopped):
+    """A signal stopped the run, which has saved. `result` is what it had by then."""
+
+    def __init__(self, stop: Stopped, result: TrainingResult) -> None:
+        super().__init__(stop.exit_code - 128)
+        self.result = result
+
+
+def train(
+    agent: str,
+    *,
+    games: Name | None = None,
+    game: str | None = None,
+    state: str | None = None,
+    eval_games: Name | None = None,
+    steps: int | str | None = None,
+    checkpoint: Names | None = None,
+    seed: int | str | None = None,
+    device: str | None = None,
+    workers: int | str | None = None,
+    config: Names = (),
+    settings: Settings = (),
+    run_dir: Name | None = None,
+    exp_name: str | None = None,
+    resume: bool = False,
+    quiet: bool = False,
+) -> TrainingResult:
+    """Train an agent, as `sonic-agents train` does. Each argument is the flag of that name.
+
+    Ctrl-C saves the run, and then raises a `KeyboardInterrupt`.
+
+    Args:
+        agent: one of ours, or your own as `module:SPEC`.
+        settings: config values, as in `{"train_params.lr": 3e-4}`. They take the place of `--set`.
+    """
+    require_training(agent)
+    games = level_list(agent, games, game, state, checkpoint)
+    flags = {"games": games, "eval_games": eval_games, "steps": steps, "checkpoint": checkpoint}
+    sources = config_sources(
+        agent, config, settings, seed=seed, device=device, workers=workers, **flags
+    )
+    path = None if run_dir is None else Path(run_dir).expanduser()
+    return train_from(agent, sources, path, exp_name, resume, quiet)
+
+
+def require_training(agent: str) -> None:
+    if not registry.find_agent(agent).trains:
+        raise UserError(f"{agent} has no training. Score it: sonic-agents evaluate {agent}")
+
+
+def train_from(
+    agent: str,
+    sources: Sequence[Source],
+    path: Path | None,
+    name: str | None = None,
+    resume: bool = False,
+    quiet: bool = False,
+    trainer: Callable[[Any, Run], None] | None = None,
+    program: str = "sonic-agents",
+) -> TrainingResult:
+    """`trainer` takes the place of the agent's own, and `program` is how the user started this."""
+    with _open(agent, sources, path, name, resume) as run:
+
+        def way_on() -> str:
+            folder = shlex.quote(str(run.folder.path))
+            return f"{program} train {agent} --resume --run-dir {folder}"
+
+        levels = len(set(run.levels))
+        logger.info(
+            "Training %s on %d level%s, in %s", agent, levels, "s" * (levels > 1), run.folder.path
+        )
+        try:
+            with show_training(run, quiet):
+                (trainer or train_function(registry.find_agent(agent)))(run.config, run)
+        except Stopped as stop:
+            logger.warning("Stopped. To go on from step %s: %s", f"{run.saved_steps:,}", way_on())
+            raise TrainingStopped(stop, _result(run)) from None
+        except RunError as error:
+            if not run.folder.is_run or DivergedError.START in str(
+                error
+            ):  # A resume would not help.
+                raise
+            saved = f"{run.folder.last} is whole. " if run.folder.last.exists() else ""
+            raise RunError(f"{error}\n{saved}To go on: {way_on()}") from None
+        result = _result(run)
+    return dataclasses.replace(result, video=_film(run)) if run.config.log.video else result
+
+
+def train_function(spec: AgentSpec) -> Callable[[Any, Run], None]:
+    def by_default(config: Config, run: Run) -> None:
+        params = config.train_params
+        has_workers = isinstance(params, AgentParams) and params.workers is not None
+        (train_on_workers if has_workers else train_stepwise)(spec, run)
+
+    return spec.train or by_default
+
+
+def train_seeds(
+    agent: str,
+    sources: Sequence[Source],
+    count: int,
+    path: Path | None,
+    name: str | None = None,
+    resume: bool = False,
+    quiet: bool = False,
+) -> Iterator[TrainingResult]:
+    """One run after another, each in a folder `seed-N` of `path`, from the config's seed upward."""
+    config = resolve(agent, sources, with_checkpoint=False)
+    if resume and path is None:
+        raise UserError("To resume several seeds, give the --run-dir that holds them.")
+    if path and RunFolder(path).is_run:
+        raise UserError(f"{path} holds a single run. With --seeds, choose another --run-dir.")
+    begun = [] if path is None else [RunFolder(each) for each in path.glob("seed-*")]
+    begun = [folder for folder in begun if folder.is_run and folder.path.name[5:].isdecimal()]
+    first = config.train_params.seed
+    if resume and begun and not any("seed" in s.values.get("train_params", ()) for s in sources):
+        first = min(int(folder.path.name[5:]) for folder in begun)
+    check_seeds(first, count)
+    path = path or RunFolder.fresh(log_dir(config), checked_name(name) or folder_stem(agent)).path
+    # A seed that had not begun when the others stopped takes their config.
+    shared = [read_stored(begun[0].config)] if resume and begun else []
+    for seed in range(first, first + count):
+        folder, own = RunFolder(path / f"seed-{seed}"), config_sources(agent, seed=seed)
+        goes_on = resume and folder.is_run
+        layers = [*([] if goes_on else shared), *sources, *own]
+        yield train_from(agent, layers, folder.path, None, goes_on, quiet)
+
+
+def check_seeds(first: int, count: int) -> None:
+    if not 1 <= count <= MAX_SEEDS or first + count > 2**32:
+        raise UserError(f"--seeds is from 1 to {MAX_SEEDS:,}, and every seed must be below 2^32.")
+
+
+def _open(
+    agent: str, sources: Sequence[Source], path: Path | None, name: str | None, resume: bool
+) -> Run:
+    check = partial(check_agent, agent, training=True)
+    # An empty folder is what a run leaves if it is killed in its first instant.
+    if not resume or (path and path.is_dir() and RunFolder(path).is_unused):
+        return start_run(agent, resolve(agent, sources), path, name, check)
+    if path:
+        return resume_run(agent, RunFolder(path), sources, check)
+    parent = log_dir(resolve(agent, sources, with_checkpoint=False))
+    return resume_run(agent, RunFolder.newest(parent, agent, name), sources, check)
+
+
+def _result(run: Run) -> TrainingResult:
+    from sonic_agents.reports.curves import plot_curve  # It is slow to import.
+
+    if unplayed := run.logs.unplayed(run.levels):
+        counts = (len(unplayed), len(set(run.levels)))
+        logger.warning("%d of %d levels have no finished episode: give more --steps.", *counts)
+    best_steps, best_score = run.best or (None, None)
+    return TrainingResult(
+        folder=run.locate(),
+        checkpoint=run.folder.last,
+        steps=run.saved_steps,
+        score=run.logs.score_mean,
+        score_episodes=len(run.logs.recent_scores),
+        best=run.folder.best if run.best else None,
+        best_score=best_score,
+        best_steps=best_steps,
+        curve=plot_curve(run.folder.path),
+    )
+
+
+def _film(run: Run) -> Path:
+    """The best of a few episodes on the first level."""
+    from sonic_agents.reports.filming import film, write_movie
+
+    config = run.config.changed("train_params", weights_path=(str(run.folder.last),))
+    path = run.folder.path / "video.mp4"
+    write_movie(film(run.agent, config, run.levels[0], episodes=3), path)
+    return path

@@ -1,0 +1,1 @@
+"""Configs: their value types, their sections, and the layering of files and flags."""

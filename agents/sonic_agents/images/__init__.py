@@ -1,0 +1,1 @@
+"""Writing an agent as a Docker build context."""

@@ -1,0 +1,63 @@
+"""The user's modules that an agent needs, and the libraries that those import."""
+
+import ast
+import importlib.util
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from sonic_agents.errors import UserError
+from sonic_agents.imports import find_module, is_library, module_of
+
+
+class OwnCode(NamedTuple):
+    files: dict[Path, Path]  # By their place under a folder on `sys.path`.
+    libraries: set[str]  # Top-level names of the modules that they import from elsewhere.
+
+
+def find_own_code(references: Iterable[str]) -> OwnCode:
+    """It reads the `import` statements, so it finds those inside functions too."""
+    waiting = [module_of(name) for name in references]
+    named = {name.partition(".")[0] for name in waiting}
+    if "__main__" in named:
+        raise UserError("An image cannot hold a notebook or a script. Put your code in a module.")
+    code, seen = OwnCode({}, set()), set[str]()
+    while waiting:
+        name = waiting.pop()
+        top, parent = name.partition(".")[0], name.rpartition(".")[0]
+        if name in seen or top == "sonic_agents" or top in sys.stdlib_module_names:
+            continue
+        seen.add(name)
+        waiting += [parent] * bool(parent)
+        if not (path := _file_of(name)):
+            continue  # It is a name inside a module, a folder with no __init__.py, or optional.
+        if top not in named and is_library(path):
+            code.libraries.add(top)
+        elif path.suffix != ".py":
+            raise UserError(f"{path} is compiled for this machine. Install it by --requirements.")
+        else:
+            is_package = path.name == "__init__.py"
+            place = Path(*name.split("."))
+            code.files[place / path.name if is_package else place.with_suffix(".py")] = path
+            waiting += _imported_by(path, name if is_package else parent)
+    return code
+
+
+def _file_of(name: str) -> Path | None:
+    """An editable install may be known only to a finder of its own, and so only once imported."""
+    file = getattr(sys.modules.get(name), "__dict__", {}).get("__file__")
+    return find_module(name, sys.path) or (Path(file) if file and Path(file).is_file() else None)
+
+
+def _imported_by(path: Path, package: str) -> Iterator[str]:
+    try:
+        tree = ast.parse(path.read_bytes(), path)
+    except SyntaxError as error:
+        raise UserError(f"{path}, line {error.lineno}: {error.msg}.") from None
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and (package or not node.level):
+            module = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+            yield from (module, *(f"{module}.{alias.name}" for alias in node.names))

@@ -1,0 +1,100 @@
+"""Loading what `module:name` names, which may be the user's own code."""
+
+import importlib
+import re
+import sys
+import sysconfig
+from collections.abc import Iterable, Mapping
+from importlib.machinery import PathFinder
+from pathlib import Path
+from typing import Any
+
+from sonic_agents.errors import UserError
+
+_allowed: list[frozenset[str]] = []  # Empty in a process that may load anything.
+
+
+def is_reference(text: object) -> bool:
+    return isinstance(text, str) and bool(re.fullmatch(r"(?!\d)\w[\w.]*:(?!\d)\w+", text))
+
+
+def references_in(value: Any) -> list[str]:
+    """Every `module:name` in some plain data."""
+    if isinstance(value, Mapping | list | tuple):
+        parts = value.values() if isinstance(value, Mapping) else value
+        return list(dict.fromkeys(name for part in parts for name in references_in(part)))
+    return [value] if is_reference(value) else []
+
+
+def module_of(reference: str) -> str:
+    return reference.partition(":")[0].removesuffix(".py")
+
+
+def require_allowed(value: Any, allowed: Iterable[str], source: object) -> None:
+    """Importing a module runs it, so a name that only a stored file gives is never imported."""
+    if names := [name for name in references_in(value) if name not in allowed]:
+        raise UserError(
+            f"{source} needs code that is not in the package. If you trust it, add: "
+            f"--allow {' '.join(names)}"
+        )
+
+
+def restrict(allowed: Iterable[str]) -> None:
+    """From now on, this process loads nothing outside the package but `allowed`."""
+    _allowed[:] = [frozenset(allowed)]
+
+
+def load(reference: str, what: str = "function") -> Any:
+    """A user's module may also be in the working folder. `what` is for the error."""
+    module, name = module_of(reference), reference.partition(":")[2]
+    if not module.startswith("sonic_agents."):
+        if _allowed:
+            require_allowed(reference, _allowed[0], "The worker's task")
+        if (here := str(Path.cwd())) not in sys.path:
+            sys.path.insert(0, here)
+        if module not in sys.modules:
+            importlib.invalidate_caches()  # A notebook may have written the file just now.
+    try:
+        found = getattr(importlib.import_module(module), name, None)
+    except ModuleNotFoundError as error:
+        where = "installed, or in the working folder"
+        raise UserError(
+            f"{reference} needs the module {error.name}, which is not {where}."
+        ) from None
+    except SystemExit as leaving:
+        raise UserError(
+            f"The module {module} exited as it was imported, by sys.exit({leaving.code!r}). "
+            'Put its script under `if __name__ == "__main__":`.'
+        ) from None
+    if found is None:
+        hint = " Other processes cannot see a notebook or a script: put it in a module of its own."
+        raise UserError(f"The module {module} has no {what} {name}.{hint * (module == '__main__')}")
+    return found
+
+
+def load_class(reference: str, base: type, key: str) -> Any:
+    """`key` is the config key that named it."""
+    found = load(reference, "class")
+    if not (isinstance(found, type) and issubclass(found, base)):
+        kind = f"{base.__module__.partition('.')[0]}'s {base.__name__}"
+        raise UserError(f"{key}: {reference} should be a subclass of {kind}.")
+    return found
+
+
+def find_module(name: str, folders: list[str]) -> Path | None:
+    """It imports nothing, not even the packages above the module."""
+    if Path(name).is_absolute():
+        return None
+    origin = None
+    PathFinder.invalidate_caches()
+    for part in name.split("."):
+        if not (spec := PathFinder.find_spec(part, folders)):
+            return None
+        folders, origin = list(spec.submodule_search_locations or ()), spec.origin
+    return Path(origin) if origin else None
+
+
+def is_library(path: Path) -> bool:
+    """Whether a module's file came with Python or was installed, and so is not the user's own."""
+    is_installed = {"site-packages", "dist-packages"} & set(path.parts)
+    return bool(is_installed) or path.is_relative_to(sysconfig.get_path("stdlib"))

@@ -1,0 +1,27 @@
+"""Making an agent from its spec, and giving it a checkpoint."""
+
+from sonic_agents.agent import Agent, AgentSpec, Groups, Setup
+from sonic_agents.config.sections import Config
+from sonic_agents.envs.spaces import spaces_of
+from sonic_agents.errors import UserError
+from sonic_agents.machine.seeding import keeping_random_state, seed_globals
+
+
+def make_agent(
+    spec: AgentSpec, config: Config, seed: int, steps: int = 0, threads: int = 1
+) -> Agent:
+    assert spec.make is not None
+    seed_globals(seed)
+    agent = spec.make(config, Setup(*spaces_of(config.env_params), seed, steps, threads))
+    methods = ("reset", "act", "observe", "get_state", "set_state")
+    if missing := [name for name in methods if not callable(getattr(agent, name, None))]:
+        raise UserError(f"{type(agent).__name__} is no agent: it lacks {', '.join(missing)}.")
+    return agent
+
+
+def make_frozen(spec: AgentSpec, config: Config, groups: Groups, seed: int) -> Agent:
+    """An agent that plays by this state. It leaves the global random numbers as they were."""
+    with keeping_random_state():
+        agent = make_agent(spec, config.changed("train_params", frozen=True), seed)
+    agent.set_state(groups)
+    return agent

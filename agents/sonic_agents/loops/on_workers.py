@@ -1,0 +1,105 @@
+"""The default training on workers: they play whole episodes, which the agent then observes.
+
+Each episode is played by a copy of the agent as it was when the round began. So the result does
+not depend on how many workers there are.
+"""
+
+import math
+import zlib
+from collections.abc import Iterator
+
+import gymnasium as gym
+import numpy as np
+
+from sonic_agents import registry
+from sonic_agents.agent import AgentSpec, Arrays, Figures, Transition
+from sonic_agents.config.learner import AgentParams
+from sonic_agents.config.sections import Config
+from sonic_agents.envs.exploration import Exploration
+from sonic_agents.envs.pool import Episode
+from sonic_agents.envs.spaces import spaces_of
+from sonic_agents.envs.wrappers import wrap
+from sonic_agents.loops.episode import Played, play_episode
+from sonic_agents.loops.making import make_agent
+from sonic_agents.loops.stepwise import Trainee
+from sonic_agents.loops.training import train_until_done
+from sonic_agents.machine.threads import threads
+from sonic_agents.runs.checkpoints import flatten, unflatten
+from sonic_agents.runs.run import Run
+from sonic_agents.workers.emulator import Arguments, Output, on_emulator
+from sonic_agents.workers.opening import open_pool
+from sonic_agents.workers.tasks import Payload, Result, Task
+
+
+def train_on_workers(spec: AgentSpec, run: Run) -> None:
+    """An update is one round."""
+    config, trainee = run.config, Trainee(spec, run)
+    params, exploration = config.train_params, Exploration(config.env_params.bonuses)
+    assert isinstance(params, AgentParams)
+    shared = {"agent": run.agent, "config": config.model_dump(mode="json")}
+    games = [level.game for level in run.levels]
+    with open_pool(params, games, params.episodes_per_round) as pool, threads(1):
+        pool.while_waiting = lambda: run.advance(0)
+
+        def update() -> Figures:
+            rng = np.random.default_rng([params.seed, run.steps])
+            draws = rng.integers([len(run.levels), 2**31], size=(params.episodes_per_round, 2))
+            payload = Payload.of(flatten(trainee.get_state()))
+            tasks = [
+                Task(
+                    "episode",
+                    shared | {"level": run.levels[n], "seed": seed, "steps": run.steps},
+                    payload,
+                )
+                for n, seed in draws.tolist()
+            ]
+            for task, result in zip(tasks, pool.run(tasks), strict=True):
+                level, played = task.arguments["level"], Played(**result.values["played"])
+                trainee.agent.reset()
+                for transition, position in zip(
+                    _transitions(result, config), played.positions, strict=True
+                ):
+                    frame = transition.next_observation[..., -config.env_params.frame_shape[2] :]
+                    bonus = exploration.visit(str(level), position, frame)
+                    trainee.observe(transition._replace(reward=transition.reward + bonus))
+                run.advance(played.length, [Episode(level, played.score, played.length)])
+            return trainee.end_update()
+
+        train_until_done(run, update, trainee, exploration)
+
+
+def _play(game: gym.Env, config: Config, state: Arrays, arguments: Arguments) -> Output:
+    spec, seed = registry.find_agent(arguments["agent"]), arguments["seed"]
+    transitions: list[Transition] = []
+    with threads(1):
+        agent = make_agent(spec, config, seed, arguments["steps"])
+        agent.set_state(unflatten(state))
+        played = play_episode(agent, wrap(game, config.env_params), seed, 0, transitions.append)
+    frames = np.stack(
+        [transitions[0].observation, *(each.next_observation for each in transitions)]
+    )
+    values = {
+        "played": played._replace(actions=[int(action) for action in played.actions])._asdict(),
+        "rewards": [transition.reward for transition in transitions],
+    }
+    return values, {"frames": np.frombuffer(zlib.compress(frames.tobytes(), 1), np.uint8)}
+
+
+def _transitions(result: Result, config: Config) -> Iterator[Transition]:
+    played, shape = (
+        Played(**result.values["played"]),
+        spaces_of(config.env_params).observation_shape,
+    )
+    count = len(played.actions)
+    packed = result.arrays["frames"].tobytes()
+    unpacked = zlib.decompressobj().decompress(packed, (count + 1) * math.prod(shape))
+    frames = np.frombuffer(bytearray(unpacked), np.uint8).reshape(count + 1, *shape)
+    for t, (action, reward) in enumerate(
+        zip(played.actions, result.values["rewards"], strict=True)
+    ):
+        is_last = t == count - 1
+        ending = (is_last and played.terminated, is_last and not played.terminated)
+        yield Transition(frames[t], action, reward, frames[t + 1], *ending)
+
+
+play_for_learner = on_emulator(_play)

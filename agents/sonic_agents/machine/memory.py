@@ -1,0 +1,70 @@
+"""The one check of whether an agent fits in memory, in a container and in parallel jobs too."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from sonic_agents.agent import MemoryNeeds
+from sonic_agents.config.sections import TrainParams
+from sonic_agents.errors import UserError
+
+EMULATOR_BYTES = 50 << 20
+WORKER_BYTES = 250 << 20  # torch, a network and an emulator.
+LEARNER_BYTES = 500 << 20  # torch, a network and a minibatch.
+_CGROUPS, _OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
+
+
+def free_memory() -> int:
+    """The bytes that no other program is using, within the limits of a container or a job."""
+    ours = psutil.Process().memory_info()
+    private = int(ours.rss - getattr(ours, "shared", 0))  # The needs include this process.
+    return min([int(psutil.virtual_memory().available), *_room_in_cgroups()]) + private
+
+
+def most_copies(needs: MemoryNeeds) -> int:
+    return free_memory() // (_fixed_bytes(needs) + needs.buffer_bytes)
+
+
+def check_memory(needs: MemoryNeeds, params: TrainParams, copies: int = 1) -> None:
+    """Refuse `copies` that cannot fit, and say what would."""
+    free, needed = free_memory(), _fixed_bytes(needs) + needs.buffer_bytes
+    if needed * copies <= free:
+        return
+    room, advice, what = free // copies - _fixed_bytes(needs), [], "This agent"
+    if needs.buffer_bytes:
+        size = getattr(params, needs.buffer_key)
+        what = f"With train_params.{needs.buffer_key} at {size:,}, this agent"
+        if (fits := size * room // needs.buffer_bytes) > 0:
+            round_number = fits - fits % 10 ** max(0, len(str(fits)) - 2)
+            advice.append(f"set train_params.{needs.buffer_key} to {round_number} or less")
+    advice += ["lower train_params.n_envs"] * (needs.emulators > 1)
+    advice += ["lower --workers"] * (needs.workers > 1) + ["lower --jobs"] * (copies > 1)
+    ways = ", or ".join(advice or ["free some memory"])
+    raise UserError(
+        f"{what} needs {needed / 2**30:,.1f} GiB{f' in each of {copies} jobs' * (copies > 1)}, and "
+        f"this machine has {free / 2**30:,.1f} free in all. {ways[0].upper()}{ways[1:]}."
+    )
+
+
+def _fixed_bytes(needs: MemoryNeeds) -> int:
+    return LEARNER_BYTES + needs.emulators * EMULATOR_BYTES + needs.workers * WORKER_BYTES
+
+
+def _room_in_cgroups() -> Iterator[int]:
+    """For this process's cgroup and each one above it: its limit, less what cannot be evicted."""
+    for line in _OWN_CGROUPS.read_text().splitlines() if _OWN_CGROUPS.exists() else ():
+        _, controllers, name = line.split(":", 2)
+        if not controllers:  # Version 2.
+            root, limit, used = _CGROUPS, "memory.max", "anon"
+        elif "memory" in controllers.split(","):
+            root, limit, used = _CGROUPS / "memory", "memory.limit_in_bytes", "total_rss"
+        else:
+            continue
+        own = Path(name.lstrip("/"))
+        for folder in (root / part for part in (own, *own.parents)):
+            with suppress(OSError, ValueError):  # It has no limit, or cannot be seen from here.
+                lines = (folder / "memory.stat").read_text().splitlines()
+                taken = dict(map(str.split, lines)).get(used, 0)
+                yield int((folder / limit).read_text()) - int(taken)

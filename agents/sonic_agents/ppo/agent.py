@@ -1,0 +1,47 @@
+"""Joint PPO: one policy, on a pool of emulators that draw their levels from a list."""
+
+import math
+
+from sonic_agents.agent import AgentSpec, MemoryNeeds, Setup
+from sonic_agents.envs.pool import EnvPool
+from sonic_agents.envs.spaces import spaces_of
+from sonic_agents.loops.training import train_until_done
+from sonic_agents.ppo.config import PPOConfig
+from sonic_agents.ppo.model import make_learner
+from sonic_agents.ppo.play import play
+from sonic_agents.ppo.policy import PolicyAgent, make_policy
+from sonic_agents.ppo.vec_env import PoolVecEnv
+from sonic_agents.runs.run import Run
+
+
+def make(config: PPOConfig, setup: Setup) -> PolicyAgent:
+    return PolicyAgent(make_policy(config.train_params, config.env_params, setup.seed))
+
+
+def rollout_memory(config: PPOConfig, envs: int) -> MemoryNeeds:
+    params, shape = config.train_params, spaces_of(config.env_params).observation_shape
+    frames = params.n_steps * (envs + params.nmixup)
+    return MemoryNeeds(envs, buffer_bytes=frames * math.prod(shape), buffer_key="n_steps")
+
+
+def memory(config: PPOConfig, training: bool) -> MemoryNeeds:
+    return rollout_memory(config, config.train_params.n_envs if training else 1)
+
+
+def train(config: PPOConfig, run: Run) -> None:
+    params = config.train_params
+    with EnvPool(run.levels, config.env_params, params.n_envs) as pool:
+        learner = make_learner(PoolVecEnv(pool, run.advance), params, run.seed)
+        learner.between_chunks = run.stop_request.check
+
+        def update() -> dict[str, float]:
+            learner.set_progress(run.steps / params.max_steps)
+            learner.collect(config.rollout_steps(run.steps_left))
+            learner.train()
+            return learner.statistics
+
+        learner.reset_envs()
+        train_until_done(run, update, learner, pool.exploration)
+
+
+SPEC = AgentSpec(make, PPOConfig, train=train, play=play, memory=memory, family="ppo")

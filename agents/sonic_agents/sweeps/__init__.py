@@ -1,0 +1,1 @@
+"""Trying many settings of one agent, and ranking them on held-out levels."""

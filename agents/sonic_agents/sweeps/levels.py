@@ -1,0 +1,44 @@
+"""The levels that a sweep trains on, and the held-out ones that it ranks on."""
+
+import logging
+from collections.abc import Sequence
+
+from sonic_agents import bundled, registry
+from sonic_agents.config.layers import Source
+from sonic_agents.config.values import Layer
+from sonic_agents.errors import UserError
+from sonic_agents.games.catalog import Level
+from sonic_agents.games.importing import require_roms
+from sonic_agents.games.level_lists import read_levels
+from sonic_agents.runs.resolving import resolve
+
+logger = logging.getLogger(__name__)
+
+_PRACTICE_LISTS = ("practice_tune.csv", "practice_holdout.csv")
+_VALIDATION_LISTS = ("practice_validation.csv", "validation.csv", "test.csv")
+
+
+def choose_levels(agent: str, sources: Sequence[Source]) -> tuple[list[Source], list[Level]]:
+    """The layers that every combination shares, and the levels to rank on."""
+    defaults: Layer = {"log": {"video": False}}
+    config = resolve(agent, sources, with_checkpoint=False)
+    is_given = any("game_states" in each.values.get("env_params", ()) for each in sources)
+    games, held_out = config.env_params.game_states, config.log.eval_games
+    if not held_out and not is_given:
+        games, held_out = _PRACTICE_LISTS
+        defaults["env_params"] = {"game_states": games}
+    elif not held_out and not registry.find_agent(agent).trains:
+        held_out = games
+    elif not held_out:
+        if {level.game for level in read_levels(str(games))} != {"Dasher-Genesis"}:
+            raise UserError("Give --eval-games LIST: held-out levels to rank the settings on.")
+        held_out = "practice_generated.csv"
+    elif not is_given and games == "practice_train.csv":
+        defaults["env_params"] = {"game_states": _PRACTICE_LISTS[0]}
+    logger.info("Ranking on %s.", held_out)
+    levels = read_levels(str(held_out))
+    require_roms(level.game for level in levels)
+    paths = (bundled.GAME_LISTS / name for name in _VALIDATION_LISTS)
+    if any(set(read_levels(path)) & set(levels) for path in paths):
+        logger.warning("This sweep tunes on validation levels, so their scores will flatter it.")
+    return [Source("sweep", defaults), *sources], levels
