@@ -106,6 +106,11 @@ def own_agent_from_training_to_its_image(installed):
     assert served == evaluated and len(set(served)) > 2
 
 
+def test_setup_upgrades_pip_before_it_asks_pytorchs_index():
+    plan = subprocess.check_output(["make", "-n", "-C", ROOT, "setup", "VENV=absent"], text=True)
+    assert plan.index("pip>=23.2.1") < plan.index("torch==")
+
+
 def test_make_passes_its_variables_as_plain_text(tmp_path):
     venv = tmp_path / "venv"
     (venv / "bin").mkdir(parents=True)

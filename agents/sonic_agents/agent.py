@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from sonic_agents.runs.run import Run
 
 Arrays = Mapping[str, np.ndarray]
-Groups = Mapping[str, Arrays]  # Named arrays under `weights`, `adam`, `counts` and so on.
+Groups = Mapping[str, Arrays]  # Named arrays under `weights`, `adam` and so on.
 Figures = Mapping[str, float]  # Numbers to log, such as a loss.
 
 

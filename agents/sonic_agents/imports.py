@@ -1,6 +1,8 @@
 """Loading what `module:name` names, which may be the user's own code."""
 
 import importlib
+import importlib.util
+import inspect
 import re
 import sys
 import sysconfig
@@ -12,6 +14,7 @@ from typing import Any
 from sonic_agents.errors import UserError
 
 _allowed: list[frozenset[str]] = []  # Empty in a process that may load anything.
+_stamps: dict[str, bytes | None] = {}  # The source of each module of the user's, as it was loaded.
 
 
 def is_reference(text: object) -> bool:
@@ -19,11 +22,11 @@ def is_reference(text: object) -> bool:
 
 
 def references_in(value: Any) -> list[str]:
-    """Every `module:name` in some plain data."""
+    """Every `module:name` in some plain data. A setting such as `eps:greedy` names no module."""
     if isinstance(value, Mapping | list | tuple):
         parts = value.values() if isinstance(value, Mapping) else value
         return list(dict.fromkeys(name for part in parts for name in references_in(part)))
-    return [value] if is_reference(value) else []
+    return [value] if is_reference(value) and _exists(value) else []
 
 
 def module_of(reference: str) -> str:
@@ -66,6 +69,8 @@ def load(reference: str, what: str = "function") -> Any:
             f"The module {module} exited as it was imported, by sys.exit({leaving.code!r}). "
             'Put its script under `if __name__ == "__main__":`.'
         ) from None
+    if not module.startswith(("sonic_agents.", "__main__")) and module not in _stamps:
+        _stamps[module] = _stamp(sys.modules[module])
     if found is None:
         hint = " Other processes cannot see a notebook or a script: put it in a module of its own."
         raise UserError(f"The module {module} has no {what} {name}.{hint * (module == '__main__')}")
@@ -98,3 +103,34 @@ def is_library(path: Path) -> bool:
     """Whether a module's file came with Python or was installed, and so is not the user's own."""
     is_installed = {"site-packages", "dist-packages"} & set(path.parts)
     return bool(is_installed) or path.is_relative_to(sysconfig.get_path("stdlib"))
+
+
+def require_arguments(function: Any, count: int, usage: str) -> None:
+    """`usage` says how the user's function or class is called."""
+    try:
+        inspect.signature(function).bind(*[None] * count)
+    except TypeError as error:
+        raise UserError(f"{usage}, but: {error}.") from None
+
+
+def reload_edited() -> None:
+    """A notebook would go on with a module's old code, while new processes import its new."""
+    for name, stamp in list(_stamps.items()):
+        if (module := sys.modules.get(name)) and _stamp(module) != stamp:
+            del sys.modules[name], _stamps[name]
+
+
+def _stamp(module: object) -> bytes | None:
+    path = Path(getattr(module, "__file__", None) or "")
+    return path.read_bytes() if path.is_file() and not is_library(path) else None
+
+
+def _exists(reference: str) -> bool:
+    """Whether its module could be imported. This imports nothing."""
+    top = module_of(reference).partition(".")[0]
+    importlib.invalidate_caches()
+    return bool(
+        top in sys.modules
+        or PathFinder.find_spec(top, [str(Path.cwd())])
+        or importlib.util.find_spec(top)
+    )

@@ -2,7 +2,7 @@
 
 from sonic_agents import imports
 from sonic_agents.agent import AgentSpec
-from sonic_agents.config.sections import OwnConfig
+from sonic_agents.config.sections import Config, OwnConfig
 from sonic_agents.errors import UserError, suggestion
 
 SPECS: dict[str, str | AgentSpec] = {
@@ -28,6 +28,8 @@ SPECS: dict[str, str | AgentSpec] = {
 
 def find_agent(name: str) -> AgentSpec:
     """One of ours, or a user's own `module:SPEC` or `module:play`, which this imports."""
+    if not isinstance(name, str):
+        raise UserError("Give an agent by its name, such as 'ppo' or 'my_module:SPEC'.")
     if name not in SPECS and not imports.is_reference(name):
         hint = f"{suggestion(name, SPECS)} For your own, write my_module:SPEC or my_module:play."
         raise UserError(f"There is no agent called {name}. {hint}")
@@ -36,6 +38,8 @@ def find_agent(name: str) -> AgentSpec:
     if isinstance(found, AgentSpec):
         if not (found.make or found.play):
             raise UserError(f"{name} cannot play: give its AgentSpec a `make` or a `play`.")
+        if not (isinstance(found.config, type) and issubclass(found.config, Config)):
+            raise UserError(f"The config of {name} should be a subclass of AgentConfig.")
         return found
     if isinstance(found, type) or not callable(found):
         raise UserError(
@@ -46,4 +50,4 @@ def find_agent(name: str) -> AgentSpec:
 
 
 def family_of(name: str) -> str:
-    return find_agent(name).family or name
+    return find_agent(name).family or name.replace(".py:", ":")

@@ -67,6 +67,12 @@ def test_it_holds_the_modules_that_the_agent_imports_and_no_others(cli):
     assert Path("second/requirements/agent.txt").read_text() == "scipy>=1\n"
 
 
+def test_a_wrapper_from_a_library_is_installed_and_not_copied(cli):
+    wrapper = "env_params.wrappers=gymnasium.wrappers:NormalizeReward"
+    assert cli("image", "bandit:SPEC", "--set", wrapper, "--out", "out")[0] == 0
+    assert files("out/compo") == ["bandit.py", "image.yaml"]
+
+
 @pytest.mark.parametrize(
     ("arguments", "has_torch"),
     [
@@ -88,6 +94,11 @@ def test_it_has_torch_only_if_the_agent_needs_it(cli, arguments, has_torch):
         ("jerk --out out --include absent", "does not exist"),
         ("jerk --out out --include ..", "inside the working folder"),
         ("jerk --out out --requirements absent", "Cannot read"),
+        ("bandit:SPEC --out out --set env_params.wrappers=typo:W", "needs the module typo"),
+        (
+            "ppo --out out --checkpoint practice --set env_params.wrappers=parts:Crop",
+            "does not fit",
+        ),
         ("dqn:SPEC --out out --checkpoint practice", "a checkpoint of ppo"),
     ],
 )

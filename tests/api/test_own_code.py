@@ -9,6 +9,7 @@ from statistics import fmean
 
 import numpy as np
 import pytest
+import torch
 
 import sonic_agents
 from sonic_agents import registry
@@ -16,6 +17,7 @@ from sonic_agents.api.inputs import config_sources, playing_config
 from sonic_agents.config.env import EnvParams
 from sonic_agents.envs.wrappers import wrap
 from sonic_agents.errors import UserError
+from sonic_agents.networks.encoders import make_encoder
 from sonic_agents.runs.checkpoints import load_checkpoint
 from support.runs import EVOLVE, play_scores, rows, same, settings
 from support.toys import Signs
@@ -201,6 +203,46 @@ def test_a_new_agent_in_the_package_is_one_line(cli, monkeypatch):
     assert [cell.row.steps for cell in plan["validation"] if cell.name == "bandit"] == [20000]
 
 
+def test_a_wrappers_random_numbers_follow_the_seed_and_differ_between_emulators():
+    def first_frames(seed):
+        with sonic_agents.make_vec_env("practice_easy", 2, wrappers="parts:Noise") as envs:
+            return envs.reset(seed=seed)[0]
+
+    frames = first_frames(0)
+    assert (frames == first_frames(0)).all() and (frames[0] != frames[1]).any()
+
+
+def test_a_wrapper_that_ends_episodes_trains_and_is_named_when_it_cannot_play(cli):
+    own = (
+        "--set",
+        "env_params.wrappers=parts:GivesUp",
+        "log.video=true",
+        "agent_params.mode=eps:greedy",
+    )
+    code, _, err = cli("train", "bandit:SPEC", *EASY, *own, "--steps", 12, "--run-dir", "run")
+    assert (code, "If parts:GivesUp ends episodes early" in err) == (0, True), err
+    without = ("--checkpoint", "run", *SHORT, "env_params.wrappers=[]", "--out", "a.bk2")
+    assert cli("record", "bandit.py:SPEC", *without)[0] == 0
+
+
+def test_a_notebook_trains_with_a_module_as_it_is_now():
+    def score(action):
+        text = Path("bandit.py").read_text()
+        Path("fixed.py").write_text(f"{text}\nBandit.act = lambda *_: {action}")
+        short = {"env_params.max_episode_steps": 10}
+        return sonic_agents.train(
+            "fixed:SPEC", games="practice_easy", steps=10, settings=short
+        ).score
+
+    assert score("0") <= 0 < score("1 # RIGHT")
+
+
+def test_a_batch_of_one_frame_does_not_break_a_batch_norm():
+    encoder = make_encoder("parts:Normed", (8, 8, 1))
+    encoder(torch.zeros(1, 8, 8, 1, dtype=torch.uint8)).sum().backward()
+    assert encoder.module.norm.num_batches_tracked == 0
+
+
 BROKEN = """
 from bandit import *
 from dataclasses import replace
@@ -209,6 +251,10 @@ def variant(**methods):
 NO_OBSERVE = variant(observe=None)
 FLAT_STATE = variant(get_state=lambda self: {"table": self.table})
 BAD_ACTION = variant(act=lambda self, _: 6)
+BARE_LOSS = variant(observe=lambda self, _: 0.3)
+NO_SETUP = variant(__init__=lambda self, config: None)
+COUNTS = variant(get_state=lambda self: {"weights": {}, "counts": {}})
+ONLY_PARAMS = replace(SPEC, config=Params)
 BAD_FIGURE = variant(observe=lambda self, _: {"steps": 1})
 """
 
@@ -228,6 +274,11 @@ BAD_FIGURE = variant(observe=lambda self, _: {"steps": 1})
         ("broken:NO_OBSERVE", "lacks observe"),
         ("broken:FLAT_STATE", "groups of NumPy arrays"),
         ("broken:BAD_ACTION", "a whole number below 6"),
+        ("broken:BARE_LOSS", "numbers by name"),
+        ("broken:NO_SETUP", "make.config, setup."),
+        ("broken:COUNTS", "Rename yours"),
+        ("broken:ONLY_PARAMS", "subclass of AgentConfig"),
+        ("bandit:SPEC --set env_params.wrappers=parts:Undeclared", "Undeclared gives .* float64"),
         ("broken:BAD_FIGURE", "its own column steps"),
     ],
 )

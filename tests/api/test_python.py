@@ -16,10 +16,10 @@ from sonic_agents.envs.wrappers import wrap
 from sonic_agents.errors import UserError
 from sonic_agents.games.level_lists import read_levels
 from sonic_agents.loops.episode import play_episode
-from sonic_agents.machine.seeding import seed_globals
 from sonic_agents.reports.folders import read_groups
 from sonic_agents.runs.checkpoints import load_checkpoint, read_description
 from sonic_agents.runs.run import Run
+from sonic_agents.seeding import seed_globals
 from support.runs import rows, same
 
 pytestmark = pytest.mark.usefixtures("one_thread")
@@ -47,9 +47,7 @@ def test_a_notebook_with_an_environment_open_trains_scores_and_loads(cli):
             Path("runs"),
             [["trained on"]],
         )
-        assert env.action_space.contains(
-            sonic_agents.load_agent(run.checkpoint).act(env.reset()[0])
-        )
+        assert env.action_space.contains(sonic_agents.load_agent(run).act(env.reset()[0]))
     words = [f"{key}={value}" for key, value in settings.items()]
     arguments = ("--games", "practice_small.csv", "--steps", 64, "--run-dir", "b")
     assert cli("train", "--set", *words, "log.video=false", "ppo", *arguments)[0] == 0
@@ -108,6 +106,8 @@ def test_ctrl_c_saves_and_then_interrupts(monkeypatch):
         (lambda: sonic_agents.train("jerk"), "has no training"),
         (lambda: sonic_agents.train("ppo", settings={"lr": 1}), "section.key"),
         (lambda: sonic_agents.train("ppo", settings={"train_params.rl": 1}), "unknown key"),
+        (lambda: sonic_agents.train(sonic_agents.AgentSpec()), "by its name"),
+        (lambda: sonic_agents.train("ppo", games=["a", "b"]), "should be a path"),
         (lambda: sonic_agents.evaluate("jerk"), "Give the levels"),
         (lambda: sonic_agents.evaluate("jerk", games="practice_easy", seeds=0), "from 1 to"),
         (lambda: sonic_agents.evaluate("jerk", games="practice_easy", jobs=0), "above 0"),
@@ -129,6 +129,7 @@ def test_seeds_each_get_a_folder_and_resume_together(cli, own_code):
         cli("train", "bandit:SPEC", "--resume", "--run-dir", "all", "--steps", 60, "--seeds", 3)[0]
         == 0
     )
+    assert "add: --seeds 3" in cli("train", "bandit:SPEC", "--resume", "--run-dir", "all")[2]
     logs = [rows(Path(f"all/seed-{seed}/episodes.csv")) for seed in (3, 4, 5)]
     assert [len(log) for log in logs] == [6] * 3 and logs[0] != logs[1] != logs[2]
     assert [len(group.folders) for group in read_groups([Path("all")])[0]] == [3]

@@ -142,7 +142,7 @@ def test_a_checkpoint_needs_no_config_and_remembers_its_levels(cli, train, stand
     assert (code, "was trained with env_params.stack" in err) == (2, True)
 
 
-def test_a_second_list_picks_the_best_checkpoint_and_leaves_training_alone(train, stand_ins):
+def test_held_out_levels_pick_the_best_checkpoint_and_leave_training_alone(train, stand_ins):
     scored = train(
         "run", 160, "--eval-games", "train_spring_yard.csv", "--set", "log.eval_interval=64",
         "--set", "log.eval_episodes=2", "--set", "train_params.lr=0.003",

@@ -10,7 +10,7 @@ import pytest
 import safetensors.numpy
 
 import sonic_agents
-from sonic_agents.errors import RunError
+from sonic_agents.errors import RunError, UserError
 from sonic_agents.games.catalog import Level
 from sonic_agents.games.movies import Movie
 from sonic_agents.runs import provenance
@@ -154,7 +154,7 @@ def test_a_run_that_diverges_says_so_and_saves_only_finite_weights(cli, agent, a
 def test_weights_that_are_not_finite_are_never_committed(cli, monkeypatch):
     def commit_spoilt(run, groups, commit=Run.commit):
         spoilt = {**groups, "weights": {"w": np.array([np.inf])}}
-        with pytest.raises(RunError, match="weights/w is not finite"):
+        with pytest.raises(RunError if run.steps else UserError, match="weights/w"):
             commit(run, spoilt)
         commit(run, groups)
 

@@ -39,6 +39,19 @@ class TwoActions(gym.ActionWrapper):
     def action(self, action):
         return [1, 0][int(action)]
 
+class Undeclared(gym.ObservationWrapper):
+    def observation(self, observation):
+        return observation / 255
+
+class Noise(gym.ObservationWrapper):
+    def observation(self, observation):
+        return np.random.randint(256, size=observation.shape, dtype=np.uint8)
+
+class GivesUp(gym.Wrapper):
+    def step(self, action):
+        *step, truncated, info = self.env.step(action)
+        return *step, truncated or info["length"] >= 4, info
+
 class Floats(gym.Wrapper):
     def __init__(self, env):
         super().__init__(env)

@@ -14,9 +14,11 @@ from sonic_agents.envs.spaces import spaces_of
 from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import Game
 from sonic_agents.games.origins import warn_of_changes
-from sonic_agents.imports import is_reference
+from sonic_agents.imports import is_reference, require_arguments
+from sonic_agents.loops.making import make_agent
 from sonic_agents.machine.memory import check_memory, most_copies
 from sonic_agents.processes import available_cores
+from sonic_agents.runs.checkpoints import load_checkpoint
 from sonic_agents.workers.opening import check_back_end
 
 logger = logging.getLogger(__name__)
@@ -36,11 +38,26 @@ def check_agent(agent: str, config: Config, copies: int = 1, training: bool = Fa
             OwnEncoder(params.cnn, shape)
     if spec.trains and not isinstance(params, LearnerParams):
         raise UserError(f"The config of {agent} should be a subclass of AgentConfig.")
+    if spec.make:
+        require_arguments(spec.make, 2, f"The agent of {agent} is made as make(config, setup)")
     if training and isinstance(params, PoolParams):
         check_back_end(params)
     spec.check(config)
     if spec.trains:
         check_memory(spec.memory(config, training), params, copies)
+
+
+def check_loads(agent: str, config: Config) -> None:
+    """For an agent that will run on another machine: that it can be made, and takes its weights."""
+    spec, on_cpu = registry.find_agent(agent), config.changed("train_params", device="cpu")
+    spaces_of(config.env_params)
+    spec.check(on_cpu)
+    if spec.make:
+        agent_itself = make_agent(
+            spec, on_cpu.changed("train_params", frozen=True, precision="auto"), 0
+        )
+        for path in config.train_params.checkpoints:
+            agent_itself.set_state(load_checkpoint(path).groups)
 
 
 def check_games(games: Sequence[Game], player: tuple[str, Config] | None = None) -> None:

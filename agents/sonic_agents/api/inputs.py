@@ -1,6 +1,7 @@
 """From a command's or a function's arguments to config layers and levels."""
 
 import os
+import reprlib
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
@@ -70,7 +71,13 @@ def setting_sources(settings: Settings | None) -> list[Source]:
 
 
 def as_names(names: Names | None) -> list[str]:
-    return [os.fspath(name) for name in as_list(names)]
+    return [_path_text(name) for name in as_list(names)]
+
+
+def _path_text(name: object) -> str:
+    if not isinstance(name, str | PathLike):
+        raise UserError(f"{reprlib.repr(name)} should be a path, or the name of a bundled file.")
+    return str(os.fspath(name))
 
 
 def playing_config(agent: str, sources: Sequence[Source]) -> Config:
@@ -86,7 +93,7 @@ def playing_config(agent: str, sources: Sequence[Source]) -> Config:
 
 def agent_of(checkpoint: Name) -> str:
     """The agent that wrote a checkpoint, if it is one of ours."""
-    agent = read_description(bundled.checkpoint(os.fspath(checkpoint))).agent
+    agent = read_description(bundled.checkpoint(_path_text(checkpoint))).agent
     if is_reference(agent):
         raise UserError(
             f"{checkpoint} is a checkpoint of {agent}, and a checkpoint never imports code by "
@@ -115,7 +122,7 @@ def level_list(
 ) -> str | None:
     """`games`, or else a list of the one level that `game` and `state` name."""
     if game is None and state is None:
-        return None if games is None else os.fspath(games)
+        return None if games is None else _path_text(games)
     if games is not None:
         raise UserError("Give --games for a list, or --game and --state for one level, not both.")
     names = as_names(checkpoint) if registry.find_agent(agent).trains else []

@@ -16,6 +16,7 @@ from sonic_agents.envs.wrappers import Reset, Step, wrap
 from sonic_agents.errors import ArgumentError, UserError
 from sonic_agents.games.catalog import Catalog
 from sonic_agents.games.rules import BUTTONS
+from sonic_agents.imports import reload_edited
 from sonic_agents.loops.episode import play_episode
 from sonic_agents.loops.making import make_frozen
 from sonic_agents.machine.threads import threads
@@ -89,7 +90,7 @@ def load_agent(
 ) -> LoadedAgent:
     """A checkpoint's agent, with the frame settings and the actions that it trained with.
 
-    It draws its actions from torch's global random numbers, so `torch.manual_seed` repeats them.
+    It leaves the global random numbers alone. For most agents, `torch.manual_seed` repeats a play.
 
     Args:
         checkpoint: a file, a run folder, or `practice` for the one that ships with the package.
@@ -98,6 +99,7 @@ def load_agent(
         seed: for an agent that has random numbers of its own.
         settings: config values. An encoder or wrappers of your own must be named here again.
     """
+    reload_edited()
     agent = agent or agent_of(checkpoint)
     spec = registry.find_agent(agent)
     if spec.make is None:

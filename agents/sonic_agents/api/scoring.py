@@ -27,6 +27,7 @@ from sonic_agents.games.catalog import PLAIN_VARIABLE, Game, Level
 from sonic_agents.games.importing import require_roms
 from sonic_agents.games.level_lists import read_levels
 from sonic_agents.games.origins import own_rule_files
+from sonic_agents.imports import reload_edited
 from sonic_agents.runs.checkpoints import read_description
 from sonic_agents.runs.folder import RunFolder
 from sonic_agents.runs.opening import folder_stem, log_dir
@@ -81,6 +82,7 @@ def evaluate(
         steps: the budget for each level and seed.
         settings: config values, as in `{"train_params.lr": 3e-4}`. They take the place of `--set`.
     """
+    reload_edited()
     if (games := level_list(agent, games, game, state, checkpoint)) is None:
         raise UserError("Give the levels to play: --games LIST, or --game and --state for one.")
     flags = {"games": games, "budget": steps, "checkpoint": checkpoint, "frozen": frozen}

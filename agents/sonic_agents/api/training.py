@@ -18,6 +18,7 @@ from sonic_agents.config.layers import Source, read_stored
 from sonic_agents.config.learner import AgentParams
 from sonic_agents.config.sections import Config
 from sonic_agents.errors import DivergedError, RunError, UserError
+from sonic_agents.imports import reload_edited
 from sonic_agents.loops.on_workers import train_on_workers
 from sonic_agents.loops.stepwise import train_stepwise
 from sonic_agents.runs.folder import RunFolder
@@ -49,6 +50,10 @@ class TrainingResult:
     best_steps: int | None
     curve: Path
     video: Path | None = None
+
+    def __fspath__(self) -> str:
+        """So that a result can be given wherever a checkpoint can."""
+        return str(self.checkpoint)
 
     @property
     def episodes(self) -> "pd.DataFrame":
@@ -100,6 +105,7 @@ def train(
         agent: one of ours, or your own as `module:SPEC`.
         settings: config values, as in `{"train_params.lr": 3e-4}`. They take the place of `--set`.
     """
+    reload_edited()
     require_training(agent)
     games = level_list(agent, games, game, state, checkpoint)
     flags = {"games": games, "eval_games": eval_games, "steps": steps, "checkpoint": checkpoint}
@@ -205,6 +211,12 @@ def _open(
     # An empty folder is what a run leaves if it is killed in its first instant.
     if not resume or (path and path.is_dir() and RunFolder(path).is_unused):
         return start_run(agent, resolve(agent, sources), path, name, check)
+    if (
+        path
+        and not RunFolder(path).is_run
+        and (count := len(list(path.glob("seed-*/config.yaml"))))
+    ):
+        raise UserError(f"{path} holds several seeds. To go on with them, add: --seeds {count}")
     if path:
         return resume_run(agent, RunFolder(path), sources, check)
     parent = log_dir(resolve(agent, sources, with_checkpoint=False))
@@ -231,11 +243,15 @@ def _result(run: Run) -> TrainingResult:
     )
 
 
-def _film(run: Run) -> Path:
+def _film(run: Run) -> Path | None:
     """The best of a few episodes on the first level."""
     from sonic_agents.reports.filming import film, write_movie
 
     config = run.config.changed("train_params", weights_path=(str(run.folder.last),))
     path = run.folder.path / "video.mp4"
-    write_movie(film(run.agent, config, run.levels[0], episodes=3), path)
+    try:
+        write_movie(film(run.agent, config, run.levels[0], episodes=3), path)
+    except UserError as error:
+        logger.warning("The run has no video: %s", error)
+        return None
     return path

@@ -5,10 +5,10 @@ import shlex
 from pathlib import Path
 
 from sonic_agents import registry
+from sonic_agents.api.checks import check_loads
 from sonic_agents.cli import options
 from sonic_agents.images.context import write_context
 from sonic_agents.imports import module_of
-from sonic_agents.runs.checkpoints import load_checkpoint
 
 logger = logging.getLogger(__name__)
 
@@ -39,12 +39,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     config, out = options.playing_config(args), args.out.expanduser()
     spec = registry.find_agent(args.agent)
-    spec.check(config)
-    if spec.trains:
-        for path in config.train_params.checkpoints:
-            load_checkpoint(path)
-        if not config.train_params.checkpoints:
-            logger.warning("With no --checkpoint, the agent will learn each level from scratch.")
+    check_loads(args.agent, config)
+    if spec.trains and not config.train_params.checkpoints:
+        logger.warning("With no --checkpoint, the agent will learn each level from scratch.")
     requirements = args.requirements.expanduser() if args.requirements else None
     write_context(args.agent, config, out, requirements, args.include)
     name = re.sub("[^a-z0-9]+", "-", module_of(args.agent).lower()).strip("-")

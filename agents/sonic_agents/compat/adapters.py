@@ -19,7 +19,10 @@ class _TwoArguments:
     """An agent whose `set_state` also takes `adam_stats`, which the loops now apply themselves."""
 
     def __init__(self, agent: Any) -> None:
-        self.get_state, self._agent = agent.get_state, agent
+        self._agent = agent
+
+    def get_state(self) -> Groups:
+        return {name: group for name, group in self._agent.get_state().items() if name != "counts"}
 
     def set_state(self, groups: Groups) -> None:
         is_old = len(inspect.signature(self._agent.set_state).parameters) > 1

@@ -12,6 +12,7 @@ from sonic_agents.envs.pool import Mailbox
 from sonic_agents.envs.wrappers import SampleLevels, wrap
 from sonic_agents.games.catalog import Level
 from sonic_agents.processes import yield_to_parent
+from sonic_agents.seeding import seed_globals
 
 
 def open_game(
@@ -32,6 +33,10 @@ class PoolWorker:
         self._mailbox = Mailbox(memory, self._env.observation_space.shape or ())
 
     def reset(self, seed: int | None) -> list[Any]:
+        if seed is not None:
+            seed_globals(
+                seed
+            )  # A user's wrapper may draw from them, and forks begin with the same.
         self._mailbox.observation[:] = self._env.reset(seed=seed)[0]
         self._length = 0
         return [self._game.level, self._game.info()]

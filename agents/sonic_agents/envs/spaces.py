@@ -1,7 +1,6 @@
 """What an agent sees and chooses among, once any wrappers of the user's have had their say."""
 
-import inspect
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
@@ -24,18 +23,38 @@ class _Unplayed(gym.Env):
         self.action_space = gym.spaces.Discrete(spaces.actions)
 
 
+class _Checked(gym.ObservationWrapper):
+    """Goes above the user's wrappers. Floats would be stored as bytes, and so as black frames."""
+
+    def __init__(self, env: gym.Env, names: str) -> None:
+        super().__init__(env)
+        self._names, self._space = names, env.observation_space
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+        try:
+            return super().reset(seed=seed, options=options)
+        except UserError as error:
+            raise UserError(
+                f"{error} If {self._names} ends episodes early, play without it: "
+                "--set env_params.wrappers=[]"
+            ) from None
+
+    def observation(self, observation: Any) -> np.ndarray:
+        frames = np.asarray(observation)
+        if (frames.shape, frames.dtype) != (self._space.shape, self._space.dtype):
+            raise UserError(
+                f"env_params.wrappers: {self._names} gives observations {frames.shape} of "
+                f"{frames.dtype}, but the observation_space is {self._space}."
+            )
+        return np.ascontiguousarray(frames)
+
+
 def wrap_in_own(env: gym.Env, params: EnvParams) -> gym.Env:
     for name in params.wrappers:
         kind = imports.load_class(name, gym.Wrapper, "env_params.wrappers")
-        try:
-            inspect.signature(kind).bind(env)
-        except TypeError as error:
-            raise UserError(
-                f"env_params.wrappers: {name} is made as Class(env), but {error}. "
-                "Name a subclass that supplies its other arguments."
-            ) from None
+        imports.require_arguments(kind, 1, f"env_params.wrappers: {name} is made as Class(env)")
         env = kind(env)
-    return env
+    return _Checked(env, " or ".join(params.wrappers)) if params.wrappers else env
 
 
 def spaces_of(params: EnvParams) -> Spaces:

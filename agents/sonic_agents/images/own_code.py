@@ -4,6 +4,7 @@ import ast
 import importlib.util
 import sys
 from collections.abc import Iterable, Iterator
+from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,8 +33,11 @@ def find_own_code(references: Iterable[str]) -> OwnCode:
         waiting += [parent] * bool(parent)
         if not (path := _file_of(name)):
             continue  # It is a name inside a module, a folder with no __init__.py, or optional.
-        if top not in named and is_library(path):
+        if is_library(path) and (top not in named or _is_from_an_index(top)):
             code.libraries.add(top)
+        elif is_library(path) and name == top and path.name == "__init__.py":
+            code.files[Path(top)] = path.parent  # The user's own package, with its data files.
+            waiting += _imported_by(path, name)
         elif path.suffix != ".py":
             raise UserError(f"{path} is compiled for this machine. Install it by --requirements.")
         else:
@@ -42,6 +46,12 @@ def find_own_code(references: Iterable[str]) -> OwnCode:
             code.files[place / path.name if is_package else place.with_suffix(".py")] = path
             waiting += _imported_by(path, name if is_package else parent)
     return code
+
+
+def _is_from_an_index(top: str) -> bool:
+    """pip leaves direct_url.json with what it has installed from a folder, a file or git."""
+    names = metadata.packages_distributions().get(top, ())
+    return any(metadata.distribution(name).read_text("direct_url.json") is None for name in names)
 
 
 def _file_of(name: str) -> Path | None:

@@ -4,7 +4,7 @@ from sonic_agents.agent import Agent, AgentSpec, Groups, Setup
 from sonic_agents.config.sections import Config
 from sonic_agents.envs.spaces import spaces_of
 from sonic_agents.errors import UserError
-from sonic_agents.machine.seeding import keeping_random_state, seed_globals
+from sonic_agents.seeding import keeping_random_state, seed_globals
 
 
 def make_agent(

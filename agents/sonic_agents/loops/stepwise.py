@@ -1,6 +1,7 @@
 """The default training: one environment, and an agent that observes each step."""
 
 import copy
+import reprlib
 from statistics import fmean
 from typing import Any
 
@@ -11,6 +12,7 @@ from sonic_agents.config.learner import LearnerParams
 from sonic_agents.envs.pads import choice_number
 from sonic_agents.envs.pool import EnvPool
 from sonic_agents.envs.wrappers import Reset, Step
+from sonic_agents.errors import UserError
 from sonic_agents.loops.episode import play_episode
 from sonic_agents.loops.making import make_agent
 from sonic_agents.loops.training import train_until_done
@@ -49,8 +51,15 @@ class Trainee:
         self._run, self._figures = run, dict[str, float]()
 
     def observe(self, transition: Transition) -> None:
-        if figures := self.agent.observe(transition):
+        if (figures := self.agent.observe(transition)) is None:
+            return
+        try:
             self._figures.update({str(name): float(value) for name, value in figures.items()})
+        except (AttributeError, TypeError, ValueError):
+            raise UserError(
+                "observe should return None, or numbers by name as in {'loss': 0.3}, but it "
+                f"returned {reprlib.repr(figures)}."
+            ) from None
 
     def end_update(self) -> Figures:
         """With no held-out levels, the best checkpoint is that of the best recent episodes."""

@@ -72,10 +72,16 @@ def _checked_state(agent: Stateful) -> Groups:
         isinstance(groups, Mapping)
         and "weights" in groups
         and all(isinstance(group, Mapping) and "/" not in name for name, group in groups.items())
-        and all(isinstance(array, np.ndarray | np.generic) for array in flatten(groups).values())
+        and all(_is_numeric(array) for array in flatten(groups).values())
     ):
         raise UserError(
-            "get_state should return groups of NumPy arrays, as in {'weights': {'table': array}}. "
-            "For a torch network, use sonic_agents.networks.state.get_groups."
+            "get_state should return groups of NumPy arrays of numbers, as in {'weights': "
+            "{'table': array}}. For a torch network, use sonic_agents.networks.state.get_groups."
         )
+    if "counts" in groups:
+        raise UserError("get_state: the group `counts` is the exploration bonuses'. Rename yours.")
     return groups
+
+
+def _is_numeric(array: object) -> bool:
+    return isinstance(array, np.ndarray | np.generic) and array.dtype.kind in "biuf"

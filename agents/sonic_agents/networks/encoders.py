@@ -1,6 +1,5 @@
 """Convolutional encoders from stacked frames to features."""
 
-import inspect
 from contextlib import nullcontext
 
 import torch
@@ -93,12 +92,7 @@ class OwnEncoder(nn.Module):
     def __init__(self, name: str, shape: tuple[int, ...], bfloat16: bool = False) -> None:
         super().__init__()
         kind = imports.load_class(name, nn.Module, "train_params.cnn")
-        try:
-            inspect.signature(kind).bind(shape)
-        except TypeError as error:
-            raise UserError(
-                f"train_params.cnn: {name} is made as Class(shape), but {error}."
-            ) from None
+        imports.require_arguments(kind, 1, f"train_params.cnn: {name} is made as Class(shape)")
         self.module, self._half = kind(tuple(shape)), bfloat16
         try:
             with torch.no_grad():
@@ -117,8 +111,9 @@ class OwnEncoder(nn.Module):
         return frames.round().to(torch.uint8) if frames.is_floating_point() else frames
 
     def forward(self, frames: Tensor) -> Tensor:
-        if self.module.training != torch.is_grad_enabled():
-            self.module.train(torch.is_grad_enabled())
+        is_learning = torch.is_grad_enabled() and len(frames) > 1  # One frame has no variance.
+        if self.module.training != is_learning:
+            self.module.train(is_learning)
         with torch.autocast(frames.device.type, torch.bfloat16) if self._half else nullcontext():
             return self.module(self.prepare(frames)).float()
 

@@ -1,6 +1,7 @@
 """Pathfinder on one unseen level."""
 
 import importlib.util
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,6 +13,9 @@ from sonic_agents.contest.maps import MAP_FILE
 from sonic_agents.errors import UserError
 from sonic_agents.pathfinder.agent import Pathfinder
 from sonic_agents.pathfinder.config import PathfinderConfig, read_pads
+from sonic_agents.runs.checkpoints import read_description
+
+logger = logging.getLogger(__name__)
 
 
 def play(env: gym.Env, config: PathfinderConfig, checkpoints: Sequence[Path]) -> None:
@@ -40,6 +44,16 @@ def check(config: PathfinderConfig) -> None:
         raise UserError(f"pathfinder takes one checkpoint as its prior, not {count}.")
     if count and not importlib.util.find_spec("torch"):
         raise UserError("A prior needs torch, which is not installed. Give --checkpoint none.")
+    for path in config.train_params.checkpoints:
+        from sonic_agents.pathfinder.prior import prior_config
+
+        prior_config(path, config.train_params.cnn)
+        if names := read_description(path).settings["env_params"].get("wrappers"):
+            logger.warning(
+                "%s was trained with %s, which a prior does not use. It is of no help if that "
+                "changed the frames or the actions.",
+                *(path, " and ".join(names)),
+            )
 
 
 SPEC = AgentSpec(config=PathfinderConfig, play=play, check=check, prior="ppo", episodes_to_show=60)

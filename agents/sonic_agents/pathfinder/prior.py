@@ -21,6 +21,14 @@ from sonic_agents.runs.resolving import resolve
 _MISMATCH = 0.1  # An action's support for a move falls by this factor for each button that differs.
 
 
+def prior_config(path: Path, cnn: str | None) -> PPOConfig:
+    named = {"weights_path": str(path), **({"cnn": cnn} if cnn else {})}
+    values: Layer = {"train_params": named, "env_params": {"wrappers": []}}
+    config = resolve("ppo", [Source(str(path), values)])
+    assert isinstance(config, PPOConfig)
+    return config
+
+
 class Prior:
     """It judges a move by its first buttons, with the frame settings that the policy trained on."""
 
@@ -31,10 +39,7 @@ class Prior:
         first_buttons: Sequence[Sequence[str]],
         cnn: str | None = None,
     ) -> None:
-        named = {"weights_path": str(path), **({"cnn": cnn} if cnn else {})}
-        values: Layer = {"train_params": named, "env_params": {"wrappers": []}}
-        config = resolve("ppo", [Source(str(path), values)])
-        assert isinstance(config, PPOConfig)
+        config = prior_config(path, cnn)
         params = config.env_params
         self._policy: Any = make_policy(config.train_params, params, 0)
         set_weights(self._policy, load_checkpoint(path).group("weights"))

@@ -113,6 +113,8 @@ def read_description(path: Path, agent: str | None = None) -> Description:
     path = bundled.in_run_folder(path)
     if not path.is_file():
         hint = " It is a folder, but not a run's that has saved one." * path.is_dir()
+        for seed in sorted(path.glob("seed-*"))[:1]:
+            hint = f" It holds several runs: name one, such as {seed}."
         raise UserError(f"There is no checkpoint file {path}.{hint}")
     try:
         with safetensors.safe_open(path, "numpy") as file:

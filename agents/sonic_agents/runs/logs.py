@@ -8,7 +8,6 @@ from statistics import fmean
 from typing import Any
 
 from sonic_agents.envs.pool import Episode
-from sonic_agents.errors import UserError
 from sonic_agents.files import keep_copy, write_whole
 from sonic_agents.games.catalog import Level
 from sonic_agents.runs.dashboards import HELD_OUT, Dashboard, tag_of
@@ -26,6 +25,7 @@ _PROGRESS_COLUMNS = {
     "episodes": int,
     "steps_per_second": float | None,
 }
+RESERVED_COLUMNS = frozenset(_PROGRESS_COLUMNS)
 _COLUMNS: dict[str, Kinds] = {
     "episodes": _EPISODE_COLUMNS,
     "progress": _PROGRESS_COLUMNS,
@@ -111,10 +111,6 @@ class Logs:
 
     def progress(self, steps: int, values: Mapping[str, float]) -> None:
         """Add a row. `values` holds the times, and whatever else the agent measures."""
-        for name in values.keys() & {"steps", "episodes", "score_mean", "length_mean"}:
-            raise UserError(
-                f"progress.csv has its own column {name}. Log yours under another name."
-            )
         row = {
             "steps": steps,
             "score_mean": self.score_mean,

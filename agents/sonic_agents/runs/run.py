@@ -12,12 +12,12 @@ from sonic_agents import registry
 from sonic_agents.agent import Groups
 from sonic_agents.config.sections import Config
 from sonic_agents.envs.pool import Episode
-from sonic_agents.errors import DivergedError
+from sonic_agents.errors import DivergedError, UserError
 from sonic_agents.games.catalog import Level
 from sonic_agents.runs.checkpoints import Checkpoint, Description, first_not_finite, save_checkpoint
 from sonic_agents.runs.dashboards import open_dashboards
 from sonic_agents.runs.folder import RunFolder
-from sonic_agents.runs.logs import Logs
+from sonic_agents.runs.logs import RESERVED_COLUMNS, Logs
 from sonic_agents.runs.stopping import StopRequest
 
 logger = logging.getLogger(__name__)
@@ -124,6 +124,10 @@ class Run:
         self.on_step()
 
     def log_progress(self, values: Mapping[str, float]) -> None:
+        for name in values.keys() & RESERVED_COLUMNS:
+            raise UserError(
+                f"progress.csv has its own column {name}. Log yours under another name."
+            )
         self.locate()
         now = (self.steps, self.seconds)
         speed = (now[0] - self._last_row[0]) / max(now[1] - self._last_row[1], 1e-9)
@@ -150,6 +154,10 @@ class Run:
         Whenever the run then stops, steps that were taken but not yet learnt from do not count.
         """
         if name := first_not_finite(groups):
+            if not self.steps:
+                raise UserError(
+                    f"A checkpoint holds only finite numbers, but {name} starts with others."
+                )
             raise DivergedError(f"{name} is not finite after step {self.steps:,}")
         description = Description.model_construct(
             agent=self.agent,

@@ -31,9 +31,10 @@ def write_ranking(path: Path, keys: Sequence[str], results: Iterable[Ranked]) ->
         [rank, *map(_cell, result.combination.values()), *result.score, result.problem]
         for rank, result in enumerate(ranking, 1)
     ]
-    if path.exists() and not path.read_bytes().startswith(format_rows([header]).encode()):
+    text = format_rows([header, *rows]).encode()
+    if path.exists() and path.read_bytes() != text:
         keep_copy(path, "earlier")
-    write_whole(path, format_rows([header, *rows]))
+    write_whole(path, text)
     return ranking
 
 

@@ -97,6 +97,8 @@ class Sweep:
         self._trains = registry.find_agent(self.agent).trains
         if self.trials:
             require_optuna()
+        if not self._trains and "env_params.max_episode_steps" in self.space:
+            raise UserError("Scores under unlike env_params.max_episode_steps cannot be ranked.")
         if self.path.is_file():
             raise UserError(f"--run-dir {self.path} is a file.")
         self._shared, self._held_out = choose_levels(self.agent, self.sources)
@@ -175,7 +177,8 @@ class Sweep:
             section: {key: value for key, value in keys.items() if references_in(value)}
             for section, keys in config.checkpoint_settings().items()
         }
-        named["env_params"]["max_episode_steps"] = config.env_params.max_episode_steps
+        shared = resolve(self.agent, self._shared, with_checkpoint=False)  # Alike for every row.
+        named["env_params"]["max_episode_steps"] = shared.env_params.max_episode_steps
         flags: dict[str, Any] = {
             "checkpoint": folder.last,
             "seed": params.seed,

@@ -11,7 +11,7 @@ import numpy as np
 def seed_globals(seed: int) -> None:
     """So that an agent which draws from them is repeatable with no work of its own."""
     random.seed(seed)
-    np.random.seed(seed)
+    np.random.seed(seed % 2**32)
     if torch := sys.modules.get("torch"):
         torch.manual_seed(seed)
 
