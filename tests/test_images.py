@@ -23,7 +23,7 @@ def test_the_groups_cover_the_projects_dependencies():
 
 def test_dependencies_are_found_however_the_toml_is_laid_out(monkeypatch):
     Path("p.toml").write_text("[project]\ndependencies=['a>=1', # \"c>=0\"\n 'b>=2,<3']")
-    monkeypatch.setitem(install.GROUPS, "some", "b a")
+    monkeypatch.setitem(install.GROUPS, "some", ["b", "a"])
     assert install.requirements(Path("p.toml"), ["some"]) == ["b>=2,<3", "a>=1"]
 
 

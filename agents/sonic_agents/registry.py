@@ -34,7 +34,7 @@ def find_agent(name: str) -> AgentSpec:
         hint = f"{suggestion(name, SPECS)} For your own, write my_module:SPEC or my_module:play."
         raise UserError(f"There is no agent called {name}. {hint}")
     entry = SPECS.get(name, name)
-    found = imports.load(entry, "AgentSpec or function") if isinstance(entry, str) else entry
+    found = imports.load(entry, "function or AgentSpec") if isinstance(entry, str) else entry
     if isinstance(found, AgentSpec):
         if not (found.make or found.play):
             raise UserError(f"{name} cannot play: give its AgentSpec a `make` or a `play`.")

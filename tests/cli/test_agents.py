@@ -41,7 +41,8 @@ def command(agent, name, steps, *more):
 
 @pytest.mark.parametrize("agent", registry.SPECS)
 def test_each_agent_has_a_preset_and_an_image(cli, agent):
-    has_preset = (bundled.CONFIGS / f"{agent}.yaml").exists()
+    names = (agent, registry.family_of(agent))
+    has_preset = any((bundled.CONFIGS / f"{name}.yaml").exists() for name in names)
     assert has_preset or not registry.find_agent(agent).trains
     assert cli("config", agent)[0] == cli("config", agent, "--test-time")[0] == 0
     root = Path(__file__).parents[2]

@@ -138,7 +138,7 @@ def test_a_level_that_the_checkpoint_trained_on_is_flagged(evaluate, cli):
     [
         ("mine:play --set agent_params.fault=reset", 2, "forbids a reset"),
         ("mine:play --set agent_params.fault=crash", 1, "ZeroDivisionError"),
-        ("mine:nothing", 2, "has no function nothing"),
+        ("mine:nothing", 2, "has no function or AgentSpec nothing"),
         ("nowhere:play", 2, "needs the module nowhere"),
         ("jerk --checkpoint one.csv", 2, "takes no checkpoint"),
         ("ppo --frozen", 2, "give --checkpoint"),

@@ -118,8 +118,8 @@ def test_every_key_of_every_preset_is_some_agents():
         assert {(name, key) for name, keys in preset.items() for key in keys} <= known, path
 
 
-@pytest.mark.parametrize(("agent", "place"), [("es", "env_id"), ("mine:play", "agent_params")])
-def test_aliases_that_expand_without_bound_are_refused(cli, agent, place):
+@pytest.mark.parametrize(("agent", "place"), [("es", "env_id"), ("bandit:SPEC", "agent_params")])
+def test_aliases_that_expand_without_bound_are_refused(cli, own_code, agent, place):
     lists = ["&a0 [x]", *(f"&a{n + 1} [{', '.join([f'*a{n}'] * 9)}]" for n in range(30))]
     for value in (f"[{', '.join(lists)}]", "&a [*a]"):
         text = f"config: {{}}\n{place}:\n  key: {value}\n"

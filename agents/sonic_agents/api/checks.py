@@ -60,6 +60,11 @@ def check_loads(agent: str, config: Config) -> None:
             agent_itself.set_state(load_checkpoint(path).groups)
 
 
+def uses_torch(config: Config) -> bool:
+    """Call it once the agent's module has been imported. A user's may reach torch through ours."""
+    return isinstance(config.train_params, NetworkParams) or "torch" in sys.modules
+
+
 def check_games(games: Sequence[Game], player: tuple[str, Config] | None = None) -> None:
     """Before play: refuse buttons that a pad lacks, and warn of whatever is not as it seems."""
     if player and ((spec := registry.find_agent(player[0])).trains or spec.prior):
@@ -79,7 +84,7 @@ def plan_jobs(agent: str, config: Config, wanted: int | None, trials: int) -> tu
     if not wanted and 0 < (most := most_copies(spec.memory(config, False))) < jobs:
         logger.info("The free memory holds %d of %d jobs at once.", most, jobs)
         jobs = most
-    if "torch" not in sys.modules:
+    if not uses_torch(config):
         return jobs, []
     from sonic_agents.machine.gpus import job_devices
 

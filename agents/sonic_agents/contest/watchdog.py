@@ -56,6 +56,7 @@ def ending_new_processes() -> Iterator[None]:
         yield
     finally:
         end_descendants(os.getpid(), before)
+        psutil.wait_procs(set(psutil.Process().children(recursive=True)) - before, timeout=5)
         _adopt_orphans(False)
 
 

@@ -18,6 +18,7 @@ from string import Template
 
 import sonic_agents
 from sonic_agents import bundled, registry
+from sonic_agents.api.checks import uses_torch
 from sonic_agents.config.sections import Config
 from sonic_agents.errors import UserError
 from sonic_agents.files import PARTIAL_SUFFIX, read_text, write_whole
@@ -81,12 +82,11 @@ def write_context(
 
 
 def _needs_torch(agent: str, config: Config, libraries: set[str]) -> bool:
-    """An agent of the user's may also reach torch through one of our modules."""
     spec = registry.find_agent(agent)
     if agent in registry.SPECS:
         return spec.trains or bool(spec.prior and config.train_params.checkpoints)
     has_ours = any(_is_our_network(path) for path in config.train_params.checkpoints)
-    return has_ours or "torch" in libraries or "torch" in sys.modules
+    return has_ours or "torch" in libraries or uses_torch(config)
 
 
 def _is_our_network(path: Path) -> bool:

@@ -1,20 +1,25 @@
-"""Joint PPO: one policy, on a pool of emulators that draw their levels from a list."""
+"""Joint PPO: one policy, on a pool of emulators that draw their levels from a list.
+
+torch is imported only when it is needed, so that reading the default config stays quick.
+"""
 
 import math
+from collections.abc import Sequence
+from pathlib import Path
 
-from sonic_agents.agent import AgentSpec, MemoryNeeds, Setup
+import gymnasium as gym
+
+from sonic_agents.agent import Agent, AgentSpec, MemoryNeeds, Setup
 from sonic_agents.envs.pool import EnvPool
 from sonic_agents.envs.spaces import spaces_of
 from sonic_agents.loops.training import train_until_done
 from sonic_agents.ppo.config import PPOConfig
-from sonic_agents.ppo.model import make_learner
-from sonic_agents.ppo.play import play
-from sonic_agents.ppo.policy import PolicyAgent, make_policy
-from sonic_agents.ppo.vec_env import PoolVecEnv
 from sonic_agents.runs.run import Run
 
 
-def make(config: PPOConfig, setup: Setup) -> PolicyAgent:
+def make(config: PPOConfig, setup: Setup) -> Agent:
+    from sonic_agents.ppo.policy import PolicyAgent, make_policy
+
     return PolicyAgent(make_policy(config.train_params, config.env_params, setup.seed))
 
 
@@ -29,6 +34,9 @@ def memory(config: PPOConfig, training: bool) -> MemoryNeeds:
 
 
 def train(config: PPOConfig, run: Run) -> None:
+    from sonic_agents.ppo.model import make_learner
+    from sonic_agents.ppo.vec_env import PoolVecEnv
+
     params = config.train_params
     with EnvPool(run.levels, config.env_params, params.n_envs) as pool:
         learner = make_learner(PoolVecEnv(pool, run.advance), params, run.seed)
@@ -42,6 +50,12 @@ def train(config: PPOConfig, run: Run) -> None:
 
         learner.reset_envs()
         train_until_done(run, update, learner, pool.exploration)
+
+
+def play(env: gym.Env, config: PPOConfig, checkpoints: Sequence[Path]) -> None:
+    from sonic_agents.ppo.play import play
+
+    play(env, config, checkpoints)
 
 
 SPEC = AgentSpec(make, PPOConfig, train=train, play=play, memory=memory, family="ppo")
