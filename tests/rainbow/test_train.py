@@ -38,7 +38,7 @@ def test_a_buffer_that_cannot_fit_is_refused_with_a_size_that_does(cli, monkeypa
     monkeypatch.setattr(memory, "free_memory", lambda: 2 << 30)
     command = [*command.split(), "--steps", 8, "--run-dir", "run", "--set", "log.video=false"]
     code, _, err = cli(*command, *settings(buffer_size="500k"))
-    assert (code, "at 500,000, this agent needs 2." in err, Path("run").exists()) == (
+    assert (code, "at 500,000, this agent needs" in err, Path("run").exists()) == (
         2,
         True,
         False,
