@@ -1,3 +1,4 @@
+import json
 import logging
 import shutil
 import sys
@@ -75,6 +76,27 @@ def cli(capsys):
         return (code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def no_workers(monkeypatch):
+    """Tasks run in this process, which saves each run the seconds that a worker takes to start."""
+    from sonic_agents.workers import emulator, local, pool, tasks
+
+    class Inline(pool.Pool):
+        def run(self, batch):
+            self.while_waiting()
+            sent = [(task.name, json.dumps(task.arguments), task.payload.data) for task in batch]
+            results = [tasks.execute(name, json.loads(text), data) for name, text, data in sent]
+            return [
+                pool.checked(r._replace(values=json.loads(json.dumps(r.values)))) for r in results
+            ]
+
+        def close(self):
+            while emulator._open:
+                emulator._open.pop().close()
+
+    monkeypatch.setattr(local, "LocalPool", lambda params, size: Inline(params))
 
 
 @pytest.fixture

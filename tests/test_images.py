@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 import yaml
 
+from sonic_agents import registry
+
 ROOT = Path(__file__).parents[1]
 spec = importlib.util.spec_from_file_location("install", ROOT / "docker" / "install.py")
 install = importlib.util.module_from_spec(spec)
@@ -48,34 +50,26 @@ def test_make_contest_builds_and_runs_the_referee_on_that_platform_too():
     assert services["referee"]["platform"] == "linux/amd64"
 
 
+SCRIPTED = ["jerk", "simple", "random", "pathfinder --checkpoint none"]
+
+
 @pytest.mark.parametrize(
-    ("agent", "absent"),
+    ("agents", "absent"),
     [
-        ("jerk", "stable_retro torch cv2 rich pandas"),
-        ("pathfinder --checkpoint none", "stable_retro torch cv2 rich pandas"),
-        *(
-            (agent, "stable_retro rich pyxdelta")
-            for agent in (
-                "pathfinder",
-                "ppo",
-                "rainbow",
-                "actor-critic",
-                "maml",
-                "es",
-                "cerl",
-                "reward-evolution",
-            )
-        ),
+        (SCRIPTED, "stable_retro torch cv2 rich pandas"),
+        ([name for name in registry.SPECS if name not in SCRIPTED], "stable_retro rich pyxdelta"),
     ],
 )
-def test_play_gets_as_far_as_the_socket_without_what_its_image_lacks(agent, absent):
+def test_play_gets_as_far_as_the_socket_without_what_its_image_lacks(agents, absent):
+    commands = [f"play {name} --socket-dir s --wait 0.01" for name in agents]
     script = (
         f"import sys; sys.modules.update(dict.fromkeys({absent.split()}));"
-        "from sonic_agents.cli.main import main; main(sys.argv[1:])"
+        "from sonic_agents.cli.main import main; [main(line.split()) for line in sys.argv[1:]]"
     )
-    command = [sys.executable, "-c", script, "play", *agent.split()]
-    command += ["--socket-dir", "s", "--wait", "0.1"]
-    assert "No referee started" in subprocess.run(command, capture_output=True, text=True).stderr
+    result = subprocess.run(
+        [sys.executable, "-c", script, *commands], capture_output=True, text=True
+    )
+    assert result.stderr.count("No referee started") == len(agents), result.stderr
 
 
 def test_the_generated_files_are_up_to_date():

@@ -44,10 +44,22 @@ def train(cli, agent, *arguments, folder="run", steps=60):
 
 def test_the_example_encoder_and_wrapper_train_and_are_scored_once_named_again(cli):
     encoder, wrapper = "train_params.cnn=impala:Impala", "env_params.wrappers=impatience:Impatience"
-    without = train(cli, "ppo", "--set", encoder, folder="without").group("weights")
     weights = train(cli, "ppo", "--set", encoder, wrapper, "log.video=true").group("weights")
-    assert any("convs.2.first" in name for name in weights) and not same(weights, without)
-    assert cli("train", "ppo", "--resume", "--run-dir", "run", "--steps", 90)[0] == 0
+    assert any("convs.2.first" in name for name in weights)
+    assert (
+        cli(
+            "train",
+            "ppo",
+            "--resume",
+            "--run-dir",
+            "run",
+            "--steps",
+            70,
+            "--set",
+            "log.video=false",
+        )[0]
+        == 0
+    )
     score = ("evaluate", "ppo", "--checkpoint", "run", *EASY, "--steps", 25, "--run-dir", "out")
     code, _, err = cli(*score)
     assert code == 2

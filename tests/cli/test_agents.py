@@ -53,6 +53,7 @@ def test_each_agent_has_a_preset_and_an_image(cli, agent):
 
 
 @pytest.mark.parametrize("agent", CASES)
+@pytest.mark.usefixtures("no_workers")
 def test_train_resume_evaluate_and_record(cli, agent):
     for name, more in {"a": (), "b": ("--eval-games", "practice_easy"), "c": ("--seed", 1)}.items():
         code, _, err = cli(*command(agent, name, 48, *more))

@@ -27,6 +27,7 @@ def generations(name):
 
 
 @pytest.mark.parametrize("agent", ["ars", "ga", "nsr-es", "reward-evolution"])
+@pytest.mark.usefixtures("no_workers")
 def test_a_resume_changes_nothing(cli, agent):
     train = ("train", agent, *EVOLVE[agent], "--run-dir")
     assert cli(*train, "rough", "--steps", 250)[0] == 0
@@ -67,6 +68,7 @@ def test_losing_a_worker_and_being_killed_change_nothing(cli):
         ("reward-evolution", {"term_limits": "{x: 1}"}),
     ],
 )
+@pytest.mark.usefixtures("no_workers")
 def test_train_resume_evaluate_and_record(cli, agent, forbidden):
     second = ("--eval-games", "Dasher-Genesis/DuneZone.Act3")
     code, _, err = cli("train", agent, *EVOLVE[agent], *second, "--steps", 200, "--run-dir", "run")
@@ -193,6 +195,7 @@ def test_2018s_files_mean_what_they_meant(cli):
         assert (code, f"the command line wins: {agent}" in err) == (0, True)
 
 
+@pytest.mark.usefixtures("no_workers")
 def test_a_2018_file_trains(cli, stand_ins):
     old = file_2018({"episodes_per_batch": 2, "episode_cutoff_mode": 40}, **NSR_2018)
     assert cli("train", "nsr-es", "--config", old, "--steps", 200, "--run-dir", "run")[0] == 0

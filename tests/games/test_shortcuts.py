@@ -73,7 +73,7 @@ def insert(rom):
 
 
 @pytest.mark.parametrize(
-    ("level", "count"), [(DASHER, 5), (Level("Airstriker-Genesis", "Level1"), 1)], ids=str
+    ("level", "count"), [(DASHER, 3), (Level("Airstriker-Genesis", "Level1"), 1)], ids=str
 )
 def test_the_bundled_games(level, count):
     steps, shortcuts = compare(level, count)

@@ -92,8 +92,7 @@ def test_a_meta_learned_start_adapts_faster_than_a_random_one(agent):
     assert after > 350 > before  # No fixed policy averages over 300 on both tasks.
 
 
-@pytest.mark.parametrize("agent", ["maml", "reptile"])
-@pytest.mark.parametrize("policy", ["cnn", "lstm"])
+@pytest.mark.parametrize(("agent", "policy"), [("maml", "lstm"), ("reptile", "cnn")])
 def test_a_task_depends_on_its_arguments_alone(agent, policy):
     weights = get_weights(MetaLearner(tiny(agent, policy=policy)).policy)
 

@@ -38,11 +38,10 @@ def alone(cli):
     return run
 
 
-def test_two_local_workers_give_what_one_does_and_scores_are_logged(cli, alone):
-    assert cli(*MAML, "--steps", 216, "--run-dir", "two", "--workers", 2)[0] == 0
-    assert same(outcome("two"), alone(216))
-    assert Path("two/episodes.csv").read_text() == Path("alone/episodes.csv").read_text()
-    progress = rows(Path("two/progress.csv"))
+@pytest.mark.usefixtures("no_workers")
+def test_scores_before_and_after_adapting_are_logged(alone):
+    alone(216)
+    progress = rows(Path("alone/progress.csv"))
     assert [row["steps"] for row in progress] == ["72", "144", "216"]
     assert all(float(row["score_before"]) != float(row["score_after"]) for row in progress)
 
@@ -71,6 +70,7 @@ def test_over_pyro_it_outlasts_losing_every_worker_and_a_killed_learner(fleet, c
     steps = 72 * (updates() + 1)
     assert cli(*resume, "--steps", steps)[0] == 0
     assert same(outcome("run"), alone(steps))
+    assert Path("run/episodes.csv").read_text() == Path("alone/episodes.csv").read_text()
 
 
 def test_on_a_ray_cluster_of_two_nodes(alone, stand_ins):
@@ -89,6 +89,7 @@ def test_on_a_ray_cluster_of_two_nodes(alone, stand_ins):
     assert same(outcome("ray"), alone(144))
 
 
+@pytest.mark.usefixtures("no_workers")
 def test_it_starts_from_joint_ppo_but_not_from_rainbow(cli):
     cli("train", "ppo", *TINY, "--steps", 32, "--run-dir", "ppo", *settings(cnn="openai1"))
     cli("train", "rainbow", "--steps", 1, "--run-dir", "q", "--set", "log.video=false")

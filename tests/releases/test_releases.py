@@ -54,6 +54,9 @@ def test_every_public_name_imports_from_where_it_was(stored):
         missing += [f"{module}.{name}" for name in names if not hasattr(old, name)]
         assert not hasattr(old, "never_there")
     assert missing == []
+    assert {"resolve", "read_file"} <= set(
+        importlib.import_module("sonic_agents.runs.layers").__all__
+    )
 
 
 def test_an_agent_written_from_its_guide_learns_what_todays_does(

@@ -97,6 +97,7 @@ def test_going_back_to_an_earlier_checkpoint_keeps_the_later_logs(resume):
 
 
 @pytest.mark.parametrize("agent", ["ppo", "es"])
+@pytest.mark.usefixtures("no_workers")
 def test_a_renamed_folder_is_followed(cli, monkeypatch, agent):
     def save_and_rename(run, save=Run.save):
         save(run)

@@ -126,11 +126,15 @@ def _add_old_names(module: ModuleType) -> None:
     old = module.__name__.removeprefix(f"{_PACKAGE}.")
 
     def find(name: str) -> Any:
+        if name == "__all__":  # For `import *`.
+            homes = [importlib.import_module(f"{_PACKAGE}.{new}") for new in MOVED.get(old, ())]
+            names = {name for home in (module, *homes) for name in vars(home)}
+            return [name for name in names.union(RENAMED.get(old, ())) if name[0] != "_"]
         places = [] if name.startswith("__") else [f"{new}:{name}" for new in MOVED.get(old, ())]
         for place in filter(None, [RENAMED.get(old, {}).get(name), *places]):
             new_module, _, new_name = place.partition(":")
-            if new_name in (names := vars(importlib.import_module(f"{_PACKAGE}.{new_module}"))):
-                return names[new_name]
+            if new_name in (home := vars(importlib.import_module(f"{_PACKAGE}.{new_module}"))):
+                return home[new_name]
         raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
 
     vars(module)["__getattr__"] = find
