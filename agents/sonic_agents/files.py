@@ -1,8 +1,8 @@
 """Reading text as people save it, and writing files so that nothing is half written or lost."""
 
-import codecs
 import fcntl
 import itertools
+import json
 import logging
 import os
 import shutil
@@ -12,14 +12,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import chardet
+from bs4.dammit import UnicodeDammit
 
 from sonic_agents.errors import RunError, UserError
 
 logger = logging.getLogger(__name__)
 
 PARTIAL_SUFFIX = ".partial"
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _PADDING = "\0\x1a"  # What a power cut, or an old Windows program, leaves at the end of a file.
 _BLOCK_BYTES = 1 << 16
 
@@ -38,10 +37,8 @@ def read_text(path: Path, max_bytes: int) -> str:
         raise UserError(f"{path} is a workbook or an archive. Save it as CSV or plain text.")
     if max(size, len(data)) > max_bytes:
         raise UserError(f"{path} is over the limit of {max_bytes // 1024:,} KiB for such a file.")
-    unpadded = data.rstrip(_PADDING.encode())
-    unpadded += bytes(-len(unpadded) % 4) * data.startswith(codecs.BOM_UTF32_LE)  # Its own zeros.
-    found = chardet.detect(unpadded, max_bytes=max_bytes, include_encodings=_ENCODINGS)["encoding"]
-    if not found or "\0" in (text := data.decode(found, "replace").rstrip(_PADDING)):
+    decoded = UnicodeDammit(data, user_encodings=[json.detect_encoding(data), "cp1252"])
+    if "\0" in (text := (decoded.unicode_markup or "").rstrip(_PADDING)):
         raise UserError(f"{path} is not a text file.")
     return text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
 

@@ -23,6 +23,8 @@ SAVED_AS = {
     "utf-16 tabs": CLEAN.replace(",", "\t").encode("utf-16"),
     "utf-16 without a mark": CLEAN.encode("utf-16-be"),
     "windows-1252 title": ("Niveaux d\u2019été\n" + CLEAN).encode("cp1252"),
+    "terminal colours in a comment": f"# \x1b[1mmine\x1b[0m\n{CLEAN}",
+    "padded by a power cut": CLEAN.replace(",", ",\xa0").encode("cp1252") + bytes(500),
     "upper case": CLEAN.upper(),
     "spaces": CLEAN.replace(",", " ,\xa0 "),
     "empty rows": "\n,\n" + CLEAN.replace("\n", "\n,,\n\n"),

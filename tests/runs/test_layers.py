@@ -64,6 +64,12 @@ def test_a_file_from_a_windows_editor(config, encoding):
     assert (found["exp_type"], found["exp_const"]) == (["x"], [0.005])
 
 
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("text", ["{}", "# é\n", "# 🙂\n"])
+def test_a_file_of_a_few_characters(config, text, encoding):
+    assert config("--config", write("a.yaml", text.encode(encoding))) == config()
+
+
 def test_a_list_beside_the_config_is_found(config):
     name = write("there/a.yaml", "env_params: {game_states: mine.csv}")
     shutil.copy(bundled.GAME_LISTS / "all.csv", "there/mine.csv")
