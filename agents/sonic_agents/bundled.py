@@ -9,6 +9,8 @@ _PACKAGE = Path(__file__).resolve().parent
 _ROOT = _PACKAGE / "_bundled" if (_PACKAGE / "_bundled").is_dir() else _PACKAGE.parents[1]
 CONFIGS = _ROOT / "configs"
 GAME_LISTS = _ROOT / "game_lists"
+# The lists of levels that are for scoring alone.
+TEST_LISTS = ("practice_validation.csv", "validation.csv", "test.csv", "leaderboard.csv")
 PRACTICE_CHECKPOINT = _ROOT / "checkpoints" / "practice.safetensors"
 
 

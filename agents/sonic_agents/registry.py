@@ -8,6 +8,8 @@ from sonic_agents.errors import UserError, suggestion
 SPECS: dict[str, str | AgentSpec] = {
     "pathfinder": "sonic_agents.pathfinder.play:SPEC",
     "ppo": "sonic_agents.ppo.agent:SPEC",
+    "imitation": "sonic_agents.imitation.agent:SPEC",
+    "alphazero": "sonic_agents.alphazero.agent:SPEC",
     "rainbow": "sonic_agents.rainbow.agent:SPEC",
     "actor-critic": "sonic_agents.actor_critic.agent:SPEC",
     "maml": "sonic_agents.meta.agent:MAML",

@@ -3,12 +3,16 @@ import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 
 from sonic_agents import make_env
+from sonic_agents.games.movies import read_bk2
+from sonic_agents.games.rules import BUTTONS
+from support.consoles import lua_game
 from support.runs import TINY, start, wait_for
 
 
@@ -38,16 +42,48 @@ def shows_the_start(screen, state):
     return lambda: (screen() == first).all(axis=2).mean() > 0.95
 
 
-def test_a_person_plays_by_keyboard(screen):
-    with start("watch", "--state", "DuneZone.Act2", "--scale", 1) as watch:
+def press(*words):
+    subprocess.run(["xdotool", "mousemove", "99", "99", *words], check=True)
+
+
+def test_play_is_recorded_and_a_moment_is_saved_as_a_start(screen, store):
+    Path("mine.bk2").write_text("an earlier recording")
+    with start("watch", "--state", "DuneZone.Act2", "--scale", 1, "--out", "mine.bk2") as watch:
         try:
-            wait_for(shows_the_start(screen, "DuneZone.Act2"))
-            subprocess.run(["xdotool", "mousemove", "99", "99", "keydown", "Right"], check=True)
-            assert float(watch.stdout.readline().split()[1]) > 200  # Runs into the first hazard.
-            subprocess.run(["xdotool", "keyup", "Right", "key", "Escape"], check=True)
+            wait_for(at_start := shows_the_start(screen, "DuneZone.Act2"))
+            press("keydown", "Right")
+            wait_for(lambda: not at_start())
+            press("key", "s")
+            score = float(watch.stdout.readline().split()[1])
+            assert score > 200  # It runs into the first hazard.
+            wait_for(at_start)
+            wait_for(lambda: not at_start())
+            press("keyup", "Right", "key", "Escape")
             assert watch.wait(30) == 0
         finally:
             watch.kill()
+    assert Path("mine.bk2").read_text() == "an earlier recording"
+    whole, cut_short = (read_bk2(Path(f"mine-{n}.bk2")).plain_score() for n in (2, 3))
+    assert whole == pytest.approx(score, abs=0.1) and 0 < cut_short <= whole
+    with make_env("Dasher-Genesis", "DuneZone.Act2.Saved1", variables=True) as env:
+        variables = env.reset()[1]
+    assert variables["x"] > variables["start_x"] and variables["zone"] == 1
+
+
+def test_a_game_with_no_state_starts_from_power_on_and_gets_its_first(screen, own_games, store):
+    (lua_game(own_games) / "Level1.state").unlink()
+    with start("watch", "--game", "Mine-Genesis", "--scale", 1, "--out", "a.bk2") as watch:
+        try:
+            wait_for(lambda: screen().any())
+            press("keydown", "Return", "sleep", "0.3", "keyup", "Return", "key", "s")
+            wait_for((store / "Mine-Genesis" / "Saved1.state").exists)
+            press("key", "Escape")
+            assert watch.wait(30) == 0
+        finally:
+            watch.kill()
+    assert 1 << BUTTONS.index("START") in read_bk2(Path("a.bk2")).pads
+    with make_env("Mine-Genesis") as env:
+        assert env.level.state == "Saved1" and env.reset()[0].any()
 
 
 def test_an_agent_plays_in_the_window(screen, cli, one_thread):

@@ -16,6 +16,7 @@ from sonic_agents.config.values import as_list
 from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import CONTEST_GAMES, Catalog, Level
 from sonic_agents.games.importing import require_roms
+from sonic_agents.games.seed_ranges import first_level
 from sonic_agents.imports import is_reference
 from sonic_agents.runs.checkpoints import read_description
 from sonic_agents.runs.resolving import resolve
@@ -25,6 +26,7 @@ _PRACTICE_GAME = "Dasher-Genesis"
 FLAGS = {
     "games": ("env_params", "game_states"),
     "eval_games": ("log", "eval_games"),
+    "movies": ("train_params", "movies"),
     "steps": ("train_params", "max_steps"),
     "budget": ("env_params", "budget"),
     "socket_dir": ("env_params", "socket_dir"),
@@ -104,7 +106,8 @@ def agent_of(checkpoint: Name) -> str:
 
 def chosen_level(game: str | None, state: str | None, checkpoints: Sequence[Path]) -> Level:
     """What `game` and `state` leave open comes from the levels that a checkpoint trained on."""
-    catalog, known = Catalog(), read_description(checkpoints[0]).levels if checkpoints else []
+    catalog, trained_on = Catalog(), read_description(checkpoints[0]).levels if checkpoints else []
+    known = [first_level(name) for name in trained_on]
     names = [game] if game else [*(level.game for level in known), _PRACTICE_GAME]
     games = [catalog.game(name) for name in dict.fromkeys(names)]
     found = next((each for each in games if state and each.match_state(state)), games[0])

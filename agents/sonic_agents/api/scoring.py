@@ -27,6 +27,7 @@ from sonic_agents.games.catalog import PLAIN_VARIABLE, Game, Level
 from sonic_agents.games.importing import require_roms
 from sonic_agents.games.level_lists import read_levels
 from sonic_agents.games.origins import own_rule_files
+from sonic_agents.games.seed_ranges import covered
 from sonic_agents.imports import reload_edited
 from sonic_agents.runs.checkpoints import read_description
 from sonic_agents.runs.folder import RunFolder
@@ -110,7 +111,7 @@ def evaluate_from(
     check_games(games, (agent, config))
     jobs, devices = plan_jobs(agent, config, jobs, len(set(levels)) * seeds)
     check_agent(agent, config, jobs)
-    trained_on = _trained_on(agent, config)
+    trained_on = _trained_on(agent, config, levels)
     evaluation = protocol.Evaluation(agent, config, levels, seeds, seconds, devices)
     if path is None:
         path = RunFolder.fresh(log_dir(config), f"scores-{folder_stem(agent)}").path
@@ -135,10 +136,10 @@ def evaluate_from(
     return EvaluationResult(folders[-1], scores, flags, mean, overall.standard_error)
 
 
-def _trained_on(agent: str, config: Config) -> set[Level]:
+def _trained_on(agent: str, config: Config, levels: Sequence[Level]) -> set[Level]:
     spec = registry.find_agent(agent)
     paths = config.train_params.checkpoints if spec.trains or spec.prior else []
-    return {level for path in paths for level in read_description(path).levels}
+    return covered((name for path in paths for name in read_description(path).levels), levels)
 
 
 def _levels_of(levels: Sequence[Level], games: Sequence[Game]) -> set[Level]:

@@ -85,6 +85,7 @@ def train(
     game: str | None = None,
     state: str | None = None,
     eval_games: Name | None = None,
+    movies: Names | None = None,
     steps: int | str | None = None,
     checkpoint: Names | None = None,
     seed: int | str | None = None,
@@ -110,7 +111,7 @@ def train(
     games = level_list(agent, games, game, state, checkpoint)
     flags = {"games": games, "eval_games": eval_games, "steps": steps, "checkpoint": checkpoint}
     sources = config_sources(
-        agent, config, settings, seed=seed, device=device, workers=workers, **flags
+        agent, config, settings, seed=seed, device=device, workers=workers, movies=movies, **flags
     )
     path = None if run_dir is None else Path(run_dir).expanduser()
     return train_from(agent, sources, path, exp_name, resume, quiet)
@@ -140,7 +141,11 @@ def train_from(
 
         levels = len(set(run.levels))
         logger.info(
-            "Training %s on %d level%s, in %s", agent, levels, "s" * (levels > 1), run.folder.path
+            "Training %s on %s level%s, in %s",
+            agent,
+            f"{levels:,}",
+            "s" * (levels > 1),
+            run.folder.path,
         )
         try:
             with show_training(run, quiet):
@@ -227,7 +232,7 @@ def _result(run: Run) -> TrainingResult:
     from sonic_agents.reports.curves import plot_curve  # It is slow to import.
 
     if unplayed := run.logs.unplayed(run.levels):
-        counts = (len(unplayed), len(set(run.levels)))
+        counts = (len(unplayed), len(run.logs.named(run.levels)))
         logger.warning("%d of %d levels have no finished episode: give more --steps.", *counts)
     best_steps, best_score = run.best or (None, None)
     return TrainingResult(

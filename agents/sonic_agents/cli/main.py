@@ -23,6 +23,7 @@ COMMANDS = {
     "serve": "referee one level over gym-remote",
     "nameserver": "run the name server that Pyro5 workers register with",
     "worker": "run a Pyro5 worker",
+    "solve": "finish a level by search over save states, and write it as .bk2 or a video",
     "record": "write an agent's episode as MP4, GIF or .bk2, or replay a .bk2",
     "watch": "show an agent live in a window, or play by keyboard",
     "report": "write one HTML page, and PNGs, about training and evaluation folders",

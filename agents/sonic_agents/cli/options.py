@@ -130,6 +130,13 @@ def add_training_arguments(
     add("--games", metavar="LIST", help="the levels to train on: a CSV file or a bundled name")
     add_level_arguments(parser)
     add("--eval-games", metavar="LIST", help="held-out levels to score on")
+    add(
+        "--movies",
+        nargs="+",
+        action="extend",
+        metavar="PATH",
+        help="for imitation: .bk2 files, or folders",
+    )
     add("--steps", metavar="N", help="environment steps in all, such as 50000, 1e6 or 500k")
     add("--checkpoint", nargs="+", metavar="FILE", help="weights to start from, or a run folder")
     add("--workers", metavar="N|URL", help="local processes, pyro://HOST:PORT or ray://HOST:PORT")

@@ -1,12 +1,17 @@
 import argparse
+import itertools
 import logging
 import math
+from pathlib import Path
 
 from sonic_agents.cli import options, showing
 from sonic_agents.contest.referee import Budget, Referee
 from sonic_agents.envs.contest import ContestEnv
 from sonic_agents.envs.window import Window
-from sonic_agents.reports.filming import perform
+from sonic_agents.errors import UserError
+from sonic_agents.files import check_writable
+from sonic_agents.games.movies import Movie
+from sonic_agents.reports.filming import check_output, perform, write_movie
 from sonic_agents.reports.window import play_by_keyboard
 
 logger = logging.getLogger(__name__)
@@ -17,15 +22,29 @@ EXAMPLE = "sonic-agents watch pathfinder --state DuneZone.Act2"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     showing.add_arguments(parser, "default: 3")
     parser.add_argument("--episodes", type=options.count, default=math.inf, metavar="N")
-    parser.epilog = "With no agent and no checkpoint, you play."
+    parser.add_argument(
+        "--out", "-o", type=Path, metavar="FILE", help="record your play as .bk2, .mp4 or .gif"
+    )
+    parser.epilog = "With no agent and no checkpoint, you play. "
 
 
 def run(args: argparse.Namespace) -> None:
+    out = args.out.expanduser() if args.out else None
+    if out:
+        if args.agent or args.checkpoint:
+            raise UserError("--out records your own play. For an agent's: sonic-agents record")
+        check_output(out)
+        check_writable(out)
     player = showing.choose_agent(args) if args.agent or args.checkpoint else None
     level = showing.choose_level(args, player)
 
     def report(score: float) -> None:
         print(f"score {score:.1f}", flush=True)
+
+    def record(movie: Movie) -> None:
+        if out:
+            write_movie(movie, path := _unused(out))
+            logger.info("Recorded in %s", path)
 
     with Window(f"sonic-agents: {level}", args.scale or 3) as window:
         if player:
@@ -37,6 +56,13 @@ def run(args: argparse.Namespace) -> None:
             perform(agent, config, referee)
         else:
             logger.info(
-                "Arrows move, Space jumps, Down with Space charges a dash, and Escape quits."
+                "Arrows move, Space jumps, Down with Space charges a dash, Enter is START, "
+                "S saves a new start, and Escape quits."
             )
-            play_by_keyboard(window, level, args.episodes, report)
+            play_by_keyboard(window, level, args.episodes, report, record)
+
+
+def _unused(path: Path) -> Path:
+    """`path`, or else the first of name-2, name-3 and so on that is free. Play cannot be redone."""
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
+    return next(each for each in itertools.chain([path], numbered) if not each.exists())

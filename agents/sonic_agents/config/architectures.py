@@ -35,6 +35,9 @@ ARCHITECTURES: dict[str, Architecture] = {
     "nature": Architecture(_NATURE, False, 512, "relu"),
     "openai1": Architecture((Conv(32, 3, 2),) * 4, True, 256, "elu"),
     "openai2": Architecture((Conv(32, 6, 2),) * 4, True, 256, "elu"),
+    "sharp": Architecture(
+        (Conv(32, 4, 4), Conv(32, 3, 1), Conv(64, 4, 2)), False, 256, "relu", normalized=True
+    ),
     "small": Architecture((Conv(16, 8, 4), Conv(32, 4, 2)), False, 256, "relu"),
     "tiny": Architecture((Conv(8, 8, 4), Conv(16, 4, 3)), False, 32, "relu"),
 }

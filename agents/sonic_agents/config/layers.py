@@ -155,6 +155,10 @@ def _check_keys(kind: type[Config], source: Source) -> None:
         for key in (key for key in keys if known[section] and key not in known[section]):
             if key == "workers":
                 raise UserError(f"{source.name}: this agent does not train on a pool of workers.")
+            if key == "movies" and "routes" in known[section]:
+                raise UserError(
+                    f"{source.name}: ppo takes movies as --set train_params.routes=PATH."
+                )
             if (whole := key.partition(".")[0]) in known[section]:
                 raise UserError(f"{source.name}: give {section}.{whole} whole, not a part of it.")
             match = nearest(key, full_names)

@@ -88,6 +88,8 @@ class Config(Section):
     checkpoint_defaults: ClassVar[Mapping[str, tuple[str, ...]]] = {}
     # The `train_params` that shape the rest of a checkpoint, which a resume may not change.
     resume_keys: ClassVar[tuple[str, ...]] = ()
+    # It trains on the levels of its `movies`. A level list only chooses among those.
+    needs_movies: ClassVar[bool] = False
     # Which of 2018's files it reads, and under which agent's name. See `files_2018`.
     reads_2018: ClassVar[str | None] = None
 
@@ -106,6 +108,11 @@ class Config(Section):
     def actions(self) -> Sequence[Sequence[str]]:
         """The combinations of buttons that the config has the agent press."""
         return self.env_params.actions
+
+    @property
+    def movies(self) -> Sequence[str]:
+        """The .bk2 files and folders that training needs. They become `Run.recordings`."""
+        return ()
 
     def checkpoint_settings(self) -> Layer:
         values = self.model_dump(mode="json")

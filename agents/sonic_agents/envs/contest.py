@@ -1,5 +1,6 @@
 """A game under the contest's rules, as a Gymnasium environment."""
 
+from array import array
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from numbers import Integral, Real
@@ -44,6 +45,7 @@ class ContestEnv(gym.Env[np.ndarray, np.ndarray]):
     """One level of a game. `make_env` describes the arguments.
 
     `reset(options={"level": level})` moves to another level, of any game on the same console.
+    The option `saved` is (what `save` gave, some pads): the episode starts after those pads.
     With `hosted`, the emulator runs in a child process, where a crash is only an exception.
     If `on_frame` is set, it is given the pad and the picture of every frame, skipped ones too.
     `pads` holds the pad of each frame of the episode so far, which is enough to replay it.
@@ -97,9 +99,15 @@ class ContestEnv(gym.Env[np.ndarray, np.ndarray]):
         super().reset(seed=seed)
         self._playing = False
         level = Level(*(options or {}).get("level", self.level))
-        self._emulator.start(level)
-        self.level, self._playing, self._steps = level, True, 0
-        self.pads = []
+        if options and "saved" in options:
+            saved, pads = options["saved"]
+            self._emulator.restore(saved)
+            self._emulator.advance(pads)
+            level, self.pads = saved.level, [*array("H", saved.pads), *pads]
+        else:
+            self._emulator.start(level)
+            self.pads = []
+        self.level, self._playing, self._steps = level, True, len(self.pads) // self.frames_per_step
         return self._observe(), self.info()
 
     def step(self, action: np.ndarray) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
@@ -131,6 +139,10 @@ class ContestEnv(gym.Env[np.ndarray, np.ndarray]):
     def skip_next_picture(self) -> None:
         """Let the next `step` return the old frame again, unless it ends the episode."""
         self._skips_picture = True
+
+    def save(self) -> SavedGame:
+        """The part of `clone_state` that `reset` needs. It needs no picture."""
+        return self._emulator.save()
 
     def clone_state(self) -> Snapshot:
         """The console, the reward script, the step count and the sticky frames, as they are now."""

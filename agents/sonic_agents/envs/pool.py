@@ -13,6 +13,8 @@ import gymnasium as gym
 import numpy as np
 
 from sonic_agents.config.env import EnvParams
+from sonic_agents.config.starts import StartParams
+from sonic_agents.envs.curriculum import Curriculum, Start
 from sonic_agents.envs.exploration import Exploration
 from sonic_agents.envs.spaces import spaces_of
 from sonic_agents.forking import Forker
@@ -55,7 +57,8 @@ class Mailbox:
     def __init__(self, memory: np.ndarray, shape: tuple[int, ...]) -> None:
         frames, self.screen = np.split(memory[self._HEADER :], [-_SCREEN_BYTES])
         self.observation, self.final_observation = frames.reshape(2, *shape)
-        self.action, self._result = memory[:8].data.cast("q"), memory[8 : self._HEADER].data
+        self.action, self._result = memory[:8].data.cast("q"), memory[24 : self._HEADER].data
+        self.next_start = memory[8:24].view(np.int64)  # A `Start`.
 
     @classmethod
     def bytes_for(cls, shape: tuple[int, ...]) -> int:
@@ -75,7 +78,8 @@ class EnvPool:
     do not depend on which process was quicker, and they outlast a process that dies. Such a process
     is replaced; its episode is truncated at its last frame and is not scored.
 
-    `options` are further arguments for each `ContestEnv`.
+    `options` are further arguments for each `ContestEnv`. A `curriculum` chooses where episodes
+    start. Those from a save state are not among a step's `episodes`.
 
     Attributes:
         starts: for each environment, its episode's level by name, and any variables at its start.
@@ -89,7 +93,9 @@ class EnvPool:
         params: EnvParams,
         size: int,
         options: Mapping[str, Any] | None = None,
+        curriculum: Curriculum | None = None,
     ) -> None:
+        self.curriculum, self._chosen_starts = curriculum, [Start()] * size
         self.size, self.params, self.spaces = size, params, spaces_of(params)
         shape = self.spaces.observation_shape
         self.exploration = Exploration(params.bonuses)
@@ -97,11 +103,15 @@ class EnvPool:
         self.statistics: dict[int, dict[str, float]] = {}
         self.variables: dict[int, dict[str, int]] = {}
         self._frames_per_step = (options or {}).get("frames_per_step", FRAMES_PER_STEP)
-        arguments = {
+        arguments: dict[str, Any] = {
             "levels": list(levels),
             "params": params.model_dump(mode="json"),
             "options": dict(options or {}),
         }
+        if curriculum:
+            keys = set(StartParams.model_fields)
+            arguments["starts"] = curriculum.params.model_dump(mode="json", include=keys)
+            arguments["routes"] = curriculum.routes
         opener, memory_bytes = "sonic_agents.envs.pool_worker:open_game", Mailbox.bytes_for(shape)
         self._forker = Forker(opener, arguments, memory_bytes, child_environment())
         self._children = [self._forker.child() for _ in range(size)]
@@ -226,9 +236,15 @@ class EnvPool:
         if self._is_closed:
             raise gym.error.ClosedEnvironmentError("This environment is closed.")
 
-    def _begin(self, index: int, level: list[str], variables: dict[str, int]) -> None:
+    def _begin(
+        self, index: int, level: list[str], variables: dict[str, int], start: list[int]
+    ) -> None:
         self._levels[index], self._start_times[index] = Level(*level), time.monotonic()
         self.starts[index] = {"level": str(self._levels[index]), **variables}
+        if self.curriculum:
+            self._chosen_starts[index] = Start(*start)
+            self.curriculum.begin(index, Start(*start))
+            self._mailboxes[index].next_start[:] = self.curriculum.draw()
 
     def _reply(self, index: int) -> Any:
         try:
@@ -239,14 +255,17 @@ class EnvPool:
     def _record(self, step: PoolStep, index: int, reply: list[Any] | None) -> None:
         mailbox, level = self._mailboxes[index], self._levels[index]
         reward, terminated, truncated, score, length, step.steps[index] = mailbox.result()
-        observation, (variables, next_start) = mailbox.observation, reply or (None, None)
+        observation, (variables, has_failed, next_start) = mailbox.observation, reply or [None] * 3
         if variables:
             self.variables[index] = variables
         if next_start:
             observation = step.final_observations[index] = mailbox.final_observation.copy()
-            step.episodes.append(Episode(level, score, length))
-            seconds = time.monotonic() - self._start_times[index]
-            self.statistics[index] = {"r": score, "l": length, "t": seconds}
+            if self.curriculum:
+                self.curriculum.end(self._chosen_starts[index], has_failed)
+            if not self._chosen_starts[index].is_saved:
+                step.episodes.append(Episode(level, score, length))
+                seconds = time.monotonic() - self._start_times[index]
+                self.statistics[index] = {"r": score, "l": length, "t": seconds}
             step.terminated[index], step.truncated[index] = terminated, truncated
             self._failures[index] = 0
             self._begin(index, *next_start)

@@ -19,9 +19,12 @@ _KEYS = {
     "A": (pygame.K_z,),
     "B": (pygame.K_x, pygame.K_SPACE),
     "C": (pygame.K_c,),
+    "START": (pygame.K_RETURN,),
+    "SELECT": (pygame.K_TAB,),
 }
 # The Atari's and the PC Engine's buttons.
-_LIKE = {"BUTTON": "B", "II": "B", "I": "A", "III": "C"}
+_LIKE = {"BUTTON": "B", "II": "B", "I": "A", "III": "C", "RUN": "START", "RESET": "START"}
+_SAVE_KEY = pygame.K_s
 
 
 class WindowClosed(BaseException):
@@ -29,7 +32,11 @@ class WindowClosed(BaseException):
 
 
 class Window:
-    """As a context, it ends quietly when the window is closed or Escape is pressed."""
+    """As a context, it ends quietly when the window is closed or Escape is pressed.
+
+    Attributes:
+        wants_save: S was pressed while the last picture was shown.
+    """
 
     def __init__(self, title: str, scale: int = 3) -> None:
         try:
@@ -43,6 +50,7 @@ class Window:
             raise UserError("There is no display for a window. Write a video: sonic-agents record")
         pygame.display.set_caption(title)
         self._scale, self._clock = scale, pygame.time.Clock()
+        self.wants_save = False
 
     def __enter__(self) -> "Window":
         return self
@@ -70,7 +78,9 @@ class Window:
         screen.blit(pygame.transform.scale(image, screen.get_size()), (0, 0))
         pygame.display.flip()
         self._clock.tick(FRAMES_PER_SECOND)
+        self.wants_save = False
         for event in pygame.event.get():
+            self.wants_save |= event.type == pygame.KEYDOWN and event.key == _SAVE_KEY
             if event.type == pygame.QUIT or (
                 event.type == pygame.KEYDOWN and event.key == pygame.K_ESCAPE
             ):

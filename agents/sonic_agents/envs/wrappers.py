@@ -13,10 +13,12 @@ from sonic_agents.envs.exploration import Exploration
 from sonic_agents.envs.pads import action_pads, buttons_of, choice_number
 from sonic_agents.envs.spaces import wrap_in_own
 from sonic_agents.games.catalog import Level
-from sonic_agents.games.rules import FULL_WIDTH_REWARD
+from sonic_agents.games.rules import is_finish
 
 Reset = tuple[Any, dict[str, Any]]
 Step = tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]
+# In the `info` of a reset to a save state: the episode's score by then, and its highest.
+SAVED_START = "saved_start"
 
 
 class SampleLevels(gym.Wrapper):
@@ -40,8 +42,9 @@ class RecordScore(gym.Wrapper):
     """Puts the episode's `score` and `length` so far in `info`, before wrappers reshape them."""
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Reset:
-        self._score, self._length = 0.0, 0
-        return self.env.reset(seed=seed, options=options)
+        observation, info = self.env.reset(seed=seed, options=options)
+        self._score, self._length = info.get(SAVED_START, (0.0, 0.0))[0], 0
+        return observation, info
 
     def step(self, action: Any) -> Step:
         observation, reward, terminated, truncated, info = self.env.step(action)
@@ -66,8 +69,9 @@ class AllowBacktracking(gym.Wrapper):
     """Pays only for new ground, so that going left is free."""
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Reset:
-        self._total = self._best = 0.0
-        return self.env.reset(seed=seed, options=options)
+        observation, info = self.env.reset(seed=seed, options=options)
+        self._total, self._best = info.get(SAVED_START, (0.0, 0.0))
+        return observation, info
 
     def step(self, action: Any) -> Step:
         observation, reward, terminated, truncated, info = self.env.step(action)
@@ -87,14 +91,15 @@ class ShapeReward(gym.Wrapper):
         self._weight, self._costs = weight, (retreat_cost, step_cost, death_cost)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Reset:
-        self._score = 0.0
-        return self.env.reset(seed=seed, options=options)
+        observation, info = self.env.reset(seed=seed, options=options)
+        self._score = info.get(SAVED_START, (0.0, 0.0))[0]
+        return observation, info
 
     def step(self, action: Any) -> Step:
         observation, reward, terminated, truncated, info = self.env.step(action)
         lost, self._score = max(0.0, self._score - info["score"]), info["score"]
         # A contestant is not told of a death. It is an end that comes short of the level's.
-        died = terminated and self._score < FULL_WIDTH_REWARD
+        died = terminated and not is_finish(self._score, float(reward))
         cost = sum(rate * n for rate, n in zip(self._costs, (lost, 1, died), strict=True))
         return observation, self._weight * float(reward) - cost, terminated, truncated, info
 

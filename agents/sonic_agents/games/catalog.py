@@ -25,6 +25,7 @@ CONTEST_GAMES = (
     "SonicTheHedgehog2-Genesis",
     "SonicAndKnuckles3-Genesis",
 )
+POWER_ON = "PowerOn"  # Every game has this level, which needs no save state.
 MAX_SEED = 999_999_999
 
 
@@ -109,6 +110,11 @@ class Game:
             raise UserError(f"{self.name} has no contest.json or scenario.json to define a reward.")
         return path
 
+    @property
+    def has_goal(self) -> bool:
+        """Whether it pays as the contest does: for distance, and for reaching a level's end."""
+        return self.file("contest.json") is not None
+
     def find_scenario(self, name: str | None) -> Path:
         """The game's own scenario of this name, or the .json file at this path, or the default."""
         if name is None:
@@ -130,9 +136,9 @@ class Game:
 
     @property
     def default_level(self) -> Level:
-        """The state that the game's metadata.json names, or else its first."""
+        """The state that the game's metadata.json names, or else its first, or else power-on."""
         if not self.states:
-            raise UserError(f"{self.name} has no save state, so there is no level to play.")
+            return Level(self.name, POWER_ON)
         named = self.match_state(str(self._metadata.get("default_state")))
         return Level(self.name, named) if named else self.levels[0]
 
@@ -140,7 +146,7 @@ class Game:
         name = name.strip().casefold().removesuffix(".state")
         if name not in self.states and (seeded := self.zone_and_seed(name)):
             return f"{self.seeded_zones[seeded[0]]}.Seed{seeded[1]}"
-        return self.states.get(name)
+        return self.states.get(name, POWER_ON if name == POWER_ON.casefold() else None)
 
     @cached_property
     def seeded_zones(self) -> list[str]:

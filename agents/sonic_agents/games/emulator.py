@@ -61,6 +61,8 @@ class Emulator:
     """
 
     _scenario: Path
+    _state: bytes | None  # The level's start, once it has been needed.
+    _origin: bytes | None  # This episode's start, if it is not the level's.
     _pads: "array[int]"  # Of every frame since the episode began.
     _mark: tuple[int, bytes]  # A recent save state, and how many frames had been played by then.
     _held: int | None  # The pad that the core has been given.
@@ -100,7 +102,7 @@ class Emulator:
     def start(self, level: Level, state: bytes | None = None) -> None:
         """Begin an episode, from `state` if given. Within one game, that only loads a state."""
         self._choose(level)
-        self._origin = state or self._state
+        self._origin = state
         self._play_again(())
 
     def advance(self, pads: Sequence[int], draw: bool = True) -> tuple[float, bool]:
@@ -132,17 +134,21 @@ class Emulator:
         values = self._data.lookup_all()
         return {name: values[name] for name in self._variables if name in values}
 
+    def console_state(self) -> bytes:
+        """What a .state file holds, unpacked. Take it on the plain path, where the sound runs."""
+        return bytes(self._core.get_state())
+
     def save(self) -> SavedGame:
         assert self._level is not None
         script, console = self._scorer.history(), b""
         if script is not None:
-            console = self._unseen.state() if self._unseen else bytes(self._core.get_state())
+            console = self._unseen.state() if self._unseen else self.console_state()
         return SavedGame(self._level, self.shortcuts, self._pads.tobytes(), console, script or b"")
 
     def restore(self, saved: SavedGame) -> None:
         """Go back, or forward, to a saved game. There is no picture until the next `advance`."""
         self._choose(saved.level)
-        self._origin, pads = self._state, array("H", saved.pads)
+        self._origin, pads = None, array("H", saved.pads)
         if not saved.console or saved.shortcuts != self.shortcuts:
             self._play_again(pads)
             return
@@ -160,7 +166,7 @@ class Emulator:
         assert self._game is not None
         movie = stable_retro.Movie(str(path), True, 1)
         movie.configure(self._game.folders[-1].name, self._core)
-        movie.set_state(state or self._state)
+        movie.set_state(state or self._level_state())
         for pad in (0, *pads):  # The first frame is the reset's.
             for button, pressed in enumerate(self._mask(pad)):
                 movie.set_key(button, bool(pressed), 0)
@@ -195,7 +201,7 @@ class Emulator:
 
     def _play_again(self, pads: Sequence[int]) -> None:
         """Load the episode's first state, and play `pads` from there."""
-        self._set_state(self._origin)
+        self._set_state(self._origin or self._level_state())
         self._core.set_button_mask(self._mask(0), 0)
         self._core.step()
         self._pads, self._is_drawn = array("H"), True
@@ -229,12 +235,22 @@ class Emulator:
         game = self._games[level.game]
         if game is not self._game:
             self._insert(game)
-        self._state, self._level = starting_state(self._core, self._data, game, level.state), level
+        game.level(level.state)  # Refuses a name that is no level.
+        self._state, self._level = None, level
         key = game.rom, self._scenario
         if self.shortcuts and key not in _plays_alike:
             _plays_alike[key] = self._passes_trial()
         if not _plays_alike.get(key):
             self._unseen, self._scorer = None, Scorer(self._data, self._scenario)
+
+    def _level_state(self) -> bytes:
+        """Generating a level is slow, and a restored game seldom needs its start."""
+        assert self._game is not None and self._level is not None
+        if self._state is None:
+            run_frame = self._unseen.run_with_sound if self._unseen else None
+            name = self._level.state
+            self._state = starting_state(self._core, self._data, self._game, name, run_frame)
+        return self._state or self._power_on
 
     def _insert(self, game: Game) -> None:
         scenario = game.find_scenario(self._scenario_name)
@@ -244,6 +260,7 @@ class Emulator:
         self._data = stable_retro.data.GameData()
         self._core.configure_data(self._data)
         self._core.step()
+        self._power_on = self.console_state()
         if not self._data.load(str(game.file("data.json")), str(scenario)):
             raise UserError(f"Cannot load {scenario}, or the data.json or script beside it.")
         x, y, width, height = self._data.crop_info(0)
@@ -276,7 +293,7 @@ class Emulator:
         unseen, scorer, trace, done = self._unseen, self._scorer, [], True
         if plain:
             self._unseen, self._scorer = None, Scorer(self._data, self._scenario)
-        self._origin = self._state
+        self._origin = None
         for pads in steps:
             if done:
                 self._play_again(())

@@ -16,8 +16,10 @@ MAX_SCREEN_BYTES = 8 << 20
 class HostedEmulator:
     """Works as an `Emulator` does. A crash of the emulator is only an exception here."""
 
-    def __init__(self, level: Level, scenario: str | None = None) -> None:
-        arguments = {"level": level, "scenario": scenario}
+    def __init__(
+        self, level: Level, scenario: str | None = None, filtered: bool = True, plain: bool = False
+    ) -> None:
+        arguments = {"level": level, "scenario": scenario, "filtered": filtered, "plain": plain}
         self._child = Child(f"{__name__}:_Host", arguments, MAX_SCREEN_BYTES, child_environment())
         self.start(level)
 
@@ -29,8 +31,8 @@ class HostedEmulator:
     def skips_drawing(self) -> bool:
         return bool(self._child.call("skips_drawing"))
 
-    def start(self, level: Level) -> None:
-        self._shape = self._child.call("start", level)
+    def start(self, level: Level, state: bytes | None = None) -> None:
+        self._shape = self._child.call("start", level, b64encode(state or b"").decode())
 
     def advance(self, pads: Sequence[int], draw: bool = True) -> tuple[float, bool]:
         reward, done, self._shape = self._child.call("advance", list(pads), draw)
@@ -42,6 +44,9 @@ class HostedEmulator:
 
     def variables(self) -> dict[str, int]:
         return dict(self._child.call("variables"))
+
+    def console_state(self) -> bytes:
+        return b64decode(self._child.call("console_state"))
 
     def save(self) -> SavedGame:
         return _from_json(self._child.call("save"))
@@ -58,9 +63,16 @@ class HostedEmulator:
 
 
 class _Host:
-    def __init__(self, memory: np.ndarray, level: list[str], scenario: str | None) -> None:
+    def __init__(
+        self,
+        memory: np.ndarray,
+        level: list[str],
+        scenario: str | None,
+        filtered: bool,
+        plain: bool,
+    ) -> None:
         self._memory = memory
-        self._emulator = Emulator(Level(*level), scenario=scenario)
+        self._emulator = Emulator(Level(*level), filtered, scenario, plain)
         self.variables = self._emulator.variables
         self.first_difference = self._emulator.first_difference
 
@@ -70,8 +82,8 @@ class _Host:
     def skips_drawing(self) -> bool:
         return self._emulator.skips_drawing
 
-    def start(self, level: list[str]) -> None:
-        self._emulator.start(Level(*level))
+    def start(self, level: list[str], state: str) -> None:
+        self._emulator.start(Level(*level), b64decode(state))
 
     def advance(self, pads: list[int], draw: bool) -> tuple[float, bool, tuple[int, ...] | None]:
         """The picture comes with the answer, which saves a second call."""
@@ -82,6 +94,9 @@ class _Host:
         self._memory[: picture.size] = picture.ravel()
         return picture.shape
 
+    def console_state(self) -> str:
+        return b64encode(self._emulator.console_state()).decode()
+
     def save(self) -> list[Any]:
         return _to_json(self._emulator.save())
 
@@ -89,12 +104,14 @@ class _Host:
         self._emulator.restore(_from_json(saved))
 
 
-def open_emulator(level: Level, scenario: str | None = None) -> Emulator | HostedEmulator:
+def open_emulator(
+    level: Level, scenario: str | None = None, filtered: bool = True, plain: bool = False
+) -> Emulator | HostedEmulator:
     """An emulator in this process if it has none yet, else in another."""
     try:
-        return Emulator(level, scenario=scenario)
+        return Emulator(level, filtered, scenario, plain)
     except EmulatorInUseError:
-        return HostedEmulator(level, scenario)
+        return HostedEmulator(level, scenario, filtered, plain)
 
 
 def _to_json(saved: SavedGame) -> list[Any]:

@@ -11,9 +11,11 @@ from typing import NamedTuple
 from sonic_agents import bundled
 from sonic_agents.errors import UserError, nearest
 from sonic_agents.files import read_text
-from sonic_agents.games.catalog import CONTEST_GAMES, Catalog, Level
+from sonic_agents.games.catalog import CONTEST_GAMES, Catalog, Game, Level
+from sonic_agents.games.seed_ranges import first_level, read_range
 
 MAX_LIST_BYTES = 4 << 20
+MAX_LEVELS = 1_000_000
 _DELIMITERS = ",;\t| "
 _GAME_HEADINGS = ("game", "games", "gamename", "gameid")
 _STATE_HEADINGS = ("state", "states", "statename", "level", "levels", "levelname")
@@ -31,11 +33,11 @@ class _Row(NamedTuple):
 def read_levels(name: str | Path) -> list[Level]:
     """The levels in a file, or in a bundled list given by bare name, in order and with repeats.
 
-    `Game/State`, where no file has that name, is a list of one.
+    `Game/State`, where no file has that name, is a list of one line.
     """
     game, slash, state = str(name).partition("/")
     if slash and not Path(name).exists() and (found := Catalog().match(game)):
-        return [found.level(state)]
+        return _levels_named(found, state, MAX_LEVELS)
     path = bundled.find(name, bundled.GAME_LISTS)
     text = read_text(path, MAX_LIST_BYTES)
     catalog = Catalog()
@@ -44,7 +46,7 @@ def read_levels(name: str | Path) -> list[Level]:
     except csv.Error as error:
         raise UserError(f"{path} is not a CSV file: {error}.") from error
     columns, rows = _table(rows, catalog)
-    levels = []
+    levels: list[Level] = []
     for row in rows:
         game, state = (row.cell(column) for column in columns)
         try:
@@ -54,7 +56,7 @@ def read_levels(name: str | Path) -> list[Level]:
                 raise UserError("a quotation mark is not closed, and swallows the rows below it.")
             if not game or not state:
                 raise UserError(f"the {'state' if game else 'game'} is missing. Write game,state.")
-            levels.append(catalog.game(game).level(state))
+            levels += _levels_named(catalog.game(game), state, MAX_LEVELS - len(levels))
         except UserError as error:
             raise UserError(f"{path}, line {row.line}: {error}") from None
     if not levels:
@@ -66,6 +68,17 @@ def format_levels(levels: Iterable[Level]) -> str:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows([Level._fields, *levels])
     return text.getvalue()
+
+
+def _levels_named(game: Game, state: str, room: int) -> list[Level]:
+    seed_range = read_range(game, state)
+    if (len(seed_range.seeds) if seed_range else 1) > room:
+        raise UserError(f"{state} takes the list past the limit of {MAX_LEVELS:,} levels.")
+    return list(seed_range.levels()) if seed_range else [game.level(state)]
+
+
+def _is_state(game: Game, cell: str) -> bool:
+    return bool(game.match_state(cell) or game.match_state(first_level(Level("", cell)).state))
 
 
 def _rows(text: str, delimiter: str) -> list[_Row]:
@@ -114,7 +127,7 @@ def _level_columns(row: _Row, catalog: Catalog) -> tuple[int, int] | None:
     for game_column, name in enumerate(row.cells):
         if game := catalog.match(name):
             for state_column, state in enumerate(row.cells):
-                if game.match_state(state):
+                if _is_state(game, state):
                     return game_column, state_column
     return None
 
@@ -132,7 +145,7 @@ def _table(rows: list[_Row], catalog: Catalog) -> tuple[tuple[int, int], list[_R
     def is_data(row: _Row) -> bool:
         cells = [cell for cell in row.cells if cell]
         return game_column(row) is not None or (
-            len(cells) > 1 and any(game.match_state(cell) for game in listed for cell in cells)
+            len(cells) > 1 and any(_is_state(game, cell) for game in listed for cell in cells)
         )
 
     words = [*CONTEST_GAMES, *(cell for row in head for cell in row.cells)]

@@ -1,5 +1,7 @@
 """An episode as the pad of each frame, and as a .bk2 file, which stable-retro also reads."""
 
+import shutil
+import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
@@ -21,7 +23,10 @@ _MEMBERS = {"Header.txt", "Input Log.txt", "Core.bin"}
 
 
 class Movie(NamedTuple):
-    """If it has a `state`, it starts there and not at `level`, and its pads need no filter."""
+    """If it has a `state`, it starts there and not at `level`, and its pads need no filter.
+
+    An empty `state` stands for the level's own.
+    """
 
     level: Level
     pads: Sequence[int]
@@ -44,9 +49,8 @@ class Movie(NamedTuple):
             return emulator.advance(self.pads)[0]
 
     def _start(self) -> Emulator | HostedEmulator:
-        if self.state is None:
-            return open_emulator(self.level)  # A notebook may have an environment open.
-        emulator = Emulator(self.level, filtered=False)
+        # A notebook may have an environment open.
+        emulator = open_emulator(self.level, filtered=self.state is None)
         try:
             emulator.start(self.level, self.state)
         except UserError:
@@ -72,15 +76,16 @@ def read_bk2(path: Path) -> Movie:
                 raise ValueError(f"it has no {min(missing)}")
             if damaged := archive.testzip():
                 raise ValueError(f"its {damaged} is damaged")
-        movie = stable_retro.Movie(str(path))
+        with tempfile.NamedTemporaryFile(suffix=".bk2") as copy:  # stable-retro goes by the suffix.
+            movie = stable_retro.Movie(shutil.copyfile(path, copy.name))
     except (zipfile.BadZipFile, zlib.error, ValueError, RuntimeError) as error:
         raise UserError(f"{path} is not a whole .bk2 movie: {error}.") from None
     if movie.players != 1:
         raise UserError(f"{path} is for {movie.players} players, and only one can be replayed.")
     game = Catalog().game(movie.get_game())
     buttons, state, pads = range(len(game.console.buttons)), movie.get_state(), []
-    if not state or not game.states:
-        raise UserError(f"{path} cannot be replayed: it, or {game.name}, has no save state.")
+    if not state:
+        raise UserError(f"{path} cannot be replayed: it has no save state.")
     while movie.step():
         pads.append(sum(movie.get_key(button, 0) << button for button in buttons))
-    return Movie(game.level(next(iter(game.states))), pads[1:], state)
+    return Movie((game.levels or [game.default_level])[0], pads[1:], state)

@@ -10,3 +10,12 @@ STICKY_PROBABILITY = 0.25
 MAX_EPISODE_STEPS = 4500
 FULL_WIDTH_REWARD = 9000
 BUDGET = 1_000_000  # Steps on one unseen level.
+_FINISH_BONUS = 300  # More than running pays in two steps, and less than the bonus for finishing.
+
+
+def is_finish(score: float, last_reward: float = 0.0) -> bool:
+    """Whether an episode that the game has ended, on the contest's reward, reached the goal.
+
+    One that began part of the way along never has the full width, but it does get the bonus.
+    """
+    return score >= FULL_WIDTH_REWARD - 1 or last_reward >= _FINISH_BONUS

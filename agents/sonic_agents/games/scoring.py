@@ -109,10 +109,23 @@ class ScriptScorer(Scorer):
         return self._history.tobytes()
 
     def restore(self, history: bytes) -> None:
-        frames = np.frombuffer(history, np.int64).reshape(-1, len(self._names)).tolist()
-        self._load(frames[0])
-        for values in frames:
-            self._run(values)
+        frames = np.frombuffer(history, np.int64).reshape(-1, len(self._names))
+        self._load(frames[0].tolist())
+        # Searches restore all the time, so this is `_run` with the changes found beforehand.
+        set_value, run, names = self._script.set_value, self._script.update_ram, self._names
+        times, columns = np.nonzero(np.diff(frames, axis=0))
+        changes = zip(
+            (times + 1).tolist(), columns.tolist(), frames[times + 1, columns].tolist(), strict=True
+        )
+        played = 0
+        for time, column, value in changes:
+            while played < time:
+                run()
+                played += 1
+            set_value(names[column], value)
+        for _ in range(played, len(frames)):
+            run()
+        self._values = frames[-1].tolist()
         self._history.frombytes(history)
 
     def _load(self, values: list[int]) -> None:

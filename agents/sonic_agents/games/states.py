@@ -2,37 +2,52 @@
 
 import gzip
 import zlib
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from sonic_agents.errors import UserError
-from sonic_agents.games.catalog import Game
+from sonic_agents.games.catalog import POWER_ON, Game
 
 _MAX_LOADING_FRAMES = 600
 _GZIP = b"\x1f\x8b"
 
 
-def starting_state(core: Any, data: Any, game: Game, name: str) -> bytes:
-    """Generating a level runs the emulator, so a state must be loaded afterwards."""
+def starting_state(
+    core: Any, data: Any, game: Game, name: str, run_frame: Callable[[], None] | None = None
+) -> bytes:
+    """Generating a level runs the emulator, so a state must be loaded afterwards.
+
+    `run_frame` takes the place of the core's own step.
+    """
     seeded, stored = _zone_and_seed(game, name), stored_state(game, name)
-    return generate_state(core, data, stored, *seeded) if seeded else stored
+    return generate_state(core, data, stored, *seeded, run_frame) if seeded else stored
 
 
 def stored_state(game: Game, name: str) -> bytes:
-    """A level's save state. For a generated level, that is the one that the ROM starts from."""
+    """A level's save state, or the one that the ROM generates it from. Power-on's is empty."""
+    if name == POWER_ON and name not in game.states.values():
+        return b""
     return _read_state(game, f"{game.seeded_zones[0]}.Act1" if _zone_and_seed(game, name) else name)
 
 
-def generate_state(core: Any, data: Any, base: bytes, zone: int, seed: int) -> bytes:
+def generate_state(
+    core: Any,
+    data: Any,
+    base: bytes,
+    zone: int,
+    seed: int,
+    run_frame: Callable[[], None] | None = None,
+) -> bytes:
     """Have the practice game's ROM build a level, starting from any of its states."""
     core.set_state(base)
     core.set_button_mask(np.zeros(12, np.uint8), 0)
     for name, value in (("zone", zone), ("seed", seed), ("loading", 1)):
         data.set_value(name, value)
     for _ in range(_MAX_LOADING_FRAMES):
-        core.step()
+        (run_frame or core.step)()
         if not data.lookup_value("loading"):
             return bytes(core.get_state())
     raise UserError("This ROM does not generate levels from seeds.")

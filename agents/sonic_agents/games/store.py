@@ -1,5 +1,6 @@
 """The ROM store: `<store>/<game>/rom.<ext>`, which is also a stable-retro integration folder."""
 
+import gzip
 import hashlib
 import json
 import os
@@ -53,7 +54,17 @@ def put_rom(folder: str, extension: str, rom: bytes) -> Path | None:
         kept = path.with_name(f"replaced-{hashlib.sha1(old).hexdigest()[:8]}.{extension}")
         with replacing(kept) as partial:
             shutil.copyfile(path, partial)
+    _put(path, rom)
+    return kept
+
+
+def put_state(folder: str, name: str, state: bytes) -> Path:
+    check_store()
+    _put(path := store_dir() / folder / f"{name}.state", gzip.compress(state, mtime=0))
+    return path
+
+
+def _put(path: Path, content: bytes) -> None:
     if not (store_dir() / MARKER).exists():
         write_whole(store_dir() / MARKER, json.dumps({"format": FORMAT}) + "\n")
-    write_whole(path, rom)
-    return kept
+    write_whole(path, content)

@@ -102,6 +102,11 @@ class UnseenFrames:
         if self.raises_sprite_flags:
             self._status.value |= _SPRITE_FLAGS
 
+    def run_with_sound(self) -> None:
+        """One frame with no picture, whose save state is fit for the plain path too."""
+        self._run_frame(1)
+        self._make_sound(self._sound_buffer)
+
     def run_and_draw(self) -> None:
         self._run_frame(0)
         if self.with_sound:

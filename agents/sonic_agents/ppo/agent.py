@@ -13,7 +13,8 @@ from sonic_agents.agent import Agent, AgentSpec, MemoryNeeds, Setup
 from sonic_agents.envs.pool import EnvPool
 from sonic_agents.envs.spaces import spaces_of
 from sonic_agents.loops.training import train_until_done
-from sonic_agents.ppo.config import PPOConfig
+from sonic_agents.ppo.config import JointConfig, PPOConfig
+from sonic_agents.ppo.starts import make_curriculum, resume_curriculum, routes_of
 from sonic_agents.runs.run import Run
 
 
@@ -38,7 +39,9 @@ def train(config: PPOConfig, run: Run) -> None:
     from sonic_agents.ppo.vec_env import PoolVecEnv
 
     params = config.train_params
-    with EnvPool(run.levels, config.env_params, params.n_envs) as pool:
+    curriculum = make_curriculum(params, len(run.levels), routes_of(run), run.seed)
+    resume_curriculum(curriculum, run)
+    with EnvPool(run.levels, config.env_params, params.n_envs, curriculum=curriculum) as pool:
         learner = make_learner(PoolVecEnv(pool, run.advance), params, run.seed)
         learner.between_chunks = run.stop_request.check
 
@@ -58,4 +61,4 @@ def play(env: gym.Env, config: PPOConfig, checkpoints: Sequence[Path]) -> None:
     play(env, config, checkpoints)
 
 
-SPEC = AgentSpec(make, PPOConfig, train=train, play=play, memory=memory, family="ppo")
+SPEC = AgentSpec(make, JointConfig, train=train, play=play, memory=memory, family="ppo")

@@ -1,7 +1,7 @@
 """PPO's config. The keys without a default are 2018's; each preset sets them."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field, model_validator
@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 from sonic_agents.config.env import MAX_ENVS
 from sonic_agents.config.network import GradientParams, NetworkConfig
 from sonic_agents.config.sections import Config
+from sonic_agents.config.starts import StartParams
 from sonic_agents.config.values import (
     Count,
     NonNegative,
@@ -46,6 +47,8 @@ class PPOParams(GradientParams):
     meta-training it applies to `lr_meta`."""
     clip_value: bool = True
     """Whether the clip limits the value's change too."""
+    muon_gain: NonNegative = 0.0
+    """Above 0, the encoder's matrices follow Muon in place of Adam, at this multiple of `lr`."""
     lstm_size: Annotated[Count, Field(le=4096)] = 256
     """The LSTM's width."""
     lstm_sequence: Count = 32
@@ -64,6 +67,10 @@ class PPOParams(GradientParams):
         return self
 
 
+class JointParams(PPOParams, StartParams):
+    pass
+
+
 class PPOConfig(NetworkConfig):
     train_params: PPOParams
 
@@ -77,3 +84,13 @@ class PPOConfig(NetworkConfig):
         """The next rollout's length: `n_steps`, or what is left of the game's steps."""
         each = self.train_params.n_envs * self.env_params.action_repeat * ranks
         return min(self.train_params.n_steps, math.ceil(steps_left / each))
+
+
+class JointConfig(PPOConfig):
+    """`ppo`'s own. The agents that build on PPO do not choose where their episodes start."""
+
+    train_params: JointParams
+
+    @property
+    def movies(self) -> Sequence[str]:
+        return self.train_params.routes

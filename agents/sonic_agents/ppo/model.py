@@ -69,6 +69,7 @@ class PPOLearner(OnPolicyAlgorithm):
             state.set_weights(self.policy, weights)
         self.set_logger(Logger(None, []))
         self.params = params
+        self.curriculum = env.pool.curriculum if isinstance(env, PoolVecEnv) else None
         self.between_chunks: Callable[[], None] = lambda: None
         self.before_step: Callable[[], None] = lambda: None
         self.statistics: dict[str, float] = {}
@@ -96,9 +97,13 @@ class PPOLearner(OnPolicyAlgorithm):
         except EndRollout:
             buffer.buffer_size = buffer.pos
             buffer.compute_returns_and_advantage(torch.zeros(self.n_envs), np.ones(self.n_envs))
+        if self.curriculum:
+            steps = buffer.buffer_size
+            self.curriculum.score_rollout(buffer.advantages[:steps], buffer.episode_starts[:steps])
 
     def get_state(self) -> dict[str, Arrays]:
-        return state.get_groups(self.policy, self.policy.optimizer)
+        starts = {"starts": self.curriculum.get_state()} if self.curriculum else {}
+        return state.get_groups(self.policy, self.policy.optimizer) | starts
 
     def set_state(self, groups: Groups, adam_stats: AdamStats = "all") -> None:
         state.set_groups(self.policy, self.policy.optimizer, groups, adam_stats)

@@ -17,6 +17,7 @@ from sonic_agents.machine import device as hardware
 from sonic_agents.networks import state
 from sonic_agents.networks.checks import require_finite
 from sonic_agents.networks.encoders import OwnEncoder, make_encoder
+from sonic_agents.networks.muon import MuonAdam
 from sonic_agents.ppo.config import PPOParams
 
 
@@ -37,11 +38,17 @@ class _Features(BaseFeaturesExtractor):
 class _OnBytes(ActorCriticPolicy):
     """Hands frames to the encoder as bytes, and lays its kernels out channels-last."""
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, muon_gain: float = 0.0, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         for parameter in self.parameters():  # After the orthogonal start, which needs plain layout.
             if parameter.dim() == 4:
                 parameter.data = parameter.data.contiguous(memory_format=torch.channels_last)
+        if muon_gain:
+            bfloat16 = self.features_extractor_kwargs["bfloat16"]
+            adam = {"lr": self.optimizer.param_groups[0]["lr"], **self.optimizer_kwargs}
+            self.optimizer = MuonAdam(
+                self.parameters(), self.features_extractor, muon_gain, bfloat16, **adam
+            )
 
     def extract_features(self, obs: Any, features_extractor: Any = None) -> Tensor:
         return self.features_extractor(obs)
@@ -57,16 +64,16 @@ class FeedForwardPolicy(_OnBytes):
     """
 
     def forward(self, obs: Tensor, deterministic: bool = False) -> tuple[Tensor, Tensor, Tensor]:
-        values, logs = self._heads(obs)
+        values, logs = self.heads(obs)
         require_finite(logs)
         actions = logs.argmax(1, keepdim=True) if deterministic else logs.exp().multinomial(1, True)
         return actions[:, 0], values, logs.gather(1, actions)[:, 0]
 
     def evaluate_actions(self, obs: Any, actions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        values, logs = self._heads(obs)
+        values, logs = self.heads(obs)
         return values, logs.gather(1, actions.long()[:, None])[:, 0], -(logs.exp() * logs).sum(1)
 
-    def _heads(self, frames: Tensor) -> tuple[Tensor, Tensor]:
+    def heads(self, frames: Tensor) -> tuple[Tensor, Tensor]:
         """The values, and every action's log-probability."""
         features = self.features_extractor(frames)
         return self.value_net(features), self.action_net(features).log_softmax(1)
@@ -80,6 +87,7 @@ def policy_arguments(params: PPOParams, bfloat16: bool) -> dict[str, Any]:
     return {
         "features_extractor_class": _Features,
         "features_extractor_kwargs": {"name": params.cnn, "bfloat16": bfloat16},
+        "muon_gain": params.muon_gain,
         "net_arch": [],
         "normalize_images": False,
         "optimizer_kwargs": {"eps": 1e-5, "fused": True},
@@ -87,7 +95,9 @@ def policy_arguments(params: PPOParams, bfloat16: bool) -> dict[str, Any]:
     }
 
 
-def make_policy(params: PPOParams, env: EnvParams, seed: int) -> ActorCriticPolicy:
+def make_policy(
+    params: PPOParams, env: EnvParams, seed: int, bfloat16: bool = False
+) -> ActorCriticPolicy:
     """A new policy on the CPU, with no learner around it."""
     shape, count = spaces_of(env)
     frames = gym.spaces.Box(0, 255, shape, np.uint8)
@@ -95,7 +105,7 @@ def make_policy(params: PPOParams, env: EnvParams, seed: int) -> ActorCriticPoli
     torch.manual_seed(seed)
     with hardware.threads(1):  # The starting weights must not depend on the thread count.
         actions = gym.spaces.Discrete(count)
-        return kind(frames, actions, lambda _: params.lr, **policy_arguments(params, False))
+        return kind(frames, actions, lambda _: params.lr, **policy_arguments(params, bfloat16))
 
 
 class PolicyAgent:

@@ -24,8 +24,9 @@ from sonic_agents.games.catalog import Level
 from sonic_agents.loops.training import train_until_done
 from sonic_agents.machine import device as hardware
 from sonic_agents.networks import state
-from sonic_agents.ppo.config import PPOConfig
+from sonic_agents.ppo.config import JointConfig, PPOConfig
 from sonic_agents.ppo.model import make_learner
+from sonic_agents.ppo.starts import make_curriculum, resume_curriculum, routes_of
 from sonic_agents.ppo.vec_env import PoolVecEnv
 from sonic_agents.runs.checkpoints import flatten, to_bytes, unflatten
 from sonic_agents.runs.run import Run
@@ -43,11 +44,15 @@ def lead(config: PPOConfig, run: Run) -> None:
         "config": config.model_dump(mode="json"),
         "levels": run.levels,
         "seed": run.seed,
-        "needs": needs_of(level.game for level in run.levels),
+        "routes": routes_of(run),
+        "needs": needs_of(
+            level.game for level in [*run.levels, *(each.movie.level for each in run.recordings)]
+        ),
     }
     try:
         with _joined(), _Rank(_share(job)) as rank:
             rank.learner.between_chunks = run.stop_request.check
+            resume_curriculum(rank.pool.curriculum, run)
 
             def update() -> dict[str, float]:
                 steps = config.rollout_steps(run.steps_left, distributed.get_world_size())
@@ -76,7 +81,7 @@ class _Rank:
         for number, reason in enumerate(_gather(shortfall(job["needs"]))):
             if reason:
                 raise RunError(f"Rank {number} cannot train: {reason}.")
-        config = PPOConfig.model_validate(job["config"])
+        config = JointConfig.model_validate(job["config"])
         levels, params = [Level(*level) for level in job["levels"]], config.train_params
         if hardware.choose_device(params.device).type == "cuda":
             device = hardware.choose_device(f"cuda:{os.environ['LOCAL_RANK']}")
@@ -84,8 +89,9 @@ class _Rank:
             torch.cuda.set_device(device)
         self._taken: list[tuple[int, Sequence[Episode]]] = []
         self._is_in_step = False
-        self.pool = EnvPool(levels, config.env_params, params.n_envs)
         seed = int(np.random.SeedSequence([job["seed"], self._number]).generate_state(1)[0])
+        curriculum = make_curriculum(params, len(levels), job["routes"], seed)
+        self.pool = EnvPool(levels, config.env_params, params.n_envs, curriculum=curriculum)
         env = PoolVecEnv(self.pool, lambda steps, ended: self._taken.append((steps, ended)))
         self.learner = make_learner(env, params, seed)
         self.learner.before_step = lambda: average_gradients(self.learner.policy)

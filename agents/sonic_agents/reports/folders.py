@@ -14,6 +14,8 @@ from sonic_agents.contest.fingerprints import without_states
 from sonic_agents.contest.monitor import read_monitor
 from sonic_agents.contest.scores import ScoreFolder
 from sonic_agents.errors import UserError
+from sonic_agents.games.catalog import Level
+from sonic_agents.games.seed_ranges import covered, is_range
 from sonic_agents.runs.folder import RunFolder
 from sonic_agents.runs.logs import read_log
 from sonic_agents.runs.saved_tables import read_table
@@ -50,8 +52,13 @@ def read_groups(folders: Sequence[Path]) -> tuple[list[Group], list[Group]]:
 
 
 def training_episodes(path: Path) -> pd.DataFrame:
+    """The levels of a range count as one level, under the range's name."""
     seed = read_file(RunFolder(path).config).values.get("train_params", {}).get("seed", 0)
-    return pd.DataFrame(read_log(path, "episodes").rows, columns=COLUMNS).assign(seed=seed)
+    episodes = pd.DataFrame(read_log(path, "episodes").rows, columns=COLUMNS).assign(seed=seed)
+    played = [Level(*pair) for pair in zip(episodes.game, episodes.state, strict=True)]
+    ranges = filter(is_range, _listed_levels(RunFolder(path)))
+    names = {level: name for name in ranges for level in covered([name], played)}
+    return episodes.assign(state=[names.get(level, level).state for level in played])
 
 
 def evaluation_episodes(path: Path) -> pd.DataFrame:
@@ -79,11 +86,16 @@ def _recipe(path: Path) -> str:
     folder = RunFolder(path)
     config = read_file(folder.config).values
     params = {key: value for key, value in config.get("train_params", {}).items() if key != "seed"}
-    rows = read_table(folder.levels, {"game": str, "state": str}).rows
-    levels = [(row["game"], row["state"]) for row in rows]
+    levels = _listed_levels(folder)
     shared = [folder.read_provenance()["agent"], params, config.get("env_params"), levels]
     shared.append(config.get("agent_params"))
     return json.dumps(shared, sort_keys=True, default=str)
+
+
+def _listed_levels(folder: RunFolder) -> list[Level]:
+    """As the folder names them, so that a report needs none of their games."""
+    rows = read_table(folder.levels, {"game": str, "state": str}).rows
+    return [Level(row["game"], row["state"]) for row in rows]
 
 
 def _terms(path: Path) -> str:

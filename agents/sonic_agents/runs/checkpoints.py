@@ -18,20 +18,21 @@ from sonic_agents.config.values import Layer
 from sonic_agents.errors import DivergedError, UserError
 from sonic_agents.files import write_whole
 from sonic_agents.games.catalog import Level
+from sonic_agents.games.seed_ranges import is_range
 
-FORMAT = 1
+FORMAT = 2  # Format 1 has no ranges among its levels. A checkpoint that has none is written as 1.
 _KEY = "sonic_agents"
 
 
 class Description(BaseModel):
     """What a checkpoint is."""
 
-    format: int = FORMAT
+    format: int = 1
     agent: str
     family: str | None = None  # Older checkpoints leave it to the registry.
     steps: int
     settings: Layer  # The config keys that the weights depend on.
-    levels: list[Level]  # All that the weights trained on, in earlier runs too.
+    levels: list[Level]  # All that the weights trained on, in earlier runs too. Some may be ranges.
     run: dict[str, Any] = {}  # What the run folder needs in order to resume.
 
 
@@ -78,7 +79,10 @@ def save_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
     """Write the file whole, or leave what was there."""
     if name := first_not_finite(checkpoint.groups):
         raise DivergedError(f"{name} is not finite, so {path} was not written")
-    metadata = {_KEY: checkpoint.description.model_dump_json()}
+    description = checkpoint.description
+    if any(is_range(Level(*name)) for name in description.levels):
+        description = description.model_copy(update={"format": FORMAT})
+    metadata = {_KEY: description.model_dump_json()}
     write_whole(path, to_bytes(flatten(checkpoint.groups), metadata))
 
 

@@ -61,7 +61,10 @@ class _LevelScores:
 
 
 class Logs:
-    """Opens the logs in `folder`, cut back to the row counts in `keep`, and to `steps`."""
+    """Opens the logs in `folder`, cut back to the row counts in `keep`, and to `steps`.
+
+    Levels that share a name in `names` share a row of level_scores.csv, and a dashboard's chart.
+    """
 
     def __init__(
         self,
@@ -70,8 +73,10 @@ class Logs:
         dashboards: Sequence[Dashboard] = (),
         recent: int | None = RECENT_EPISODES,
         steps: float = math.inf,
+        names: Mapping[Level, Level] | None = None,
     ) -> None:
         self._folder, self._keep, self._steps = folder, keep, steps
+        self._names = names or {}
         self._tables: dict[str, Table] = {}
         self._recent: deque[Episode] = deque(maxlen=recent)
         self._levels: defaultdict[Level, _LevelScores] = defaultdict(_LevelScores)
@@ -96,7 +101,7 @@ class Logs:
     def episode(self, steps: int, episode: Episode) -> None:
         self._episodes.append(_episode_row(steps, episode))
         self._remember(episode)
-        self._played.add(episode.level)
+        self._played.add(self._name(episode.level))
 
     def evaluation(self, steps: int, episodes: Sequence[Episode]) -> None:
         if "eval" not in self._tables:
@@ -140,7 +145,7 @@ class Logs:
 
     def sync(self, levels: Sequence[Level]) -> None:
         """Put everything on disk."""
-        rows = [(*level, *self._levels[level].cells()) for level in dict.fromkeys(levels)]
+        rows = [(*name, *self._levels[name].cells()) for name in self.named(levels)]
         header = ("game", "state", "episodes", "score_mean", "score_best")
         path, start = self._folder / "level_scores.csv", format_rows([header]).encode()
         if path.exists() and not path.read_bytes().startswith(
@@ -152,8 +157,12 @@ class Logs:
             table.sync()
 
     def unplayed(self, levels: Sequence[Level]) -> set[Level]:
-        """Those of `levels` with no finished episode."""
-        return {level for level in levels if not self._levels[level].episodes}
+        """Those of `named(levels)` with no finished episode."""
+        return {name for name in self.named(levels) if not self._levels[name].episodes}
+
+    def named(self, levels: Sequence[Level]) -> list[Level]:
+        """The rows of level_scores.csv that hold `levels`."""
+        return list(dict.fromkeys(map(self._name, levels)))
 
     def row_counts(self) -> dict[str, int]:
         """What to pass as `keep`, to reopen the logs as they are now."""
@@ -177,7 +186,10 @@ class Logs:
 
     def _remember(self, episode: Episode) -> None:
         self._recent.append(episode)
-        self._levels[episode.level].add(episode.score)
+        self._levels[self._name(episode.level)].add(episode.score)
+
+    def _name(self, level: Level) -> Level:
+        return self._names.get(level, level)
 
     def _plot(self, steps: int, values: Mapping[str, float | None]) -> None:
         scalars = {

@@ -5,7 +5,7 @@ import re
 import uuid
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sonic_agents import bundled
 from sonic_agents.config.layers import Source, read_stored
@@ -17,6 +17,7 @@ from sonic_agents.games.catalog import Game, Level
 from sonic_agents.games.importing import require_roms
 from sonic_agents.games.level_lists import format_levels, read_levels
 from sonic_agents.games.origins import warn_of_changes
+from sonic_agents.games.seed_ranges import shortened
 from sonic_agents.runs import provenance
 from sonic_agents.runs.checkpoints import Checkpoint, Description, load_checkpoint
 from sonic_agents.runs.dashboards import require_dashboards
@@ -24,6 +25,9 @@ from sonic_agents.runs.folder import RunFolder
 from sonic_agents.runs.logs import check_logs
 from sonic_agents.runs.resolving import check_fits, resolve
 from sonic_agents.runs.run import Run
+
+if TYPE_CHECKING:
+    from sonic_agents.games.recordings import Recording
 
 logger = logging.getLogger(__name__)
 
@@ -42,11 +46,14 @@ def start_run(
 ) -> Run:
     """Begin a run in `path`, or in a new folder under `log.log_dir` that is named after `name`."""
     checked_name(name)
-    if config.env_params.game_states is None:
+    if config.env_params.game_states is None and not config.needs_movies:
         raise UserError("Training needs a level list: give --games LIST.")
-    levels = read_levels(config.env_params.game_states)
+    levels = read_levels(config.env_params.game_states) if config.env_params.game_states else []
     eval_levels = read_levels(config.log.eval_games) if config.log.eval_games else []
-    games = _check(config, levels, eval_levels, check)
+    recordings = _recordings(config, levels, eval_levels)
+    if config.needs_movies:
+        levels = list(dict.fromkeys(each.movie.level for each in recordings))
+    games = _check(config, levels, eval_levels, recordings, check)
     initial = _initial_checkpoint(agent, config)
     if path is not None and path.is_file():
         raise UserError(f"--run-dir {path} is a file.")
@@ -64,7 +71,7 @@ def start_run(
         record = provenance.describe(config.train_params.seed, games)
         folder.write_provenance({"agent": agent, "id": uuid.uuid4().hex, **record, "resumes": []})
         _write_inputs(folder, config, levels, eval_levels)
-        return Run(agent, config, folder, levels, eval_levels, None, initial)
+        return Run(agent, config, folder, levels, eval_levels, None, initial, recordings)
     except BaseException:
         folder.unlock()
         raise
@@ -119,7 +126,8 @@ def _resume(agent: str, folder: RunFolder, changes: Sequence[Source], check: Che
         eval_levels = _same_levels(folder.eval_levels, before.log.eval_games, config.log.eval_games)
     elif config.log.eval_games:
         eval_levels = read_levels(config.log.eval_games)
-    games = _check(config, levels, eval_levels, check)
+    recordings = _recordings(config, levels, eval_levels)
+    games = _check(config, levels, eval_levels, recordings, check)
 
     resumed = None
     if folder.last.exists() or folder.numbered():
@@ -155,7 +163,7 @@ def _resume(agent: str, folder: RunFolder, changes: Sequence[Source], check: Che
     resumes = [*record["resumes"], {"steps": steps, **now}]
     folder.write_provenance({**record, "resumes": resumes})
     _write_inputs(folder, config, levels, eval_levels, is_resume=True)
-    return Run(agent, config, folder, levels, eval_levels, resumed, initial)
+    return Run(agent, config, folder, levels, eval_levels, resumed, initial, recordings)
 
 
 def _check_own(path: Path, last: Description, record: dict[str, Any]) -> None:
@@ -179,15 +187,36 @@ def _same_levels(copy: Path, old_name: str | None, name: str | None) -> list[Lev
     return levels
 
 
+def _recordings(
+    config: Config, levels: Sequence[Level], eval_levels: Sequence[Level]
+) -> list["Recording"]:
+    if not config.movies:
+        if config.needs_movies:
+            raise UserError(
+                "Give --movies PATH to learn from. `solve` and `watch --out` write them."
+            )
+        return []
+    from sonic_agents.games.recordings import read_recordings  # It loads the emulator.
+
+    return read_recordings(
+        config.movies, set(eval_levels), set(levels) if config.needs_movies else ()
+    )
+
+
 def _check(
-    config: Config, levels: Sequence[Level], eval_levels: Sequence[Level], check: Check
+    config: Config,
+    levels: Sequence[Level],
+    eval_levels: Sequence[Level],
+    recordings: Sequence["Recording"],
+    check: Check,
 ) -> list[Game]:
     if config.env_params.socket_dir:
         raise UserError("env_params.socket_dir is for playing against a referee, not for training.")
     if config.train_params.frozen:
         raise UserError("train_params.frozen is for scoring a checkpoint, not for training.")
     require_dashboards(config.log)
-    games = require_roms(level.game for level in [*levels, *eval_levels])
+    filmed = [each.movie.level for each in recordings]
+    games = require_roms(level.game for level in [*levels, *eval_levels, *filmed])
     check_pad(config.env_params.actions, games)
     if check:
         check(config)
@@ -216,5 +245,5 @@ def _write_inputs(
 ) -> None:
     for path, listed in ((folder.levels, levels), (folder.eval_levels, eval_levels)):
         if listed and not (is_resume and path.exists()):  # A resume has read its levels from it.
-            write_whole(path, format_levels(listed))
+            write_whole(path, format_levels(shortened(listed)))
     write_whole(folder.config, config.to_yaml())

@@ -2,9 +2,10 @@
 
 import logging
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,11 +15,15 @@ from sonic_agents.config.sections import Config
 from sonic_agents.envs.pool import Episode
 from sonic_agents.errors import DivergedError, UserError
 from sonic_agents.games.catalog import Level
+from sonic_agents.games.seed_ranges import range_names
 from sonic_agents.runs.checkpoints import Checkpoint, Description, first_not_finite, save_checkpoint
 from sonic_agents.runs.dashboards import open_dashboards
 from sonic_agents.runs.folder import RunFolder
 from sonic_agents.runs.logs import RESERVED_COLUMNS, Logs
 from sonic_agents.runs.stopping import StopRequest
+
+if TYPE_CHECKING:
+    from sonic_agents.games.recordings import Recording
 
 logger = logging.getLogger(__name__)
 
@@ -29,6 +34,7 @@ class Run:
     Attributes:
         resumed: the checkpoint to go on from, with everything in it.
         initial: for a run that has no checkpoint yet, the one that `weights_path` names.
+        recordings: the usable ones of the config's `movies`.
         steps: environment steps so far.
         seed: the config's, mixed with the steps, so that a resume plays new episodes.
         on_step: called after each `advance`, for a progress bar.
@@ -43,10 +49,11 @@ class Run:
         eval_levels: Sequence[Level],
         resumed: Checkpoint | None,
         initial: Checkpoint | None,
+        recordings: Sequence["Recording"] = (),
     ) -> None:
         self.agent, self.config, self.folder = agent, config, folder
         self.levels, self.eval_levels = list(levels), list(eval_levels)
-        self.resumed, self.initial = resumed, initial
+        self.resumed, self.initial, self.recordings = resumed, initial, list(recordings)
         self.on_step: Callable[[], None] = lambda: None
         self.stop_request = StopRequest()
 
@@ -62,16 +69,16 @@ class Run:
         self._started: float | None = None
         self._last_row = (self.steps, self._earlier_seconds)
         parent = resumed or initial
-        self._trained_on = list(
-            dict.fromkeys([*(parent.description.levels if parent else ()), *levels])
-        )
+        self._trained_on = list(parent.description.levels if parent else ())
+        names = range_names(self.levels)
+        self.add_trained_on(names.values())
         self._unsaved: Checkpoint | None = None
         self.saved_steps = self.steps
         self._id = folder.read_provenance().get("id")
         log = config.log
         dashboards = open_dashboards(agent, config, self._id, self.steps)
         self.logs = Logs(
-            folder.path, state.get("rows", {}), dashboards, log.recent_episodes, self.steps
+            folder.path, state.get("rows", {}), dashboards, log.recent_episodes, self.steps, names
         )
         if resumed:
             self._copy_last(resumed.description)  # The process may have died before it could.
@@ -111,6 +118,10 @@ class Run:
         """The run's folder, for a trainer's own files. It may be renamed while the run goes on."""
         self.logs.follow(self.folder.locate())
         return self.folder.path
+
+    def add_trained_on(self, levels: Iterable[Level]) -> None:
+        """Have the checkpoints name these too, for a trainer that goes beyond the run's list."""
+        self._trained_on = list(dict.fromkeys([*self._trained_on, *levels]))
 
     def start_clock(self) -> None:
         self._started = time.perf_counter()

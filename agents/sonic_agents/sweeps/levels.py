@@ -15,7 +15,6 @@ from sonic_agents.runs.resolving import resolve
 logger = logging.getLogger(__name__)
 
 _PRACTICE_LISTS = ("practice_tune.csv", "practice_holdout.csv")
-_VALIDATION_LISTS = ("practice_validation.csv", "validation.csv", "test.csv")
 
 
 def choose_levels(agent: str, sources: Sequence[Source]) -> tuple[list[Source], list[Level]]:
@@ -38,7 +37,7 @@ def choose_levels(agent: str, sources: Sequence[Source]) -> tuple[list[Source], 
     logger.info("Ranking on %s.", held_out)
     levels = read_levels(str(held_out))
     require_roms(level.game for level in levels)
-    paths = (bundled.GAME_LISTS / name for name in _VALIDATION_LISTS)
+    paths = (bundled.GAME_LISTS / name for name in bundled.TEST_LISTS)
     if any(set(read_levels(path)) & set(levels) for path in paths):
         logger.warning("This sweep tunes on validation levels, so their scores will flatter it.")
     return [Source("sweep", defaults), *sources], levels

@@ -1,0 +1,1 @@
+"""AlphaZero for one player, with the emulator as its model."""

@@ -1,0 +1,94 @@
+"""AlphaZero: workers play by tree search, and the network learns its choices and returns."""
+
+import math
+import zlib
+from dataclasses import replace
+
+import numpy as np
+
+from sonic_agents.agent import Arrays, Figures, MemoryNeeds
+from sonic_agents.alphazero.config import AlphaZeroConfig
+from sonic_agents.envs.pool import Episode
+from sonic_agents.envs.spaces import spaces_of
+from sonic_agents.loops.training import train_until_done
+from sonic_agents.networks.state import get_weights
+from sonic_agents.ppo import agent as ppo
+from sonic_agents.ppo.student import Examples, Student
+from sonic_agents.runs.run import Run
+from sonic_agents.workers.opening import open_pool
+from sonic_agents.workers.tasks import Payload, Task
+
+
+class Buffer:
+    """The latest `size` examples. A checkpoint does not hold them."""
+
+    def __init__(self, size: int, shape: tuple[int, ...], actions: int) -> None:
+        self._all = Examples(
+            np.empty((size, *shape), np.uint8),
+            np.empty((size, actions), np.float32),
+            np.empty(size, np.float32),
+        )
+        self._size, self._added = size, 0
+
+    @property
+    def examples(self) -> Examples:
+        return self._all.rows(slice(min(self._added, self._size)))
+
+    def add(self, examples: Examples) -> None:
+        rows = (self._added + np.arange(len(examples.returns))) % self._size
+        for column, new in zip(self._all, examples, strict=True):
+            column[rows] = new
+        self._added += len(rows)
+
+
+def train(config: AlphaZeroConfig, run: Run) -> None:
+    """Every step that the search plays counts. The logged scores are the search's."""
+    params, (shape, actions) = config.train_params, spaces_of(config.env_params)
+    student, buffer = Student(config, run.seed), Buffer(params.buffer_size, shape, actions)
+    shared = {"agent": run.agent, "config": config.model_dump(mode="json")}
+    with open_pool(params, {level.game for level in run.levels}, params.round_episodes) as pool:
+        pool.while_waiting = lambda: run.advance(0)
+
+        def update() -> Figures:
+            rng = np.random.default_rng([params.seed, run.steps])
+            draws = rng.integers([len(run.levels), 2**31], size=(params.round_episodes, 2))
+            weights = Payload.of(get_weights(student.policy))
+            tasks = [
+                Task("search", shared | {"level": run.levels[n], "seed": seed}, weights)
+                for n, seed in draws.tolist()
+            ]
+            progress, decisions = run.steps / params.max_steps, 0
+            for task, result in zip(tasks, pool.run(tasks), strict=True):
+                buffer.add(examples := _unpacked(result.arrays, shape))
+                decisions += len(examples.returns)
+                report = result.values
+                episode = Episode(task.arguments["level"], report["score"], report["length"])
+                run.advance(report["steps"], [episode])
+            batches = math.ceil(params.replay_ratio * decisions / params.batch_size)
+            return student.learn(buffer.examples, batches, progress)
+
+        train_until_done(run, update, student)
+
+
+def _unpacked(arrays: Arrays, shape: tuple[int, ...]) -> Examples:
+    size = len(arrays["returns"]) * math.prod(shape)
+    frames = zlib.decompressobj().decompress(arrays["observations"].tobytes(), size)
+    observations = np.frombuffer(frames, np.uint8).reshape(-1, *shape)
+    return Examples(observations, arrays["policies"], arrays["returns"])
+
+
+def memory(config: AlphaZeroConfig, training: bool) -> MemoryNeeds:
+    if not training:
+        return ppo.rollout_memory(config, 1)
+    params, shape = config.train_params, spaces_of(config.env_params).observation_shape
+    workers = params.local_workers(params.round_episodes)
+    return MemoryNeeds(0, workers, params.buffer_size * math.prod(shape), "buffer_size")
+
+
+SPEC = replace(
+    ppo.SPEC,
+    config=AlphaZeroConfig,
+    train=train,
+    memory=memory,
+    tasks={"search": "sonic_agents.alphazero.self_play:play"},
+)

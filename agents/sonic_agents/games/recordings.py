@@ -1,0 +1,115 @@
+"""The .bk2 files that a user gives to train on: which level each is of, and which to skip."""
+
+import logging
+from collections.abc import Collection, Sequence
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import NamedTuple
+
+from sonic_agents import bundled
+from sonic_agents.errors import UserError
+from sonic_agents.games.catalog import MAX_SEED, Catalog, Game, Level
+from sonic_agents.games.emulator import Emulator
+from sonic_agents.games.hosted import HostedEmulator, open_emulator
+from sonic_agents.games.importing import require_roms
+from sonic_agents.games.level_lists import read_levels
+from sonic_agents.games.movies import Movie, read_bk2
+
+logger = logging.getLogger(__name__)
+
+_PLACE_VARIABLES = ("zone", "act", "seed")  # Where a game has these, they say which level it is in.
+
+
+class Recording(NamedTuple):
+    """The movie's `level` is the one that it was played on."""
+
+    path: Path
+    movie: Movie
+    score: float
+
+
+def read_recordings(
+    names: Sequence[str], held_out: Collection[Level] = (), only: Collection[Level] = ()
+) -> list[Recording]:
+    """The usable movies in these files and folders. Each of the others gets a warning.
+
+    If `only` has any levels, a movie must be of one of them.
+    """
+    paths, recordings = _find(names), []
+    lists = (bundled.GAME_LISTS / name for name in bundled.TEST_LISTS)
+    reasons = dict.fromkeys(held_out, "one of this run's held-out levels")
+    reasons |= {level: "a validation level" for path in lists for level in read_levels(path)}
+    with ExitStack() as stack:
+        reader: _Reader | None = None
+        for path in paths:
+            try:
+                movie = read_bk2(path)
+                _require_rom(movie.level.game)
+                reader = reader or stack.enter_context(closing(_Reader(movie.level)))
+                recording = reader.read(path, movie, reasons)
+                if only and (level := recording.movie.level) not in only:
+                    raise UserError(f"it is of {level.state}, which is not in the run's list.")
+                recordings.append(recording)
+            except UserError as error:
+                logger.warning("Skipping %s: %s", path, str(error).removeprefix(f"{path} "))
+    if not recordings:
+        raise UserError(f"No movie in {', '.join(names)} can be used.")
+    return recordings
+
+
+def _find(names: Sequence[str]) -> list[Path]:
+    found: dict[Path, Path] = {}
+    for path in (Path(name).expanduser() for name in names):
+        if not path.exists():
+            raise UserError(f"There is no movie or folder {path}.")
+        inside = (each for each in sorted(path.rglob("*")) if _is_movie(each))
+        if not (files := list(inside) if path.is_dir() else [path]):
+            raise UserError(f"{path} holds no .bk2 file.")
+        found |= {file.resolve(): file for file in files}
+    return list(found.values())
+
+
+def _is_movie(path: Path) -> bool:
+    return path.suffix.lower() == ".bk2" and not path.name.startswith(".") and path.is_file()
+
+
+def _require_rom(game: str) -> None:
+    try:
+        require_roms([game])
+    except UserError as error:  # Its first line is the reason, and the rest would be repeated.
+        raise UserError(str(error).partition("\n")[0]) from None
+
+
+class _Reader:
+    """A .bk2 does not name its level, so that is told from the variables in its save state."""
+
+    def __init__(self, level: Level) -> None:
+        self._emulator: Emulator | HostedEmulator = open_emulator(level, filtered=False)
+        self._starts: dict[Level, dict[str, int]] = {}
+
+    def read(self, path: Path, movie: Movie, reasons: dict[Level, str]) -> Recording:
+        self._emulator.start(movie.level, movie.state)
+        levels = self._levels_like(Catalog().game(movie.level.game), self._emulator.variables())
+        for level in filter(reasons.__contains__, levels):
+            raise UserError(f"it is of {level.state}, which is {reasons[level]}.")
+        if not movie.pads:
+            raise UserError("it has no frames.")
+        self._emulator.start(movie.level, movie.state)
+        score, _ = self._emulator.advance(movie.pads, draw=False)
+        return Recording(path, movie._replace(level=levels[0] if levels else movie.level), score)
+
+    def close(self) -> None:
+        self._emulator.close()
+
+    def _levels_like(self, game: Game, variables: dict[str, int]) -> list[Level]:
+        """The levels that start where `variables` are, or else those of the same zone and act."""
+        place = {name: variables[name] for name in _PLACE_VARIABLES if name in variables}
+        levels = game.levels
+        if place.get("zone") in range(len(game.seeded_zones)) and place["seed"] <= MAX_SEED:
+            levels.append(game.level(f"{game.seeded_zones[place['zone']]}.Seed{place['seed']}"))
+        for level in (level for level in levels if level not in self._starts):
+            self._emulator.start(level)
+            self._starts[level] = self._emulator.variables()
+        same = [level for level in levels if self._starts[level] == variables]
+        near = [level for level in levels if place and place.items() <= self._starts[level].items()]
+        return same + near

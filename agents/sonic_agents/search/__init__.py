@@ -1,0 +1,1 @@
+"""Finishing a level by search over save states."""

@@ -1,0 +1,149 @@
+import math
+import shutil
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+import sonic_agents
+from sonic_agents.config.layers import Source
+from sonic_agents.envs.pads import action_pads
+from sonic_agents.envs.wrappers import wrap
+from sonic_agents.games.catalog import Level
+from sonic_agents.games.emulator import Emulator
+from sonic_agents.games.movies import Movie
+from sonic_agents.games.recordings import read_recordings
+from sonic_agents.games.rules import BUTTONS
+from sonic_agents.imitation.examples import discounted_returns, make_examples, nearest_action
+from sonic_agents.ppo.student import student_loss
+from sonic_agents.runs.checkpoints import load_checkpoint
+from sonic_agents.runs.resolving import resolve
+from support.movies import DOWN, LEFT, RIGHT, A, B, write
+from support.runs import rows, same, settings
+
+pytestmark = pytest.mark.usefixtures("one_thread")
+GAME = "Dasher-Genesis"
+
+
+def test_the_loss_by_hand():
+    log_probs = torch.tensor([[0.25, 0.75], [0.6, 0.4]]).log()
+    policies, values, returns = (
+        torch.tensor([[0, 1], [0.25, 0.75]]),
+        torch.ones(2),
+        torch.tensor([3.0, 1]),
+    )
+    loss = student_loss(log_probs, values, policies, returns, vf_coef=0.5)
+    policy = -(math.log(0.75) + 0.25 * math.log(0.6) + 0.75 * math.log(0.4)) / 2
+    assert [float(part) for part in loss] == pytest.approx([policy + 0.5, policy, 1, 0.5])
+    assert discounted_returns([1, 0, 8], 0.5).tolist() == [3, 4, 8]
+
+
+def test_a_persons_buttons_become_the_nearest_action():
+    actions = action_pads([["LEFT"], ["RIGHT"], ["RIGHT", "B"], ["DOWN"]], BUTTONS)
+    cases = (
+        [RIGHT | A] * 8,
+        [RIGHT] * 5 + [RIGHT | B] * 3,
+        [LEFT] * 3 + [DOWN] * 5,
+        [LEFT | 0x10] * 8,
+    )
+    assert [nearest_action(pads, actions, BUTTONS) for pads in cases] == [2, 1, 3, 0]
+
+
+def test_an_example_is_what_the_policy_would_have_seen_before_its_action():
+    config = resolve("imitation", [Source("test", {"train_params": {"label_smoothing": 0.3}})])
+    actions, level = [1, 1, 3, 3, 0, 4], Level(GAME, "DuneZone.Act1")
+    with wrap(sonic_agents.make_env(*level, sticky_probability=0), config.env_params) as env:
+        first = env.reset()[0]
+        seen, rewards = zip(*(env.step(action)[:2] for action in actions), strict=True)
+        movie = Movie(level, env.unwrapped.pads)
+    examples = make_examples([movie], config, np.empty((6, *first.shape), np.uint8))
+    assert (examples.observations == [first, *seen[:-1]]).all()
+    assert examples.policies == pytest.approx(0.7 * np.eye(6)[actions] + 0.05)
+    assert examples.returns == pytest.approx(discounted_returns(rewards, config.train_params.gamma))
+
+
+def test_it_learns_what_was_pressed_on_each_level_and_others_go_on_from_it(cli):
+    write("movies/a.bk2", "DuneZone.Act1", [DOWN] * 80)
+    write("movies/more/b.BK2", "CavernZone.Seed5", [LEFT] * 80)
+    short = {"env_params.max_episode_steps": 6, "log.video": False, "train_params.batch_size": 16}
+    run = sonic_agents.train(
+        "imitation", movies="movies", steps=1600, settings=short, run_dir="run"
+    )
+    agent = sonic_agents.load_agent(run)
+    for state, button in (("DuneZone.Act1", "DOWN"), ("CavernZone.Seed5", "LEFT")):
+        with sonic_agents.make_env(GAME, state) as env:
+            frame, pressed = env.reset()[0], []
+        for _ in range(40):
+            agent.reset()
+            pressed.append(agent.act(frame).nonzero()[0].tolist() == [BUTTONS.index(button)])
+        assert np.mean(pressed) > 0.6  # By chance, a sixth.
+    learnt = load_checkpoint(run.checkpoint)
+    assert [level.state for level in learnt.description.levels] == [
+        "DuneZone.Act1",
+        "CavernZone.Seed5",
+    ]
+
+    assert cli("train", "imitation", "--resume", "--run-dir", "run", "--steps", 1632)[0] == 0
+    assert rows(Path("run/progress.csv"))[-1]["steps"] == "1632"
+    more = ("--checkpoint", "run", "--games", "practice_easy", "--steps", 20)
+    still = (*settings(lr=0, n_envs=1), "--set", "log.video=false")
+    assert cli("train", "ppo", *more, *still, "--run-dir", "ppo")[0] == 0
+    assert same(*(load_checkpoint(Path(name)).group("weights") for name in ("run", "ppo")))
+    assert cli("evaluate", "pathfinder", *more)[0] == 0
+
+
+def test_movies_that_must_not_or_cannot_be_used_are_skipped_with_the_reason(
+    stand_ins, store, caplog
+):
+    sonic, sonic_2 = "SonicTheHedgehog-Genesis", "SonicTheHedgehog2-Genesis"
+    write("m/good.bk2", "GreenHillZone.Act3", [RIGHT] * 8, sonic)
+    write("m/renamed.bk2", "GreenHillZone.Act2", [RIGHT] * 8, sonic)
+    write("m/no_rom.bk2", "EmeraldHillZone.Act1", [RIGHT] * 8, sonic_2)
+    write("m/held_out.bk2", "DuneZone.Seed3", [RIGHT] * 8)
+    Path("m/damaged.bk2").write_bytes(b"PK")
+    Path("m/._good.bk2").write_bytes(b"\0\5\26\7")
+    with closing(Emulator(level := Level(GAME, "MeadowZone.Act3"), plain=True)) as emulator:
+        emulator.advance([RIGHT] * 60)
+        midway = emulator.console_state()
+    Movie(level, [RIGHT] * 8, midway).write_bk2(Path("m/midway.bk2"))
+    shutil.rmtree(next(store.glob(f"{sonic_2}*")))
+    caplog.clear()
+
+    (used,) = read_recordings(["m", "m/good.bk2"], [Level(GAME, "DuneZone.Seed3")])
+    assert used.movie.level == (sonic, "GreenHillZone.Act3")
+    assert len(caplog.messages) == 5
+    for reason in (
+        "renamed.bk2: it is of GreenHillZone.Act2, which is a validation level",
+        "midway.bk2: it is of MeadowZone.Act3, which is a validation level",
+        f"no_rom.bk2: No ROM for {sonic_2}",
+        "held_out.bk2: it is of DuneZone.Seed3, which is one of this run's held-out",
+        "damaged.bk2: is not a whole .bk2",
+    ):
+        assert reason in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("imitation",), "Give --movies"),
+        (("imitation", "--games", "practice_easy"), "Give --movies"),
+        (("imitation", "--movies", "absent"), "no movie or folder absent"),
+        (("imitation", "--movies", "v.bk2"), "No movie in v.bk2"),
+        (
+            ("imitation", "--movies", "a.bk2", "--games", "practice_easy"),
+            "not in the run's list",
+        ),
+        (
+            ("imitation", "--movies", "a.bk2", "--set", "train_params.policy=lstm"),
+            "should be 'cnn'",
+        ),
+        (("ppo", "--movies", "a.bk2"), "train_params.routes"),
+    ],
+)
+def test_mistakes_leave_no_run(cli, arguments, message):
+    write("a.bk2", "DuneZone.Act1", [RIGHT] * 8)
+    write("v.bk2", "DuneZone.Act2", [RIGHT] * 8)
+    code, _, err = cli("train", *arguments, "--run-dir", "run")
+    assert (code, message in err, Path("run").exists()) == (2, True, False), err
