@@ -10,6 +10,8 @@ ARGS =
 CHECKPOINT =
 GAME = Dasher-Genesis
 STATE = MeadowZone.Act3
+# A resumed run has its own config, and a checkpoint its own network.
+DEFAULT_CONFIG = $(if $(filter-out ppo,$(AGENT))$(filter --resume --checkpoint%,$(ARGS)),,ppo_endless.yaml)
 DOCKER ?= docker
 # stable-retro has no wheel for Linux on ARM, so on Apple silicon these images are emulated.
 WITH_EMULATOR := --platform linux/amd64
@@ -53,7 +55,8 @@ demo: $(READY)
 		--out demo.mp4 $(ARGS)
 
 train: $(READY)
-	@if [ -f "$$CONFIG" ]; then set -- "$$CONFIG"; else set -f -- $$CONFIG; fi; \
+	@CONFIG=$${CONFIG:-$(DEFAULT_CONFIG)}; \
+	if [ -f "$$CONFIG" ]; then set -- "$$CONFIG"; else set -f -- $$CONFIG; fi; \
 	exec $(BIN)/sonic-agents train "$$AGENT" $${GAMES:+--games "$$GAMES"} \
 		$${STEPS:+--steps "$$STEPS"} $${CONFIG:+--config "$$@"} $(ARGS)
 

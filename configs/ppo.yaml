@@ -1,5 +1,5 @@
-# The default: joint PPO sized for a laptop, and tuned on the practice game. docs/configs.md
-# explains each key.
+# The default: joint PPO sized for a laptop, and tuned on the practice game for short runs. For longer
+# ones, add ppo_endless.yaml. docs/configs.md explains each key.
 train_params:
   policy: cnn
   cnn: compact

@@ -23,16 +23,21 @@ class Row(Section):
     title: str = ""
     seeds: Count = 1
     steps: Whole = 0
+    seconds: Whole = 0  # If set, its training also ends after this time.
     weights: str | None = None
+    starts_from: str | None = None  # A row above it, whose weights its training starts from.
     every_checkpoint: bool = False  # Choose among all that the run kept, not only its last.
-    train: str = ""  # Further arguments of `train`.
+    train: str = ""  # Further arguments of `train`. `{routes}` is the folder of the table's routes.
     test: str = ""  # And of `evaluate`.
 
 
 class Table(Section):
     train_games: str
     test_games: str
-    budget: Count
+    budget: Whole = 0  # For `evaluate`, on each level.
+    # In place of that: at the end of its training, the frozen policy plays each level so often.
+    held_out_episodes: Whole = 0
+    solve: str | None = None  # The levels whose routes `solve` finds first.
     rows: dict[str, Row]
     # If set, each of the package's agents that no row names gets a row that trains for so long.
     others_train_for: Count | None = None
@@ -49,11 +54,18 @@ class Table(Section):
         return self.model_copy(update={"rows": self.rows | others})
 
     @model_validator(mode="after")
-    def _check_weights(self) -> "Table":
+    def _check_rows(self) -> "Table":
+        if bool(self.budget) == bool(self.held_out_episodes):
+            raise ValueError("a table needs either budget or held_out_episodes")
         for name, row in self.rows.items():
             source = self.rows.get(row.weights or name)
             if row.weights and not (source and source.steps and source.seeds >= row.seeds):
                 raise ValueError(f"{name} needs a row {row.weights} that trains each of its seeds")
+            if (
+                row.starts_from
+                and row.starts_from not in list(self.rows)[: list(self.rows).index(name)]
+            ):
+                raise ValueError(f"{name} needs a row {row.starts_from} above it")
         return self
 
 
@@ -78,6 +90,15 @@ class Cell(NamedTuple):
         return self._replace(name=self.row.weights or self.name)
 
     @property
+    def parent(self) -> "Cell | None":
+        """The cell whose weights this one's training starts from."""
+        return self._replace(name=self.row.starts_from) if self.row.starts_from else None
+
+    @property
+    def routes(self) -> Path:
+        return self.root / "routes"
+
+    @property
     def run(self) -> RunFolder:
         return RunFolder(self.root / self.source.name / f"seed-{self.seed}" / "train")
 
@@ -88,7 +109,15 @@ class Cell(NamedTuple):
     def training(self) -> list[str]:
         """The arguments of `train`, less the folder."""
         games = ["--games", self.table.train_games, "--steps", str(self.row.steps)]
-        return self._arguments([*games, "--set", "log.video=false"], self.row.train)
+        if self.row.seconds:
+            games += ["--set", f"train_params.max_seconds={self.row.seconds}"]
+        if count := self.table.held_out_episodes:
+            games += ["--eval-games", self.table.test_games, "--set", f"log.eval_episodes={count}"]
+            games += ["--set", f"log.eval_interval={self.row.steps}"]
+        if self.parent:
+            games += ["--checkpoint", str(self.parent.run.last)]
+        more = self.row.train.replace("{routes}", shlex.quote(str(self.routes)))
+        return self._arguments([*games, "--set", "log.video=false"], more)
 
     def testing(self) -> list[str]:
         """The arguments of `evaluate`, once the training has finished."""

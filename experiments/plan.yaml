@@ -108,3 +108,59 @@ ablation:
       steps: 100000
       train: --set train_params.nmixup=2
       test: --set env_params.exp_type=[]
+
+# Each row has eight minutes on one core. Where it needs routes, `solve` takes 125 s of those.
+methods:
+  train_games: practice_endless.csv
+  test_games: practice_endless_tune.csv
+  held_out_episodes: 4
+  solve: practice_routes.csv
+  rows:
+    endless:
+      title: PPO on endless levels
+      agent: ppo
+      steps: 100000000
+      seconds: 480
+      train: --config ppo_endless.yaml experiments/configs/plain.yaml
+    acts:
+      title: on the 24 training acts instead
+      agent: ppo
+      steps: 100000000
+      seconds: 480
+      train: --config ppo_endless.yaml experiments/configs/plain.yaml --games practice_train.csv
+    level_replay:
+      title: with prioritised level replay
+      agent: ppo
+      steps: 100000000
+      seconds: 480
+      train: --config ppo_endless.yaml experiments/configs/plain.yaml --set train_params.level_replay=0.5
+    retries:
+      title: with retries
+      agent: ppo
+      steps: 100000000
+      seconds: 480
+      train: --config ppo_endless.yaml experiments/configs/plain.yaml --set train_params.retry_chance=0.7
+    routes:
+      title: with starts on 18 routes
+      agent: ppo
+      steps: 100000000
+      seconds: 355
+      train: --config ppo_endless.yaml experiments/configs/plain.yaml --set train_params.routes={routes}
+    imitation:
+      title: "`imitation` of those routes, alone"
+      agent: imitation
+      steps: 100000
+      train: --movies {routes} --set train_params.cnn=sharp --set train_params.gamma=0.97
+    after_imitation:
+      title: PPO from that imitation
+      agent: ppo
+      steps: 100000000
+      seconds: 325
+      starts_from: imitation
+      train: --config ppo_endless.yaml experiments/configs/plain.yaml
+    alphazero:
+      title: "`alphazero`"
+      agent: alphazero
+      steps: 100000000
+      seconds: 480
+      train: --workers 1 --config experiments/configs/alphazero_sharp.yaml

@@ -5,7 +5,9 @@ import os
 import shlex
 import subprocess
 import sys
+import threading
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
@@ -17,6 +19,8 @@ from sonic_agents.errors import RunError, UserError
 from sonic_agents.games.level_lists import read_levels
 from sonic_agents.runs.checkpoints import read_description
 from sonic_agents.runs.resolving import resolve
+
+_LOCKS: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
 
 def run_cells(cells: Sequence[Cell], jobs: int) -> list[str]:
@@ -51,9 +55,36 @@ def check_unchanged(cell: Cell) -> None:
 
 
 def _train(cell: Cell) -> None:
+    with _LOCKS[str(cell)]:  # Another row may start from this one.
+        if not is_trained(cell):
+            _train_now(cell)
+
+
+def is_trained(cell: Cell) -> bool:
+    if not cell.run.last.exists():
+        return False
+    last = read_description(cell.run.last)
+    if cell.table.held_out_episodes:
+        return bool(last.run["evaluated_at"] == last.steps > 0)
+    return last.steps >= cell.row.steps or 0 < cell.row.seconds <= last.run["seconds"]
+
+
+def _train_now(cell: Cell) -> None:
+    if cell.parent:
+        _train(cell.parent)
+    if cell.table.solve and "{routes}" in cell.row.train:
+        with _LOCKS[str(cell.routes)]:
+            _call(
+                cell,
+                "solve",
+                "--games",
+                cell.table.solve,
+                "--out",
+                str(cell.routes),
+                "--workers",
+                "1",
+            )
     folder = cell.run
-    if folder.last.exists() and read_description(folder.last).steps >= cell.row.steps:
-        return
     resume = ["--resume"] * folder.is_run
     _call(cell, "train", *cell.training(), "--run-dir", str(folder.path), *resume)
 
@@ -61,7 +92,8 @@ def _train(cell: Cell) -> None:
 def _test(cell: Cell, training: Future[None] | None) -> None:
     if training:
         training.result()
-    _call(cell, "evaluate", *cell.testing(), "--jobs", "1")
+    if cell.table.budget:
+        _call(cell, "evaluate", *cell.testing(), "--jobs", "1")
 
 
 def _call(cell: Cell, *arguments: str) -> None:

@@ -7,11 +7,14 @@ from pathlib import Path
 import pandas as pd
 
 from experiments.plan import Cell, Table
+from experiments.running import is_trained
 from sonic_agents.contest.scores import ScoreFolder
 from sonic_agents.files import write_whole
 from sonic_agents.games.level_lists import read_levels
 from sonic_agents.reports.folders import evaluation_episodes
 from sonic_agents.reports.statistics import summarize, trial_scores
+from sonic_agents.runs.checkpoints import read_description
+from sonic_agents.runs.logs import read_log
 from sonic_agents.runs.saved_tables import read_table
 
 _KINDS = {
@@ -34,8 +37,8 @@ def update_episodes(path: Path, cells: Sequence[Cell]) -> pd.DataFrame:
     for name in cells[0].table.rows:
         seeds = [cell for cell in cells if cell.name == name]
         if all(map(_is_finished, seeds)):
-            episodes = pd.concat(evaluation_episodes(cell.scores) for cell in seeds)
-            terms = {"row": name, "trained_steps": seeds[0].source.row.steps}
+            episodes = pd.concat(_episodes(cell) for cell in seeds)
+            terms = {"row": name, "trained_steps": _trained_steps(seeds[0].source)}
             rows.append(episodes.astype({"steps": int}).round(1).assign(**terms))
         elif name in kept:
             rows.append(kept[name])
@@ -73,6 +76,18 @@ def put_in_page(page: Path, name: str, text: str) -> None:
     write_whole(page, new if found else f"{old}\n{block}\n")
 
 
+def _episodes(cell: Cell) -> pd.DataFrame:
+    if cell.table.budget:
+        return evaluation_episodes(cell.scores)
+    return pd.DataFrame(read_log(cell.run.path, "eval").rows).assign(seed=cell.seed)
+
+
+def _trained_steps(cell: Cell) -> int:
+    return read_description(cell.run.last).steps if cell.row.seconds else cell.row.steps
+
+
 def _is_finished(cell: Cell) -> bool:
+    if not cell.table.budget:
+        return is_trained(cell)
     done = {row.key for row in ScoreFolder(cell.scores).read()}
     return all((level, cell.seed) in done for level in read_levels(cell.table.test_games))

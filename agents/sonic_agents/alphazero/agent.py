@@ -57,7 +57,7 @@ def train(config: AlphaZeroConfig, run: Run) -> None:
                 Task("search", shared | {"level": run.levels[n], "seed": seed}, weights)
                 for n, seed in draws.tolist()
             ]
-            progress, decisions = run.steps / params.max_steps, 0
+            progress, decisions = run.progress, 0
             for task, result in zip(tasks, pool.run(tasks), strict=True):
                 buffer.add(examples := _unpacked(result.arrays, shape))
                 decisions += len(examples.returns)

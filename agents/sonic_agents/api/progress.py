@@ -55,15 +55,17 @@ def time_left(seconds: float | None) -> str:
 @contextmanager
 def show_training(run: Run, quiet: bool) -> Iterator[None]:
     total, first_steps, first_seconds = run.config.train_params.max_steps, run.steps, run.seconds
+    first_share = run.progress
 
     def status() -> str:
         speed = (run.steps - first_steps) / max(run.seconds - first_seconds, 1e-9)
-        left = time_left(run.steps_left / speed if speed else None)
+        pace = (run.progress - first_share) / max(run.seconds - first_seconds, 1e-9)
+        left = time_left(max(0.0, 1 - run.progress) / pace if pace else None)
         score = "-" if run.logs.score_mean is None else f"{run.logs.score_mean:,.0f}"
         return f"{run.steps:,}/{total:,} steps  {speed:,.0f} steps/s  score {score}  {left}"
 
     with ProgressDisplay(quiet) as display:
-        run.on_step = lambda: display.update(run.steps / total, status)
+        run.on_step = lambda: display.update(run.progress, status)
         yield
     if not quiet:
         print(status(), file=sys.stderr)

@@ -5,13 +5,16 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from sonic_agents.config.sections import OwnConfig, TrainParams
-from sonic_agents.config.values import Count, Layer, Whole
+from sonic_agents.config.values import Count, Layer, Positive, Whole
 from sonic_agents.config.workers import PoolParams, Workers
 
 AdamStats = Literal["all", "weight_stats", "none"]
 
 
 class LearnerParams(TrainParams):
+    max_seconds: Positive | None = None
+    """Training also ends after this much time, less any for which the run was stopped. A linear
+    rate falls to 0 by then. A run that ends so cannot be repeated exactly."""
     log_interval: Count = 10
     """The updates between rows of progress.csv. An update is a round for Rainbow, a generation for
     evolution, and an episode for the actor-critic and your own agents."""

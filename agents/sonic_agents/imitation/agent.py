@@ -30,7 +30,7 @@ def train(config: ImitationConfig, run: Run) -> None:
 
     def update() -> Figures:
         batches = min(params.round_batches, math.ceil(run.steps_left / batch_steps))
-        figures = student.learn(examples, batches, run.steps / params.max_steps)
+        figures = student.learn(examples, batches, run.progress)
         level, seed = run.levels[rng.integers(len(run.levels))], int(rng.integers(2**31))
         with threads(1):
             played = play_episodes(PolicyAgent(student.policy), [level], config.env_params, seed)

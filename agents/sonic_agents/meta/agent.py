@@ -24,7 +24,7 @@ def train(config: MetaConfig, run: Run) -> None:
         def update() -> dict[str, float]:
             tasks = learner.tasks(run.levels, run.steps)
             results = pool.run(tasks)
-            learner.step([result.arrays for result in results], run.steps / params.max_steps)
+            learner.step([result.arrays for result in results], run.progress)
             reports = [result.values for result in results]
             for task, report in zip(tasks, reports, strict=True):
                 episodes = [Episode(task.arguments["level"], *e) for e in report["episodes"]]

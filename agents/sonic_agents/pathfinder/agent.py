@@ -1,6 +1,7 @@
 """Pathfinder's episodes: choose the best move on the map, play it, and record where it led."""
 
 from collections import Counter, deque
+from functools import partial
 from typing import TYPE_CHECKING
 
 import gymnasium as gym
@@ -29,7 +30,7 @@ class Pathfinder:
     ) -> None:
         self._params, self._prior = params, prior
         self._rng = np.random.default_rng([params.seed, 2])
-        self._moves = make_moves(params, env)
+        self._moves = make_moves(params, env, prior is not None)
         frames_kept = prior.frames_needed if prior else 1
         self._player = Player(env, params, frames_kept)
         self._dying_steps = _LONGEST_DYING
@@ -41,7 +42,8 @@ class Pathfinder:
         self._start: State | None = None
         self.map = LevelMap(self._params, len(self._moves))
         reluctance = [move.reluctance for move in self._moves]
-        self.planner = Planner(self.map, self._params, reluctance)
+        untimed = sum(move.moment is None for move in self._moves)
+        self.planner = Planner(self.map, self._params, reluctance, untimed)
 
     def play_episode(self) -> None:
         player = self._player
@@ -116,7 +118,10 @@ class Pathfinder:
         player, results = self._player, state.results.get(move)
         start, x = player.steps, player.place.x
         waited = player.wait_for(self._moves[move].moment)
-        player.play(self._moves[move], results.fewest_steps if results else 0)
+        if self._prior and self._moves[move].is_priors:
+            player.follow(partial(self._prior.choose, rng=self._rng), self._prior.action_repeat)
+        else:
+            player.play(self._moves[move], results.fewest_steps if results else 0)
         end = player.place._replace(x=player.senses.odometer.x) if player.is_over else player.place
         arrival = None if player.is_over else self._state()
         return Try(state, move, start, player.steps - start, end.x - x, end, waited, arrival)

@@ -88,6 +88,11 @@ class PathfinderParams(TrainParams):
     """The weight that a move's earlier results keep when it is tried again."""
     prior_weight: NonNegative
     """The reluctance that is added to a move that the prior would never make."""
+    prior_steps: Annotated[Whole, Field(le=MAX_MOVE_STEPS)] = 0
+    """With a prior, there is one more move: the prior plays for so many steps, and then until the
+    hero is on the ground. 0 leaves that move out."""
+    prior_lead: NonNegative = 0.0
+    """How far that move's reluctance is below 0."""
     cnn: Reference | None = None
     """The prior's encoder as `module:Class`, if it is your own."""
     height: bool

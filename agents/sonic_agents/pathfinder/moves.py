@@ -1,6 +1,7 @@
 """Playing a move: its pads in turn, and for a jump, until the hero is seen to land."""
 
 from collections import deque
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import gymnasium as gym
@@ -23,14 +24,20 @@ class Move(NamedTuple):
     reluctance: float
     moment: int | None = None  # It first waits for this step of the timing cycle.
 
+    @property
+    def is_priors(self) -> bool:
+        return not self.pads
 
-def make_moves(params: PathfinderParams, env: gym.Env) -> list[Move]:
-    """The config's moves, and then the timed ones."""
+
+def make_moves(params: PathfinderParams, env: gym.Env, has_prior: bool = False) -> list[Move]:
+    """The config's moves, then any of the prior's, and then the timed ones."""
     moves = []
     for move in params.moves.values():
         buttons = read_pads(move.pads)
         pads = [pad_of(env, *names) for names in buttons]
         moves.append(Move(pads, buttons, move.jumps, move.reluctance))
+    if has_prior and params.prior_steps:
+        moves.append(Move([], [], False, -params.prior_lead))
     timed = moves[0]._replace(reluctance=params.timed_reluctance)
     moments = (n * params.timing_cycle // params.timed_moves for n in range(params.timed_moves))
     return moves + [timed._replace(moment=moment) for moment in moments]
@@ -95,6 +102,25 @@ class Player:
                 if lands and self.place.fall < -_RISING:
                     next_look = min(max(next_look, number + 2), length)
 
+    def follow(self, choose: Callable[[Sequence[np.ndarray]], Sequence[str]], repeat: int) -> None:
+        """The prior's move. `choose` maps the latest pictures to buttons, held for `repeat` steps."""
+        start, falls = self.steps, list[float]()
+        while (
+            not self.is_over
+            and (played := self.steps - start)
+            < self._params.prior_steps + self._params.longest_jump
+        ):
+            is_due = played >= self._params.prior_steps
+            if is_due and (not self.senses.sees_height or _is_grounded(falls)):
+                break
+            self._held = tuple(choose(self.frames))
+            for _ in range(repeat):
+                if not self.is_over:
+                    self._step(pad_of(self._env, *self._held))
+            if not self.is_over:
+                self._look()
+                falls.append(self.place.fall)
+
     def _look(self) -> None:
         self.place = self.senses.look(np.ascontiguousarray(self.frames[-1]))
 
@@ -114,3 +140,7 @@ def _has_landed(falls: list[float]) -> bool:
     # On the ground. At the top of a slow jump the speeds are small too, but they grow.
     is_level = len(falls) >= 3 and all(abs(fall) < _NOISE for fall in falls[-3:])
     return is_level and falls[-1] - falls[-3] < 2
+
+
+def _is_grounded(falls: list[float]) -> bool:
+    return len(falls) >= 2 and abs(falls[-1]) < 1 and abs(falls[-2]) < _NOISE

@@ -25,8 +25,13 @@ _FINISH_BONUS = 500  # Above any hope.
 
 class Planner:
     def __init__(
-        self, level_map: LevelMap, params: PathfinderParams, reluctance: Sequence[float]
+        self,
+        level_map: LevelMap,
+        params: PathfinderParams,
+        reluctance: Sequence[float],
+        untimed_moves: int | None = None,
     ) -> None:
+        self._untimed_moves = untimed_moves or len(params.moves)
         self._map, self._params, self._reluctance = level_map, params, reluctance
         self._route_values: dict[int, float] = {}  # By bin of x.
         self._step_cost = params.step_cost * _FIRST_PACE
@@ -107,8 +112,8 @@ class Planner:
         death = x - params.death_cost
         detour_cost = params.detour_cost * (1 + state.area.moves_tried / _PATIENCE)
         detour = self._route_values.get(state.cell[0], death) - detour_cost
-        count = len(self._reluctance if state.cell[0] in self._map.timed_columns else params.moves)
-        reluctances = list(self._reluctance[:count])
+        is_timed = state.cell[0] in self._map.timed_columns
+        reluctances = list(self._reluctance[: None if is_timed else self._untimed_moves])
         for move, doubt in enumerate(state.doubts):
             reluctances[move] += params.prior_weight * doubt
         survival = 1 - state.sudden_deaths / (state.visits + 0.5)

@@ -1,4 +1,4 @@
-"""A trained policy's opinion of the moves, for states in which none has been tried."""
+"""A trained policy's opinion of the moves that have not been tried, and its own choice of buttons."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,6 +18,7 @@ from sonic_agents.ppo.policy import make_policy
 from sonic_agents.runs.checkpoints import load_checkpoint
 from sonic_agents.runs.resolving import resolve
 
+_SHARPNESS = 2  # Its chances are raised to this power. Trying other things is the map's work.
 _MISMATCH = 0.1  # An action's support for a move falls by this factor for each button that differs.
 
 
@@ -44,7 +45,8 @@ class Prior:
         self._policy: Any = make_policy(config.train_params, params, 0)
         set_weights(self._policy, load_checkpoint(path).group("weights"))
         self._shrink = ShrinkFrames(env, params.frame_shape[:2], params.color).observation
-        self._repeat, self._has_memory = params.action_repeat, config.train_params.policy == "lstm"
+        self.action_repeat, self._actions = params.action_repeat, params.actions
+        self._has_memory = config.train_params.policy == "lstm"
         self.frames_needed = (params.stack - 1) * params.action_repeat + 1
         differences = [[len({*a} ^ {*b}) for a in params.actions] for b in first_buttons]
         self._support = _MISMATCH ** np.array(differences)
@@ -54,7 +56,18 @@ class Prior:
 
         `frames` are the last `frames_needed` pictures, oldest first.
         """
-        stack = np.concatenate([self._shrink(frame) for frame in list(frames)[:: self._repeat]], 2)
+        support = self._support @ self._chances(frames)
+        doubts: list[float] = (1 - support / support.max()).tolist()
+        return doubts
+
+    def choose(self, frames: Sequence[np.ndarray], rng: np.random.Generator) -> Sequence[str]:
+        weights = self._chances(frames).astype(float) ** _SHARPNESS
+        return self._actions[rng.choice(len(weights), p=weights / weights.sum())]
+
+    def _chances(self, frames: Sequence[np.ndarray]) -> np.ndarray:
+        stack = np.concatenate(
+            [self._shrink(frame) for frame in list(frames)[:: self.action_repeat]], 2
+        )
         arguments: list[Any] = [torch.from_numpy(stack[None])]
         if self._has_memory:  # It is asked as if this were an episode's first frame.
             blank = torch.zeros(self._policy.lstm_hidden_state_shape)
@@ -62,6 +75,5 @@ class Prior:
         with torch.inference_mode(), hardware.threads(1):
             answer = self._policy.get_distribution(*arguments)
         distribution = answer[0] if self._has_memory else answer
-        support = self._support @ distribution.distribution.probs[0].numpy()
-        doubts: list[float] = (1 - support / support.max()).tolist()
-        return doubts
+        chances: np.ndarray = distribution.distribution.probs[0].numpy()
+        return chances

@@ -46,7 +46,7 @@ def train(config: PPOConfig, run: Run) -> None:
         learner.between_chunks = run.stop_request.check
 
         def update() -> dict[str, float]:
-            learner.set_progress(run.steps / params.max_steps)
+            learner.set_progress(run.progress)
             learner.collect(config.rollout_steps(run.steps_left))
             learner.train()
             return learner.statistics

@@ -39,7 +39,6 @@ _PATIENCE = timedelta(hours=2)  # The others wait while rank 0 scores held-out l
 
 def lead(config: PPOConfig, run: Run) -> None:
     """Rank 0's `train`."""
-    params = config.train_params
     job = {
         "config": config.model_dump(mode="json"),
         "levels": run.levels,
@@ -56,7 +55,7 @@ def lead(config: PPOConfig, run: Run) -> None:
 
             def update() -> dict[str, float]:
                 steps = config.rollout_steps(run.steps_left, distributed.get_world_size())
-                run.advance(*rank.update(*_share([steps, run.steps / params.max_steps])))
+                run.advance(*rank.update(*_share([steps, run.progress])))
                 return rank.learner.statistics
 
             train_until_done(run, update, rank.learner, rank.pool.exploration)

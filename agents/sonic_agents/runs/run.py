@@ -67,6 +67,7 @@ class Run:
             self.best = None  # A training score is not one for a held-out score to beat.
         self._earlier_seconds: float = state.get("seconds", 0.0)
         self._started: float | None = None
+        self._read_clock()
         self._last_row = (self.steps, self._earlier_seconds)
         parent = resumed or initial
         self._trained_on = list(parent.description.levels if parent else ())
@@ -100,7 +101,14 @@ class Run:
 
     @property
     def steps_left(self) -> int:
-        return max(0, self.config.train_params.max_steps - self.steps)
+        return (
+            0 if self._time_spent >= 1 else max(0, self.config.train_params.max_steps - self.steps)
+        )
+
+    @property
+    def progress(self) -> float:
+        """The share of the steps that has been taken, or of `max_seconds` if that is more."""
+        return max(self.steps / self.config.train_params.max_steps, self._time_spent)
 
     @property
     def evaluation_due(self) -> bool:
@@ -129,6 +137,7 @@ class Run:
     def advance(self, steps: int, episodes: Sequence[Episode] = ()) -> None:
         """Count steps and log the episodes that they ended. Raises `Stopped` if asked to stop."""
         self.steps += steps
+        self._read_clock()
         for episode in episodes:
             self.logs.episode(self.steps, episode)
         self.stop_request.check()
@@ -194,6 +203,11 @@ class Run:
             self.logs.sync(self.levels)
             save_checkpoint(self.folder.last, checkpoint)
             self._copy_last(checkpoint.description)
+
+    def _read_clock(self) -> None:
+        """Only along with the steps, so that the run cannot end between two looks at it."""
+        limit = getattr(self.config.train_params, "max_seconds", None)
+        self._time_spent: float = self.seconds / limit if limit else 0.0
 
     def _copy_last(self, last: Description) -> None:
         self.saved_steps = last.steps
