@@ -11,7 +11,7 @@ CHECKPOINT =
 GAME = Dasher-Genesis
 STATE = MeadowZone.Act3
 # A resumed run has its own config, and a checkpoint its own network.
-DEFAULT_CONFIG = $(if $(filter-out ppo,$(AGENT))$(filter --resume --checkpoint%,$(ARGS)),,ppo_endless.yaml)
+DEFAULT_CONFIG = $(if $(filter-out ppo,$(AGENT))$(filter --resume --checkpoint% --config%,$(ARGS)),,ppo_endless.yaml)
 DOCKER ?= docker
 # stable-retro has no wheel for Linux on ARM, so on Apple silicon these images are emulated.
 WITH_EMULATOR := --platform linux/amd64

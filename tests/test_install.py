@@ -125,7 +125,9 @@ def test_make_passes_its_variables_as_plain_text(tmp_path):
         plain = {"PATH": os.environ["PATH"]}
         return subprocess.check_output(command, text=True, env=plain).splitlines()
 
-    assert arguments() == ["train", "ppo"]
+    assert arguments() == ["train", "ppo", "--config", "ppo_endless.yaml"]
+    assert arguments("ARGS=--resume") == ["train", "ppo", "--resume"]
+    assert arguments("AGENT=maml") == ["train", "maml"]
     assert arguments(f"CONFIG={spaced}") == ["train", "ppo", "--config", str(spaced)]
     assert arguments("AGENT=x", "GAMES=it's; a.csv", "STEPS=1e6", "CONFIG=a b") == [
         *("train", "x", "--games", "it's; a.csv", "--steps", "1e6", "--config", "a", "b")

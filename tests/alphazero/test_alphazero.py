@@ -17,7 +17,7 @@ pytestmark = pytest.mark.usefixtures("one_thread")
 
 
 def search_on(rewards, actions, simulations, considered=9, value_scale=0.1):
-    """A tree that pays `rewards[path]`, under a network that knows nothing. Also lists each expansion."""
+    """A search, the root of a tree that pays `rewards[path]`, and the list of its expansions."""
     expanded = []
 
     def expand(node, action):

@@ -121,6 +121,21 @@ def test_a_finish_from_a_route_is_paid_only_for_the_rest_and_is_no_death(stand_i
             assert (len(rewards), terminated, starts.has_failed) == (30, False, has_failed)
 
 
+def test_a_cut_off_episode_ends_on_its_own_last_picture():
+    routes = make_routes(
+        read_recordings([movies.write("a.bk2", MEADOW.state, [movies.RIGHT] * 40)])
+    )
+    game, frames = ContestEnv(MEADOW, sticky_probability=0), []
+    starts = SavedStarts(SampleLevels(game, [MEADOW]), StartParams(start_steps=3), routes)
+    starts.order = Start(StartKind.ROUTE, 0)
+    with game:
+        for repeat, decisions in ((1, 3), (2, 2)):
+            env = wrap(starts, EnvParams(action_repeat=repeat, stack=1))
+            env.reset()
+            frames.append([env.step(RIGHT)[0] for _ in range(decisions)][-1])
+    assert (frames[0] == frames[1]).all()
+
+
 def test_ppo_logs_only_episodes_from_the_true_start_and_resumes_its_curriculum(cli, one_thread):
     movies.write("a.bk2", "DuneZone.Seed4", [movies.RIGHT] * 200)
     chosen = settings(routes="a.bk2", retry_chance=0.5, level_replay=0.5, start_steps=4)

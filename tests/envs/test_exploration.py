@@ -93,3 +93,12 @@ def test_a_hash_worked_by_hand():
     across = np.tile(wave, (32, 1)).round().astype(np.uint8)
     assert (perceptual_hash(across) & 0b11, perceptual_hash(across.T) & 0b11) == (0b01, 0b10)
     assert perceptual_hash(BLACK) == 0
+
+
+def test_only_the_latest_levels_counts_are_kept():
+    exploration = Exploration({"x": 1.0})
+    for level in range(1500):
+        exploration.visit("often", 0, None)
+        exploration.visit(str(level), 0, None)
+    tables = exploration.get_state()
+    assert (len(tables), tables["x/often"].sum(), "x/1499" in tables) == (1000, 1500, True)

@@ -125,3 +125,9 @@ def test_a_second_environment_refuses_a_fork_and_goes_on_for_its_owner():
                 os._exit(1)
         assert os.waitpid(pid, 0)[1] == 0
         assert (second.reset()[0] == frame).all()
+
+
+def test_a_scenario_that_pays_no_number_at_power_on_is_let_off():
+    with make_env("Dasher-Genesis", "PowerOn") as env:
+        env.reset()
+        assert [env.step(env.action_space.sample() * 0)[1] for _ in range(3)] == [0, 0, 0]

@@ -16,7 +16,8 @@ from sonic_agents.games.emulator import Emulator
 from sonic_agents.games.movies import Movie
 from sonic_agents.games.recordings import read_recordings
 from sonic_agents.games.rules import BUTTONS
-from sonic_agents.imitation.examples import discounted_returns, make_examples, nearest_action
+from sonic_agents.games.store import put_state
+from sonic_agents.imitation.examples import discounted_returns, make_examples, nearest_actions
 from sonic_agents.ppo.student import student_loss
 from sonic_agents.runs.checkpoints import load_checkpoint
 from sonic_agents.runs.resolving import resolve
@@ -42,13 +43,9 @@ def test_the_loss_by_hand():
 
 def test_a_persons_buttons_become_the_nearest_action():
     actions = action_pads([["LEFT"], ["RIGHT"], ["RIGHT", "B"], ["DOWN"]], BUTTONS)
-    cases = (
-        [RIGHT | A] * 8,
-        [RIGHT] * 5 + [RIGHT | B] * 3,
-        [LEFT] * 3 + [DOWN] * 5,
-        [LEFT | 0x10] * 8,
-    )
-    assert [nearest_action(pads, actions, BUTTONS) for pads in cases] == [2, 1, 3, 0]
+    cases = ([RIGHT | A] * 8, [RIGHT] * 5 + [RIGHT | B] * 3, [LEFT] * 3 + [DOWN] * 5, [0] * 8)
+    chances = np.array([nearest_actions(pads, actions, BUTTONS) for pads in cases])
+    assert chances == pytest.approx(np.array([*np.eye(4)[[2, 1, 3]], [1 / 3, 1 / 3, 0, 1 / 3]]))
 
 
 def test_an_example_is_what_the_policy_would_have_seen_before_its_action():
@@ -102,6 +99,8 @@ def test_movies_that_must_not_or_cannot_be_used_are_skipped_with_the_reason(
     write("m/renamed.bk2", "GreenHillZone.Act2", [RIGHT] * 8, sonic)
     write("m/no_rom.bk2", "EmeraldHillZone.Act1", [RIGHT] * 8, sonic_2)
     write("m/held_out.bk2", "DuneZone.Seed3", [RIGHT] * 8)
+    write("m/final.bk2", "MeadowZone.Seed950000", [RIGHT] * 8)
+    write("m/menus.bk2", "PowerOn", [RIGHT] * 200, sonic)
     Path("m/damaged.bk2").write_bytes(b"PK")
     Path("m/._good.bk2").write_bytes(b"\0\5\26\7")
     with closing(Emulator(level := Level(GAME, "MeadowZone.Act3"), plain=True)) as emulator:
@@ -113,15 +112,36 @@ def test_movies_that_must_not_or_cannot_be_used_are_skipped_with_the_reason(
 
     (used,) = read_recordings(["m", "m/good.bk2"], [Level(GAME, "DuneZone.Seed3")])
     assert used.movie.level == (sonic, "GreenHillZone.Act3")
-    assert len(caplog.messages) == 5
+    assert len(caplog.messages) == 7
     for reason in (
         "renamed.bk2: it is of GreenHillZone.Act2, which is a validation level",
         "midway.bk2: it is of MeadowZone.Act3, which is a validation level",
         f"no_rom.bk2: No ROM for {sonic_2}",
         "held_out.bk2: it is of DuneZone.Seed3, which is one of this run's held-out",
+        "final.bk2: it is of MeadowZone.Seed950000, which is a validation level",
+        "menus.bk2: its episode ends at once",
         "damaged.bk2: is not a whole .bk2",
     ):
         assert reason in caplog.text
+
+
+def test_states_with_the_same_variables_are_told_apart():
+    with closing(Emulator(level := Level("Airstriker-Genesis", "Level1"), plain=True)) as emulator:
+        emulator.advance([RIGHT] * 20)
+        put_state(level.game, "Level1.Saved1", emulator.console_state())
+    paths = [write(f"{n}.bk2", n, [LEFT] * 8, level.game) for n in ("Level1.Saved1", "Level1")]
+    assert [each.movie.level.state for each in read_recordings(paths)] == [
+        "Level1.Saved1",
+        "Level1",
+    ]
+
+
+@pytest.mark.parametrize("agent", [("imitation", "--movies"), ("ppo", "--set")])
+def test_a_sweep_does_not_rank_on_the_levels_of_its_movies(cli, agent):
+    path = write("a.bk2", "MeadowZone.Act4", [RIGHT] * 80)
+    given = (*agent, f"train_params.routes={path}" if "ppo" in agent else path)
+    code, _, err = cli("sweep", *given, "--grid", "train_params.lr=0.1,0.2", "--run-dir", "sweep")
+    assert (code, "held-out levels are trained on too" in err) == (2, True), err
 
 
 @pytest.mark.parametrize(
@@ -129,8 +149,8 @@ def test_movies_that_must_not_or_cannot_be_used_are_skipped_with_the_reason(
     [
         (("imitation",), "Give --movies"),
         (("imitation", "--games", "practice_easy"), "Give --movies"),
-        (("imitation", "--movies", "absent"), "no movie or folder absent"),
-        (("imitation", "--movies", "v.bk2"), "No movie in v.bk2"),
+        (("imitation", "--movies", "absent"), "no movie or folder"),
+        (("imitation", "--movies", "v.bk2"), "v.bk2 can be used"),
         (
             ("imitation", "--movies", "a.bk2", "--games", "practice_easy"),
             "not in the run's list",

@@ -15,7 +15,7 @@ def test_it_keeps_the_singular_vectors_and_levels_the_values(shape):
         left.T @ orthogonalize(left @ torch.diag(torch.tensor([50, 9, 2, 0.5])) @ right) @ right.T
     )
     assert (inner - inner.diag().diag()).abs().max() < 1e-3
-    assert 0.65 < inner.diag().min() and inner.diag().max() < 1.25
+    assert inner.diag().min() > 0.65 and inner.diag().max() < 1.25
 
 
 def test_a_step_by_hand_and_plain_adam_goes_on_from_its_checkpoint():
@@ -27,7 +27,7 @@ def test_a_step_by_hand_and_plain_adam_goes_on_from_its_checkpoint():
     network[0].weight.grad = torch.tensor([[[[3.0, 0], [0, -4]]]])
     optimizer.step()
     moves = {name: (before[name] - now).ravel() for name, now in state.get_weights(network).items()}
-    # One row has one singular value, which five iterations take from 1 to 0.6964. 0.3 * 0.2 * sqrt(4).
+    # Five iterations take its one singular value from 1 to 0.6964. The step is 0.3 * 0.2 * sqrt(4).
     assert moves.pop("0.weight") == pytest.approx(
         [0.12 * 0.6964 * x for x in (0.6, 0, 0, -0.8)], abs=1e-4
     )

@@ -60,7 +60,14 @@ def success(learner, env):
 
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize(
-    "settings", [{}, {"cnn": "openai1", "nmixup": 2}, {"cnn": "openai2"}, {"cnn": "compact"}]
+    "settings",
+    [
+        {},
+        {"cnn": "openai1", "nmixup": 2},
+        {"cnn": "openai2"},
+        {"cnn": "compact"},
+        {"cnn": "sharp", "muon_gain": 1},
+    ],
 )
 def test_it_learns_to_read_a_cue(settings, device):
     env = partial(Cue, side=18 if "openai" in settings.get("cnn", "") else 36)
@@ -185,6 +192,7 @@ def test_chunks_add_up_to_the_whole_minibatch(policy):
         *({key: 1e-4} for key in ("lr", "cliprange", "max_grad_norm")),
         *({key: 3} for key in ("n_opt_epochs", "nmixup", "batch_size", "n_steps")),
         {"clip_value": False},
+        {"muon_gain": 1},
     ],
     ids=str,
 )

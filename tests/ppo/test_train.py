@@ -8,6 +8,7 @@ import yaml
 from sonic_agents.games.level_lists import read_levels
 from sonic_agents.ppo.model import PPOLearner
 from sonic_agents.runs.checkpoints import load_checkpoint, save_checkpoint
+from sonic_agents.runs.run import Run
 from support.runs import TINY, rows, same
 
 pytestmark = pytest.mark.usefixtures("one_thread")
@@ -172,3 +173,14 @@ def test_steps_are_the_games_when_actions_repeat_and_older_runs_keep_single_step
     assert "action_repeat: 1" in cli("config", "ppo", "--checkpoint", last)[1]
     assert cli("train", "ppo", "--resume", "--run-dir", "twice", "--steps", 82)[0] == 0
     assert rows(Path("twice/progress.csv"))[-1]["steps"] == "82"
+
+
+def test_max_seconds_ends_the_run_and_brings_the_rate_down(cli, monkeypatch):
+    limits = ("--steps", "1M", "--set", "train_params.max_seconds=10")
+    monkeypatch.setattr(Run, "seconds", property(lambda run: run.steps / 16))  # 2 for an update.
+    assert cli("train", "ppo", *TINY, *limits, "--run-dir", "timed")[0] == 0
+    progress = rows(Path("timed/progress.csv"))
+    rates = [float(row["learning_rate"]) / 0.0007 for row in progress]
+    assert rates == pytest.approx([1, 0.8, 0.6, 0.4, 0.2])
+    assert "has had its time" in cli("train", "ppo", "--resume", "--run-dir", "timed")[2]
+    assert rows(Path("timed/progress.csv")) == progress

@@ -31,7 +31,7 @@ def test_arrays_of_any_layout_come_back_equal():
         (lambda: whole()[:-4], "truncated"),
         (lambda: whole()[:30], "truncated"),
         (lambda: b"", "truncated"),
-        (lambda: whole(format=2), "newer sonic-agents"),
+        (lambda: whole(format=3), "newer sonic-agents"),
         (lambda: whole(agent="rainbow"), "of rainbow, not of ppo"),
         (lambda: safetensors.numpy.save({"a": np.zeros(1)}), "foreign"),
         (lambda: safetensors.numpy.save({}, {"sonic_agents": json.dumps([])}), "damaged"),

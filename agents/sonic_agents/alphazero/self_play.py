@@ -95,7 +95,7 @@ def search_episode(
 
 
 def _play(game: gym.Env, config: AlphaZeroConfig, weights: Arrays, arguments: Arguments) -> Output:
-    policy: Any = make_policy(config.train_params, config.env_params, 0)
+    policy: Any = make_policy(config.train_params, config.env_params, 0, learns=False)
     set_weights(policy, weights)
     seed_globals(arguments["seed"])
 

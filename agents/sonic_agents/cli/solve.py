@@ -24,6 +24,8 @@ from sonic_agents.search.solver import Solution, Solver, most_workers
 
 logger = logging.getLogger(__name__)
 
+_STOPPED = ".stopped.bk2"
+
 EXAMPLE = "sonic-agents solve --game Dasher-Genesis --state CavernZone.Act5 --out cave.bk2 cave.mp4"
 
 
@@ -122,18 +124,20 @@ def _solve(
         except (Stopped, RunError):
             if best:
                 # In a list, a movie under its level's own name would count as done.
-                cut_short = [path.with_suffix(".stopped.bk2") for path in paths]
+                cut_short = [path.with_suffix(_STOPPED) for path in paths]
                 _write(best, cut_short if args.games else paths, display.seconds)
             raise
     assert best is not None
     _write(best, paths, display.seconds)
+    if args.games:
+        paths[0].with_suffix(_STOPPED).unlink(missing_ok=True)
+    if not best.is_finished and Catalog().game(level.game).has_goal:
+        logger.warning("%s is not finished. Give more --seconds, or other --actions.", level.state)
 
 
 def _write(best: Solution, paths: Sequence[Path], searched: float) -> None:
     level, seconds = best.movie.level, len(best.movie.pads) / FRAMES_PER_SECOND
     outcome = "finished" if best.is_finished else "the best so far"
-    if not best.is_finished and Catalog().game(level.game).has_goal:
-        logger.warning("%s is not finished. Give more --seconds, or other --actions.", level.state)
     for path in paths:
         score = write_movie(best.movie, path)
         print(

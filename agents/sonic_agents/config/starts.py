@@ -1,12 +1,19 @@
 """The config keys that choose where training episodes start."""
 
+from pathlib import Path
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from sonic_agents.config.values import Count, Positive, Section, Share, as_list
 
-Paths = Annotated[tuple[str, ...], BeforeValidator(as_list)]
+
+def _absolute(name: str) -> str:
+    """So that a run can be resumed from any folder."""
+    return str(Path(name).expanduser().absolute())
+
+
+Paths = Annotated[tuple[Annotated[str, AfterValidator(_absolute)], ...], BeforeValidator(as_list)]
 _Chance = Annotated[Share, Field(le=0.95)]  # Some episodes must be ordinary ones.
 
 

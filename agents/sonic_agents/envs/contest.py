@@ -107,7 +107,7 @@ class ContestEnv(gym.Env[np.ndarray, np.ndarray]):
         else:
             self._emulator.start(level)
             self.pads = []
-        self.level, self._playing, self._steps = level, True, len(self.pads) // self.frames_per_step
+        self.level, self._playing, self._steps = level, True, 0
         return self._observe(), self.info()
 
     def step(self, action: np.ndarray) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:

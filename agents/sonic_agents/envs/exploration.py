@@ -12,6 +12,7 @@ GREY_LEVELS = 8
 PRIOR = 0.1  # The count that every grey level of every pixel starts from.
 _OFFSETS = np.arange(SIDE * SIDE) * GREY_LEVELS
 HASH_BITS = 16
+MAX_LEVELS = 1000  # Past so many, the counts of the longest unplayed level are forgotten.
 _TABLE_SIZES = {"x": POSITIONS, "obs": SIDE * SIDE * GREY_LEVELS, "hash": 2**HASH_BITS}
 # The lowest frequencies, the mean apart, as (rows, columns) of a cosine transform.
 _LOWEST = tuple(np.transpose(sorted(np.ndindex(6, 6), key=sum)[1 : HASH_BITS + 1]))
@@ -85,10 +86,12 @@ class Exploration:
         bonus = 0.0
         for kind, constant in self.constants.items():
             key = f"{kind}/{level}"
-            if key not in self._tables:
-                self._tables[key] = np.zeros(_TABLE_SIZES[kind], np.uint32)
-            count = _COUNTERS[kind](self._tables[key], score, frame)
-            bonus += constant / math.sqrt(count + 0.01)
+            if (table := self._tables.pop(key, None)) is None:
+                table = np.zeros(_TABLE_SIZES[kind], np.uint32)
+                while len(self._tables) >= MAX_LEVELS * len(self.constants):
+                    del self._tables[next(iter(self._tables))]
+            self._tables[key] = table  # Last, as the latest used.
+            bonus += constant / math.sqrt(_COUNTERS[kind](table, score, frame) + 0.01)
         return bonus
 
     def get_state(self) -> dict[str, np.ndarray]:

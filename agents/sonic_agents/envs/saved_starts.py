@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import gymnasium as gym
@@ -12,6 +13,7 @@ from sonic_agents.envs.contest import ContestEnv
 from sonic_agents.envs.curriculum import Start, StartKind
 from sonic_agents.envs.routes import Moment, moment_at
 from sonic_agents.envs.wrappers import SAVED_START, Reset, SampleLevels, Step
+from sonic_agents.games.catalog import Catalog
 from sonic_agents.games.rules import is_finish
 
 _SAVE_STEPS = 8  # The least between two saves.
@@ -37,7 +39,7 @@ class SavedStarts(gym.Wrapper):
         assert isinstance(env.unwrapped, ContestEnv)
         self._game, self._levels = env.unwrapped, env.levels
         self._params, self._routes = params, routes
-        self.skip_next_picture = env.skip_next_picture
+        self._has_goal = cache(lambda game: Catalog().game(game).has_goal)
         self.order, self.start, self.has_failed = Start(), Start(), False
         self._moments: deque[Moment] = deque(maxlen=_SAVES_KEPT)
         self._rng = np.random.default_rng()
@@ -56,6 +58,11 @@ class SavedStarts(gym.Wrapper):
         frame, info = self.env.reset(seed=seed, options=options)
         return frame, {**info, SAVED_START: (self._score, self._best)}
 
+    def skip_next_picture(self) -> None:
+        """But not the episode's last, whose value is needed."""
+        if not self._is_cut_off(self._steps + 1):
+            self._game.skip_next_picture()
+
     def step(self, action: Any) -> Step:
         is_due = self._gained_at > self._saved_at and self._steps >= self._saved_at + _SAVE_STEPS
         saved = self._game.save() if is_due and self._params.retry_chance else None
@@ -67,13 +74,17 @@ class SavedStarts(gym.Wrapper):
             pads = self._game.pads[-self._game.frames_per_step :]
             self._moments.append(Moment(saved, pads, self._score, self._best))
             self._saved_at = self._steps
-        limit = self._params.start_steps
-        truncated |= self.start.is_saved and self._steps >= limit and not terminated
+        truncated |= self._is_cut_off(self._steps) and not terminated
         if terminated:
-            self.has_failed = not is_finish(self._score, float(reward))
+            self.has_failed = not (
+                self._has_goal(self._game.level.game) and is_finish(self._score, float(reward))
+            )
         elif truncated:
-            self.has_failed = self._steps - self._gained_at >= limit // 3
+            self.has_failed = self._steps - self._gained_at >= self._params.start_steps // 3
         return frame, reward, terminated, truncated, info
+
+    def _is_cut_off(self, steps: int) -> bool:
+        return self.start.is_saved and steps >= self._params.start_steps
 
     def _choose_start(self) -> Moment | None:
         moments = self._moments

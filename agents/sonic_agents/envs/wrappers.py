@@ -13,7 +13,7 @@ from sonic_agents.envs.exploration import Exploration
 from sonic_agents.envs.pads import action_pads, buttons_of, choice_number
 from sonic_agents.envs.spaces import wrap_in_own
 from sonic_agents.games.catalog import Level
-from sonic_agents.games.rules import is_finish
+from sonic_agents.games.rules import FULL_WIDTH_REWARD
 
 Reset = tuple[Any, dict[str, Any]]
 Step = tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]
@@ -26,7 +26,7 @@ class SampleLevels(gym.Wrapper):
 
     def __init__(self, env: gym.Env, levels: Sequence[Level]) -> None:
         super().__init__(env)
-        self.levels = list(levels)
+        self.levels = levels  # A copy would cost each forked process the memory of a long list.
         self._rng = np.random.default_rng()
         self.skip_next_picture = getattr(env, "skip_next_picture", None)
 
@@ -99,7 +99,7 @@ class ShapeReward(gym.Wrapper):
         observation, reward, terminated, truncated, info = self.env.step(action)
         lost, self._score = max(0.0, self._score - info["score"]), info["score"]
         # A contestant is not told of a death. It is an end that comes short of the level's.
-        died = terminated and not is_finish(self._score, float(reward))
+        died = terminated and self._score < FULL_WIDTH_REWARD
         cost = sum(rate * n for rate, n in zip(self._costs, (lost, 1, died), strict=True))
         return observation, self._weight * float(reward) - cost, terminated, truncated, info
 

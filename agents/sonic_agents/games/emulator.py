@@ -18,7 +18,7 @@ import numpy as np
 import stable_retro
 
 from sonic_agents.errors import UserError
-from sonic_agents.games.catalog import PLAIN_VARIABLE, Game, Level
+from sonic_agents.games.catalog import PLAIN_VARIABLE, POWER_ON, Game, Level
 from sonic_agents.games.importing import require_roms
 from sonic_agents.games.scenarios import read_scenario
 from sonic_agents.games.scoring import Scorer, quickest_scorer
@@ -114,6 +114,8 @@ class Emulator:
         if unseen and played >= self._mark[0] + _MARK_FRAMES:
             self._mark = played, unseen.state()
         result = self._run(pads, draw)
+        if not math.isfinite(result[0]) and self._level and self._level.state == POWER_ON:
+            result = 0.0, result[1]  # The game has yet to set its variables.
         if not math.isfinite(result[0]):
             raise UserError(f"The scenario {self._scenario} pays {result[0]}, which is no score.")
         if not (unseen and unseen.missed_a_timer()):

@@ -8,15 +8,18 @@ from typing import NamedTuple
 
 from sonic_agents import bundled
 from sonic_agents.errors import UserError
-from sonic_agents.games.catalog import MAX_SEED, Catalog, Game, Level
+from sonic_agents.games.catalog import MAX_SEED, Catalog, Level
 from sonic_agents.games.emulator import Emulator
 from sonic_agents.games.hosted import HostedEmulator, open_emulator
 from sonic_agents.games.importing import require_roms
 from sonic_agents.games.level_lists import read_levels
 from sonic_agents.games.movies import Movie, read_bk2
+from sonic_agents.games.rules import FRAMES_PER_SECOND
+from sonic_agents.games.states import stored_state
 
 logger = logging.getLogger(__name__)
 
+_GENERATED_TESTS = ("practice_unseen.csv", "practice_generated.csv")
 _PLACE_VARIABLES = ("zone", "act", "seed")  # Where a game has these, they say which level it is in.
 
 
@@ -36,7 +39,7 @@ def read_recordings(
     If `only` has any levels, a movie must be of one of them.
     """
     paths, recordings = _find(names), []
-    lists = (bundled.GAME_LISTS / name for name in bundled.TEST_LISTS)
+    lists = (bundled.GAME_LISTS / name for name in (*bundled.TEST_LISTS, *_GENERATED_TESTS))
     reasons = dict.fromkeys(held_out, "one of this run's held-out levels")
     reasons |= {level: "a validation level" for path in lists for level in read_levels(path)}
     with ExitStack() as stack:
@@ -88,21 +91,36 @@ class _Reader:
         self._starts: dict[Level, dict[str, int]] = {}
 
     def read(self, path: Path, movie: Movie, reasons: dict[Level, str]) -> Recording:
-        self._emulator.start(movie.level, movie.state)
-        levels = self._levels_like(Catalog().game(movie.level.game), self._emulator.variables())
+        levels = self._levels_like(movie)
         for level in filter(reasons.__contains__, levels):
             raise UserError(f"it is of {level.state}, which is {reasons[level]}.")
         if not movie.pads:
             raise UserError("it has no frames.")
         self._emulator.start(movie.level, movie.state)
-        score, _ = self._emulator.advance(movie.pads, draw=False)
+        score = 0.0
+        for second, first in enumerate(range(0, len(movie.pads), FRAMES_PER_SECOND)):
+            reward, done = self._emulator.advance(
+                movie.pads[first : first + FRAMES_PER_SECOND], draw=False
+            )
+            score += reward
+            if done and len(movie.pads) > 2 * (first + FRAMES_PER_SECOND):
+                if not second:
+                    raise UserError("its episode ends at once. Record it from a level's start.")
+                logger.warning(
+                    "%s is used only up to %d s, where its episode ends.", path, second + 1
+                )
+            if done:
+                break
         return Recording(path, movie._replace(level=levels[0] if levels else movie.level), score)
 
     def close(self) -> None:
         self._emulator.close()
 
-    def _levels_like(self, game: Game, variables: dict[str, int]) -> list[Level]:
-        """The levels that start where `variables` are, or else those of the same zone and act."""
+    def _levels_like(self, movie: Movie) -> list[Level]:
+        """The levels that it may be of, likeliest first: by its state, variables or act."""
+        game = Catalog().game(movie.level.game)
+        self._emulator.start(movie.level, movie.state)
+        variables = self._emulator.variables()
         place = {name: variables[name] for name in _PLACE_VARIABLES if name in variables}
         levels = game.levels
         if place.get("zone") in range(len(game.seeded_zones)) and place["seed"] <= MAX_SEED:
@@ -112,4 +130,6 @@ class _Reader:
             self._starts[level] = self._emulator.variables()
         same = [level for level in levels if self._starts[level] == variables]
         near = [level for level in levels if place and place.items() <= self._starts[level].items()]
-        return same + near
+        stored = (level for level in same if level.state.casefold() in game.states)
+        exact = [level for level in stored if stored_state(game, level.state) == movie.state]
+        return (exact or same) + near

@@ -1,5 +1,6 @@
 """A movie as examples: what the policy would have seen, and the action nearest to the pad."""
 
+import logging
 from collections.abc import Sequence
 from contextlib import closing
 from typing import Any
@@ -17,15 +18,23 @@ from sonic_agents.games.rules import BUTTONS, FRAMES_PER_STEP
 from sonic_agents.imitation.config import ImitationConfig
 from sonic_agents.ppo.student import Examples
 
+logger = logging.getLogger(__name__)
+
+_UNCLEAR_SHARE = 0.1
 _JUMPS = [BUTTONS.index(name) for name in "ABC"]
 
 
-def nearest_action(pads: Sequence[int], actions: np.ndarray, buttons: Buttons) -> int:
-    """The row of `actions` that differs from `pads` in the fewest presses."""
+def nearest_actions(pads: Sequence[int], actions: np.ndarray, buttons: Buttons) -> np.ndarray:
+    """Equal chances for the rows of `actions` that differ from `pads` in the fewest presses.
+
+    So with no action for standing still, that is learnt as neither LEFT nor RIGHT.
+    """
     pressed = np.array(pads)[:, None] >> np.arange(len(buttons)) & 1
     if tuple(buttons) == BUTTONS and actions[:, _JUMPS].any(0).sum() == 1:
         pressed[:, _JUMPS] = pressed[:, _JUMPS].any(1, keepdims=True)  # In Sonic, all three jump.
-    return int((pressed[:, None] != actions).sum((0, 2)).argmin())
+    differences = (pressed[:, None] != actions).sum((0, 2))
+    is_nearest: np.ndarray = differences == differences.min()
+    return is_nearest / np.count_nonzero(is_nearest)
 
 
 def discounted_returns(rewards: Sequence[float], gamma: float) -> np.ndarray:
@@ -45,7 +54,7 @@ def make_examples(
     """It fills `observations`, which has room for `most_examples`."""
     params, env_params = config.train_params, config.env_params
     buttons = Catalog().game(movies[0].level.game).console.buttons
-    actions, labels, returns = action_pads(env_params.actions, buttons), list[int](), []
+    actions, labels, returns = action_pads(env_params.actions, buttons), list[np.ndarray](), []
     with closing(open_emulator(movies[0].level, filtered=False)) as emulator:
         for movie in movies:
             env = wrap(replay := _Replay(emulator, movie, buttons), env_params)
@@ -53,12 +62,18 @@ def make_examples(
             while not is_over:
                 observations[len(labels)], first = observation, replay.played
                 observation, reward, terminated, truncated, _ = env.step(0)
-                labels.append(nearest_action(movie.pads[first : replay.played], actions, buttons))
+                labels.append(nearest_actions(movie.pads[first : replay.played], actions, buttons))
                 rewards.append(float(reward))
                 is_over = terminated or truncated
             returns.append(discounted_returns(rewards, params.gamma))
+    if (unclear := np.mean(np.max(labels, 1) < 1)) > _UNCLEAR_SHARE:
+        logger.warning(
+            "For %.0f%% of the examples, no one action is nearest to what was pressed. "
+            "Add such combinations as NOOP and B to env_params.actions.",
+            100 * unclear,
+        )
     smoothing = params.label_smoothing
-    policies = (1 - smoothing) * np.eye(len(actions))[labels] + smoothing / len(actions)
+    policies = (1 - smoothing) * np.array(labels) + smoothing / len(actions)
     return Examples(
         observations[: len(labels)], policies.astype(np.float32), np.concatenate(returns)
     )

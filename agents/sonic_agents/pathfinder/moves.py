@@ -103,7 +103,7 @@ class Player:
                     next_look = min(max(next_look, number + 2), length)
 
     def follow(self, choose: Callable[[Sequence[np.ndarray]], Sequence[str]], repeat: int) -> None:
-        """The prior's move. `choose` maps the latest pictures to buttons, held for `repeat` steps."""
+        """The prior's move. `choose` maps the latest pictures to buttons for `repeat` steps."""
         start, falls = self.steps, list[float]()
         while (
             not self.is_over

@@ -1,4 +1,4 @@
-"""A trained policy's opinion of the moves that have not been tried, and its own choice of buttons."""
+"""A trained policy's opinion of the untried moves, and its own choice of buttons."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -42,7 +42,7 @@ class Prior:
     ) -> None:
         config = prior_config(path, cnn)
         params = config.env_params
-        self._policy: Any = make_policy(config.train_params, params, 0)
+        self._policy: Any = make_policy(config.train_params, params, 0, learns=False)
         set_weights(self._policy, load_checkpoint(path).group("weights"))
         self._shrink = ShrinkFrames(env, params.frame_shape[:2], params.color).observation
         self.action_repeat, self._actions = params.action_repeat, params.actions

@@ -96,16 +96,22 @@ def policy_arguments(params: PPOParams, bfloat16: bool) -> dict[str, Any]:
 
 
 def make_policy(
-    params: PPOParams, env: EnvParams, seed: int, bfloat16: bool = False
+    params: PPOParams, env: EnvParams, seed: int, bfloat16: bool = False, learns: bool = True
 ) -> ActorCriticPolicy:
-    """A new policy on the CPU, with no learner around it."""
+    """A new policy on the CPU, with no learner around it.
+
+    Unless it `learns`, it has no optimiser. torch takes seconds to make a process's first one.
+    """
     shape, count = spaces_of(env)
     frames = gym.spaces.Box(0, 255, shape, np.uint8)
     kind = LstmPolicy if params.policy == "lstm" else FeedForwardPolicy
+    arguments = policy_arguments(params, bfloat16)
+    if not learns:
+        arguments |= {"optimizer_class": lambda *_, **__: None, "muon_gain": 0}
     torch.manual_seed(seed)
     with hardware.threads(1):  # The starting weights must not depend on the thread count.
         actions = gym.spaces.Discrete(count)
-        return kind(frames, actions, lambda _: params.lr, **policy_arguments(params, bfloat16))
+        return kind(frames, actions, lambda _: params.lr, **arguments)
 
 
 class PolicyAgent:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from sonic_agents import bundled, registry
 from sonic_agents.config.layers import Source
+from sonic_agents.config.sections import Config
 from sonic_agents.config.values import Layer
 from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import Level
@@ -23,7 +24,9 @@ def choose_levels(agent: str, sources: Sequence[Source]) -> tuple[list[Source], 
     config = resolve(agent, sources, with_checkpoint=False)
     is_given = any("game_states" in each.values.get("env_params", ()) for each in sources)
     games, held_out = config.env_params.game_states, config.log.eval_games
-    if not held_out and not is_given:
+    if config.needs_movies and not games:
+        held_out = held_out or _PRACTICE_LISTS[1]
+    elif not held_out and not is_given:
         games, held_out = _PRACTICE_LISTS
         defaults["env_params"] = {"game_states": games}
     elif not held_out and not registry.find_agent(agent).trains:
@@ -41,3 +44,14 @@ def choose_levels(agent: str, sources: Sequence[Source]) -> tuple[list[Source], 
     if any(set(read_levels(path)) & set(levels) for path in paths):
         logger.warning("This sweep tunes on validation levels, so their scores will flatter it.")
     return [Source("sweep", defaults), *sources], levels
+
+
+def training_levels(config: Config) -> set[Level]:
+    """Those of its list, and of its movies."""
+    listed = config.env_params.game_states
+    levels = set(read_levels(listed)) if listed else set()
+    if not config.movies or (config.needs_movies and listed):
+        return levels
+    from sonic_agents.games.recordings import read_recordings  # It loads the emulator.
+
+    return levels | {each.movie.level for each in read_recordings(config.movies)}

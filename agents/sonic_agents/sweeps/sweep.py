@@ -20,12 +20,11 @@ from sonic_agents.config.workers import PoolParams
 from sonic_agents.contest.scores import mean_of
 from sonic_agents.errors import DivergedError, RunError, UserError
 from sonic_agents.files import PARTIAL_SUFFIX, FolderLock, write_whole
-from sonic_agents.games.level_lists import read_levels
 from sonic_agents.imports import references_in
 from sonic_agents.runs.checkpoints import read_description
 from sonic_agents.runs.folder import RunFolder
 from sonic_agents.runs.resolving import resolve
-from sonic_agents.sweeps.levels import choose_levels
+from sonic_agents.sweeps.levels import choose_levels, training_levels
 from sonic_agents.sweeps.ranking import Ranked, write_ranking
 from sonic_agents.sweeps.space import (
     Choices,
@@ -104,12 +103,10 @@ class Sweep:
         self._shared, self._held_out = choose_levels(self.agent, self.sources)
         for combination in corners(self.space) if self.trials else grid(self.space):
             config = self._config(combination, None)
-            if self._trains and set(self._held_out) & set(
-                read_levels(str(config.env_params.game_states))
-            ):
+            if self._trains and set(self._held_out) & training_levels(config):
                 raise UserError(
                     "Some of the held-out levels are trained on too, so they cannot rank the "
-                    "settings. Give --games and --eval-games that share no level."
+                    "settings. Give --eval-games that share no level with --games or any movies."
                 )
         self._first_seed = config.train_params.seed
         check_seeds(self._first_seed, self.seeds)
