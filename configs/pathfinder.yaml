@@ -2,6 +2,8 @@
 train_params:
   weights_path: practice
   prior_weight: 50
+  prior_steps: 16
+  prior_reluctance: -100
   moves:
     jump: {pads: RIGHT+B*6 RIGHT*5, jumps: true}
     run: {pads: RIGHT, reluctance: 30}

@@ -4,11 +4,13 @@ train_params:
   cnn: sharp
   max_steps: 700000
   lr: 0.0012
+  lr_schedule: constant  # It is still learning fast when it ends.
   muon_gain: 3
   gamma: 0.97
   n_envs: 32
   n_opt_epochs: 2
   batch_size: 512
+  retry_chance: 0.7
   log_interval: 1
   save_interval: 10
 

@@ -5,6 +5,7 @@ validation:
   train_games: practice_train.csv
   test_games: practice_validation.csv
   budget: 6000
+  solve: practice_routes.csv
   others_train_for: 20000  # Every agent that no row names.
   rows:
     pathfinder: {title: "`pathfinder`, no prior", agent: pathfinder, seeds: 3, test: --checkpoint none}
@@ -18,7 +19,8 @@ validation:
       train: --config ppo_2018.yaml experiments/configs/ppo_2018_scaled.yaml
       test: --config ppo_2018.yaml experiments/configs/ppo_2018_scaled.yaml ppo_2018_test.yaml
     jerk: {agent: jerk, seeds: 3}
-    ppo_longer: {title: "`ppo`, as long as `make train`", agent: ppo, steps: 300000}
+    imitation: {agent: imitation, steps: 20000, train: "--games practice_routes.csv --movies {routes}"}
+    ppo_longer: {title: "`ppo`, for its preset's steps", agent: ppo, steps: 300000}
 
 validation_100k:
   train_games: practice_train.csv
@@ -26,6 +28,7 @@ validation_100k:
   budget: 100000
   rows:
     pathfinder: {title: "`pathfinder`, no prior", agent: pathfinder, seeds: 3, test: --checkpoint none}
+    pathfinder_prior: {title: "`pathfinder`, the bundled prior", agent: pathfinder, seeds: 3}
     jerk: {agent: jerk}
 
 validation_1m:
@@ -35,14 +38,20 @@ validation_1m:
   rows:
     pathfinder: {title: "`pathfinder`, no prior", agent: pathfinder, test: --checkpoint none}
 
-# On generated levels that neither pathfinder nor its prior was tuned or trained on.
+bundled:
+  train_games: practice_endless.csv
+  test_games: practice_unseen.csv
+  budget: 3000
+  rows:
+    frozen: {title: "the bundled policy, frozen", agent: ppo, seeds: 3, test: --checkpoint practice --frozen}
+
+# On generated levels that pathfinder was not tuned on.
 pathfinder_parts:
   train_games: practice_train.csv
   test_games: practice_generated.csv
   budget: 20000
   rows:
     whole: {title: "`pathfinder`, no prior", agent: pathfinder, seeds: 2, test: --checkpoint none}
-    prior: {title: with the bundled prior, agent: pathfinder, seeds: 2}
     no_height:
       title: without height
       agent: pathfinder
@@ -121,31 +130,31 @@ methods:
       agent: ppo
       steps: 100000000
       seconds: 480
-      train: --config ppo_endless.yaml experiments/configs/plain.yaml
+      train: --config ppo_endless.yaml --set train_params.retry_chance=0
     acts:
       title: on the 24 training acts instead
       agent: ppo
       steps: 100000000
       seconds: 480
-      train: --config ppo_endless.yaml experiments/configs/plain.yaml --games practice_train.csv
+      train: --config ppo_endless.yaml --set train_params.retry_chance=0 --games practice_train.csv
     level_replay:
       title: with prioritised level replay
       agent: ppo
       steps: 100000000
       seconds: 480
-      train: --config ppo_endless.yaml experiments/configs/plain.yaml --set train_params.level_replay=0.5
+      train: --config ppo_endless.yaml --set train_params.retry_chance=0 --set train_params.level_replay=0.5
     retries:
       title: with retries
       agent: ppo
       steps: 100000000
       seconds: 480
-      train: --config ppo_endless.yaml experiments/configs/plain.yaml --set train_params.retry_chance=0.7
+      train: --config ppo_endless.yaml
     routes:
       title: with starts on 18 routes
       agent: ppo
       steps: 100000000
       seconds: 355
-      train: --config ppo_endless.yaml experiments/configs/plain.yaml --set train_params.routes={routes}
+      train: --config ppo_endless.yaml --set train_params.retry_chance=0 --set train_params.routes={routes}
     imitation:
       title: "`imitation` of those routes, alone"
       agent: imitation
@@ -157,7 +166,7 @@ methods:
       steps: 100000000
       seconds: 325
       starts_from: imitation
-      train: --config ppo_endless.yaml experiments/configs/plain.yaml
+      train: --config ppo_endless.yaml --set train_params.retry_chance=0
     alphazero:
       title: "`alphazero`"
       agent: alphazero

@@ -1,4 +1,4 @@
-# The network, optimiser, horizon and cost of a death that ppo_endless.yaml has.
+# The network, optimiser, horizon and cost of a death that the rows of PPO have.
 train_params:
   cnn: sharp
   lr_schedule: constant

@@ -67,6 +67,7 @@ def test_route_starts_gather_where_the_policy_fails():
     points = [start.number for start in starts if start.kind == StartKind.ROUTE]
     assert len(points) == pytest.approx(400, abs=40)
     assert np.mean([19 <= point < 26 for point in points]) > 0.8
+    assert sum(point >= 22 for point in points) > 2 * sum(point < 22 for point in points)
 
 
 def play(env, action):
@@ -107,11 +108,8 @@ def test_a_finish_from_a_route_is_paid_only_for_the_rest_and_is_no_death(stand_i
         starts.order = Start(StartKind.ROUTE, 18)
         score, _ = env.reset(seed=0)[1][SAVED_START]
         rewards, info, terminated = play(env, RIGHT)
-        assert (len(rewards), terminated, starts.has_failed) == (
-            14,
-            True,
-            False,
-        )  # 663 - 19 * 32 frames
+        assert 14 <= len(rewards) <= 20  # The point runs from frame 584 to frame 608, of 663.
+        assert (terminated, starts.has_failed) == (True, False)
         assert info["score"] == pytest.approx(9963.167) == score + sum(rewards)
 
         starts.order = Start(StartKind.ROUTE, 1)

@@ -1,3 +1,4 @@
+import itertools
 import json
 import subprocess
 import sys
@@ -9,6 +10,8 @@ import pytest
 from sonic_agents import bundled, make_env
 from sonic_agents.config.layers import Source
 from sonic_agents.contest.maps import read_map
+from sonic_agents.games.rules import BUTTONS
+from sonic_agents.pathfinder.agent import Pathfinder
 from sonic_agents.pathfinder.config import read_pads
 from sonic_agents.runs.resolving import resolve
 from support.runs import TINY, rows, settings, start
@@ -85,15 +88,53 @@ def test_the_prior_ranks_moves_by_the_policys_own_probabilities(cli, one_thread)
     ):  # Now it is sure of RIGHT, from which the others differ by 2 buttons and 1.
         prior._policy.action_net.bias[1] = 1000
     assert prior.doubts([frame] * 3) == pytest.approx([0, 0.99, 0.9])
+    assert prior.choose([frame] * 3, np.random.default_rng(0)) == ("RIGHT",)
+    assert recurrent.choose([frame] * 4, np.random.default_rng(0)) in [
+        ("LEFT",),
+        ("RIGHT",),
+        ("B",),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("change", "is_first"),
+    [({}, True), ({"prior_steps": 0}, False), ({"prior_reluctance": 1000}, False)],
+)
+def test_the_priors_own_move_is_tried_first(change, is_first):
+    class Hopper:
+        frames_needed, action_repeat = 1, 2
+
+        def __init__(self):
+            self.pads = itertools.cycle([("RIGHT", "C")] * 3 + [("RIGHT",)] * 9)
+
+        def doubts(self, frames):
+            return ()
+
+        def choose(self, frames, rng):
+            return next(self.pads)
+
+    params = resolve("pathfinder", [Source("test", {"train_params": change})]).train_params
+    with make_env(*LEVEL, max_episode_steps=40) as env:
+        (agent := Pathfinder(env, params, Hopper())).play_episode()
+        assert any(pad >> BUTTONS.index("C") & 1 for pad in env.pads[:8]) == is_first
+    if is_first:
+        (results,) = agent._start.results.values()
+        assert results.fewest_steps >= params.prior_steps
 
 
 def test_the_default_prior_is_the_bundled_one_and_changes_the_play(cli):
     played = []
     for number, prior in enumerate(([], ["--checkpoint", "none"])):
-        level = ["--state", "MeadowZone.Act2", "--steps", 700, *settings(prior_weight=1000)]
+        level = [
+            "--state",
+            "MeadowZone.Seed1",
+            "--steps",
+            700,
+            *settings(prior_weight=1000, prior_steps=0),
+        ]
         code, out, _ = cli("evaluate", "pathfinder", *prior, *level, "--run-dir", number)
         assert (code, "trained on" in out) == (0, not prior)
-        played.append(monitor(f"{number}/{LEVEL[0]}/MeadowZone.Act2/0"))
+        played.append(monitor(f"{number}/{LEVEL[0]}/MeadowZone.Seed1/0"))
     assert played[0] != played[1]
 
 

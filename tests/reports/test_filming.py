@@ -76,7 +76,7 @@ def test_on_average_over_unseen_levels_the_bundled_agent_beats_random_buttons_wi
                 scores += play_scores(agent, game, 1, values)
         return np.mean(scores)
 
-    assert mean_score("ppo", weights_path="practice", frozen=True) > 1.3 * mean_score("simple")
+    assert mean_score("ppo", weights_path="practice", frozen=True) > 2 * mean_score("simple")
     assert bundled.PRACTICE_CHECKPOINT.stat().st_size < 5e6
 
 

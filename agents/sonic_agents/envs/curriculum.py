@@ -11,7 +11,8 @@ from sonic_agents.config.starts import StartParams
 from sonic_agents.envs.level_replay import LevelReplay
 
 _FAILURE_RATE = 0.25  # How far one episode moves the estimate at its point, and at those beside it.
-_LEAST_WEIGHT = 0.005  # So that a point at which the policy did well is still tried again.
+_POINTS_AHEAD, _LEAST_HOPE = 3, 0.05
+_LEAST_WEIGHT = 0.002  # So that a point at which the policy did well is still tried again.
 
 
 class StartKind(IntEnum):
@@ -28,6 +29,13 @@ class Start(NamedTuple):
     @property
     def is_saved(self) -> bool:
         return self.kind in (StartKind.ROUTE, StartKind.RETRY)
+
+
+def point_weights(failures: np.ndarray) -> np.ndarray:
+    """Highest where the policy fails, but succeeds from a little further on: it can learn there."""
+    ahead = np.concatenate([failures, np.zeros(_POINTS_AHEAD)])[_POINTS_AHEAD:]
+    weights: np.ndarray = failures**3 * (1 + _LEAST_HOPE - ahead) + _LEAST_WEIGHT
+    return weights
 
 
 class Curriculum:
@@ -50,7 +58,7 @@ class Curriculum:
 
     def draw(self) -> Start:
         if len(self.failures) and self._rng.random() < self.params.route_chance:
-            weights = self.failures**3 + _LEAST_WEIGHT
+            weights = point_weights(self.failures)
             return Start(
                 StartKind.ROUTE, int(self._rng.choice(len(weights), p=weights / weights.sum()))
             )

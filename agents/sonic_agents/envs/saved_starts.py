@@ -98,5 +98,5 @@ class SavedStarts(gym.Wrapper):
         self.start = self.order
         if self.start.kind != StartKind.ROUTE:
             return None
-        moments.append(moment_at(self._routes, self.start.number))
+        moments.append(moment_at(self._routes, self.start.number, self._rng))
         return moments[-1]

@@ -91,8 +91,8 @@ class PathfinderParams(TrainParams):
     prior_steps: Annotated[Whole, Field(le=MAX_MOVE_STEPS)] = 0
     """With a prior, there is one more move: the prior plays for so many steps, and then until the
     hero is on the ground. 0 leaves that move out."""
-    prior_lead: NonNegative = 0.0
-    """How far that move's reluctance is below 0."""
+    prior_reluctance: Annotated[float, Field(allow_inf_nan=False)] = 0.0
+    """That move's reluctance. Below 0, it is tried before any other."""
     cnn: Reference | None = None
     """The prior's encoder as `module:Class`, if it is your own."""
     height: bool

@@ -37,7 +37,7 @@ def make_moves(params: PathfinderParams, env: gym.Env, has_prior: bool = False) 
         pads = [pad_of(env, *names) for names in buttons]
         moves.append(Move(pads, buttons, move.jumps, move.reluctance))
     if has_prior and params.prior_steps:
-        moves.append(Move([], [], False, -params.prior_lead))
+        moves.append(Move([], [], False, params.prior_reluctance))
     timed = moves[0]._replace(reluctance=params.timed_reluctance)
     moments = (n * params.timing_cycle // params.timed_moves for n in range(params.timed_moves))
     return moves + [timed._replace(moment=moment) for moment in moments]
@@ -104,22 +104,16 @@ class Player:
 
     def follow(self, choose: Callable[[Sequence[np.ndarray]], Sequence[str]], repeat: int) -> None:
         """The prior's move. `choose` maps the latest pictures to buttons for `repeat` steps."""
-        start, falls = self.steps, list[float]()
-        while (
-            not self.is_over
-            and (played := self.steps - start)
-            < self._params.prior_steps + self._params.longest_jump
-        ):
-            is_due = played >= self._params.prior_steps
-            if is_due and (not self.senses.sees_height or _is_grounded(falls)):
-                break
+        due = self.steps + self._params.prior_steps
+        while not self.is_over and self.steps < due + self._params.longest_jump:
             self._held = tuple(choose(self.frames))
             for _ in range(repeat):
                 if not self.is_over:
                     self._step(pad_of(self._env, *self._held))
-            if not self.is_over:
+            if not self.is_over and (self.steps + repeat >= due or self.senses.should_look):
                 self._look()
-                falls.append(self.place.fall)
+            if self.steps >= due and (not self.senses.sees_height or abs(self.place.fall) < 1):
+                return
 
     def _look(self) -> None:
         self.place = self.senses.look(np.ascontiguousarray(self.frames[-1]))
@@ -140,7 +134,3 @@ def _has_landed(falls: list[float]) -> bool:
     # On the ground. At the top of a slow jump the speeds are small too, but they grow.
     is_level = len(falls) >= 3 and all(abs(fall) < _NOISE for fall in falls[-3:])
     return is_level and falls[-1] - falls[-3] < 2
-
-
-def _is_grounded(falls: list[float]) -> bool:
-    return len(falls) >= 2 and abs(falls[-1]) < 1 and abs(falls[-2]) < _NOISE

@@ -68,12 +68,15 @@ class Prior:
         stack = np.concatenate(
             [self._shrink(frame) for frame in list(frames)[:: self.action_repeat]], 2
         )
-        arguments: list[Any] = [torch.from_numpy(stack[None])]
-        if self._has_memory:  # It is asked as if this were an episode's first frame.
-            blank = torch.zeros(self._policy.lstm_hidden_state_shape)
-            arguments += [(blank, blank), torch.ones(1)]
+        observation = torch.from_numpy(stack[None])
         with torch.inference_mode(), hardware.threads(1):
-            answer = self._policy.get_distribution(*arguments)
-        distribution = answer[0] if self._has_memory else answer
-        chances: np.ndarray = distribution.distribution.probs[0].numpy()
+            if self._has_memory:  # It is asked as if this were an episode's first frame.
+                blank = torch.zeros(self._policy.lstm_hidden_state_shape)
+                answer, _ = self._policy.get_distribution(
+                    observation, (blank, blank), torch.ones(1)
+                )
+                log_chances = answer.distribution.logits
+            else:
+                log_chances = self._policy.heads(observation)[1]
+        chances: np.ndarray = log_chances[0].exp().numpy()
         return chances
