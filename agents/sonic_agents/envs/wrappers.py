@@ -33,7 +33,10 @@ class SampleLevels(gym.Wrapper):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Reset:
         if seed is not None:
             self._rng = np.random.default_rng([seed, 1])  # Apart from the sticky actions' stream.
-        options = {"level": self.levels[self._rng.integers(len(self.levels))], **(options or {})}
+        options = {
+            "level": self.levels[int(self._rng.integers(len(self.levels)))],
+            **(options or {}),
+        }
         observation, info = self.env.reset(seed=seed, options=options)
         return observation, {**info, "level": options["level"]}
 
