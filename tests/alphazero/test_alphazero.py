@@ -131,9 +131,7 @@ def test_workers_change_nothing_and_it_resumes_and_plays(cli, request):
         == 0
     )
     assert len(rows(Path("b/episodes.csv"))) == 4
-    short = ("--set", "env_params.max_episode_steps=8", "--steps", 20, "--run-dir", "out")
-    assert (
-        cli("evaluate", "alphazero", "--checkpoint", "b", "--games", "practice_easy", *short)[0]
-        == 0
+    code, out, _ = cli(
+        "record", "--checkpoint", "b", "--set", "env_params.max_episode_steps=8", "-o", "a.bk2"
     )
-    assert rows(Path("out/scores.csv"))[0]["episodes"] == "2"
+    assert (code, "MeadowZone.Act1, 0.5 s" in out) == (0, True)

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -91,7 +92,11 @@ def test_the_contests_lists_are_whole_and_apart():
 
 @pytest.mark.parametrize("path", sorted(bundled.GAME_LISTS.iterdir()), ids=lambda path: path.name)
 def test_levels_prints_a_bundled_list_with_no_rom(cli, path):
-    assert cli("levels", path.name) == (0, path.read_text(), "")
+    def spelt_out(match):
+        return "".join(f"{match[1]}{seed}\n" for seed in range(int(match[2]), int(match[3]) + 1))
+
+    expected = re.sub(r"(.*Seed)(\d+)-(\d+)\n", spelt_out, path.read_text())
+    assert cli("levels", path.name) == (0, expected, "")
 
 
 def test_a_users_file_wins_over_a_bundled_name_and_a_typo_gets_a_hint():

@@ -7,6 +7,8 @@ import safetensors
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sonic_agents.api.inputs import config_sources, playing_config
+from sonic_agents.api.scoring import _trained_on
 from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import Level
 from sonic_agents.games.emulator import Emulator
@@ -87,9 +89,8 @@ def test_a_run_on_endless_levels_stays_small_resumes_and_knows_its_levels(cli, o
 
     short = ("--checkpoint", "run", "--set", "env_params.max_episode_steps=5")
     assert "MeadowZone.Seed0," in cli("record", *short, "--out", "a.bk2")[1]
-    read(f"{GAME},DuneZone.Seed19999-20000")
-    out = cli("evaluate", "ppo", *short, "--frozen", "--games", "list.csv", "--steps", 6)[1]
-    assert ["trained on" in line for line in out.splitlines() if "Seed" in line] == [True, False]
+    config = playing_config("ppo", config_sources("ppo", checkpoint="run"))
+    assert _trained_on("ppo", config, dune(19999, 20000)) == set(dune(19999))
 
 
 def test_a_level_is_generated_alike_on_both_paths():

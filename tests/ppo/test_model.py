@@ -70,7 +70,9 @@ def success(learner, env):
     ],
 )
 def test_it_learns_to_read_a_cue(settings, device):
-    env = partial(Cue, side=18 if "openai" in settings.get("cnn", "") else 36)
+    # sharp's first kernels see only edges, and at 36 the bars' edges all fall between its patches.
+    side = {"openai1": 18, "openai2": 18, "sharp": 40}.get(settings.get("cnn"), 36)
+    env = partial(Cue, side=side)
     assert success(trained(20, env, device=device, **settings), env()) > 0.85  # Chance is 1/3.
 
 

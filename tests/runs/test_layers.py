@@ -87,7 +87,10 @@ def test_a_list_beside_the_config_is_found(config):
         ("train_params: {lr: .nan}", "finite"),
         ("train_params: {n_envs: true}", "should be a number"),
         ("train_params: {n_envs: 1.5}", "integer"),
-        ("train_params: {cnn: natrue}", "'nature', 'openai1', 'openai2', 'small' or 'tiny'"),
+        (
+            "train_params: {cnn: natrue}",
+            "'nature', 'openai1', 'openai2', 'sharp', 'small' or 'tiny'",
+        ),
         ("train_params: {device: gpu}", "auto, cpu, cuda"),
         ("train_params: {policy: lstm, nmixup: 1}", "needs nmixup: 0"),
         ("train_params: {n_steps: 1e12}", "GiB"),
