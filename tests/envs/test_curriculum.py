@@ -129,7 +129,7 @@ def test_a_cut_off_episode_ends_on_its_own_last_picture():
     with game:
         for repeat, decisions in ((1, 3), (2, 2)):
             env = wrap(starts, EnvParams(action_repeat=repeat, stack=1))
-            env.reset()
+            env.reset(seed=0)  # Both must draw the same moment of the point.
             frames.append([env.step(RIGHT)[0] for _ in range(decisions)][-1])
     assert (frames[0] == frames[1]).all()
 
