@@ -28,6 +28,7 @@ validation_100k:
   budget: 100000
   rows:
     pathfinder: {title: "`pathfinder`, no prior", agent: pathfinder, seeds: 3, test: --checkpoint none}
+    pathfinder_prior: {title: "`pathfinder`, the bundled prior", agent: pathfinder, seeds: 3}
     jerk: {agent: jerk}
 
 validation_1m:
@@ -36,6 +37,13 @@ validation_1m:
   budget: 1000000
   rows:
     pathfinder: {title: "`pathfinder`, no prior", agent: pathfinder, test: --checkpoint none}
+
+bundled:
+  train_games: practice_endless.csv
+  test_games: practice_unseen.csv
+  budget: 3000
+  rows:
+    frozen: {title: "the bundled policy, frozen", agent: ppo, seeds: 3, test: --checkpoint practice --frozen}
 
 # On generated levels that pathfinder was not tuned on.
 pathfinder_parts:

@@ -2,6 +2,8 @@
 
 import ctypes
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import torch
@@ -44,6 +46,17 @@ def use_bfloat16(precision: str, device: torch.device) -> bool:
 def place(network: torch.nn.Module, device: torch.device) -> None:
     """Move a network to the device, with its kernels channels-last, as the frames are."""
     network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+
+@contextmanager
+def single_frames() -> Iterator[None]:
+    """Turn oneDNN off. It rearranges the weights at every call, which doubles one frame's time."""
+    before = torch.backends.mkldnn.enabled
+    torch.backends.mkldnn.enabled = False
+    try:
+        yield
+    finally:
+        torch.backends.mkldnn.enabled = before
 
 
 def reuse_freed_memory() -> None:

@@ -69,7 +69,7 @@ class Prior:
             [self._shrink(frame) for frame in list(frames)[:: self.action_repeat]], 2
         )
         observation = torch.from_numpy(stack[None])
-        with torch.inference_mode(), hardware.threads(1):
+        with torch.inference_mode(), hardware.threads(1), hardware.single_frames():
             if self._has_memory:  # It is asked as if this were an episode's first frame.
                 blank = torch.zeros(self._policy.lstm_hidden_state_shape)
                 answer, _ = self._policy.get_distribution(
