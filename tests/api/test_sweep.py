@@ -40,6 +40,13 @@ def test_a_grid_is_ranked_on_held_out_levels_and_goes_on_where_it_was(cli):
     assert (code, "train_params.max_steps: 300" in err) == (2, True)
 
 
+def test_a_run_that_has_had_its_time_is_not_trained_again(cli):
+    timed = (*SWEEP, "--steps", "100M", "--grid", "train_params.max_seconds=0.2")
+    assert "Training bandit" in cli(*timed)[2]
+    code, _, err = cli(*timed)
+    assert (code, "Training bandit" in err) == (0, False), err
+
+
 def test_optuna_tunes_an_agent_that_does_not_train_and_repeats_its_choices(cli):
     sweep = (
         "sweep",

@@ -28,6 +28,9 @@ class LearnerParams(TrainParams):
     threads: Annotated[Whole, Field(le=1024)] = 0
     """torch's threads. 0 means every core in training, and one at test time."""
 
+    def time_spent(self, seconds: float) -> float:
+        return seconds / self.max_seconds if self.max_seconds else 0.0
+
 
 class AgentParams(LearnerParams, PoolParams):
     """Subclass it, to give your own agent keys with types and defaults."""

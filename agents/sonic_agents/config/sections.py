@@ -50,6 +50,13 @@ class TrainParams(Section):
     def checkpoints(self) -> list[Path]:
         return [bundled.checkpoint(name) for name in self.weights_path]
 
+    def time_spent(self, seconds: float) -> float:
+        """The share of the training's time limit that these seconds are, or 0 if it has none."""
+        return 0.0
+
+    def is_trained(self, steps: int, seconds: float) -> bool:
+        return steps >= self.max_steps or self.time_spent(seconds) >= 1
+
 
 class LogParams(Section):
     log_dir: str | None = "runs"

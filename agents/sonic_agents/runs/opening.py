@@ -158,11 +158,7 @@ def _resume(agent: str, folder: RunFolder, changes: Sequence[Source], check: Che
         logger.warning("%s has no checkpoint, so it starts again from step 0.", folder.path)
     elif steps >= config.train_params.max_steps:
         logger.warning("This run has taken its %s steps. For more, give --steps.", f"{steps:,}")
-    elif (
-        0
-        < (getattr(config.train_params, "max_seconds", 0) or 0)
-        <= resumed.description.run.get("seconds", 0)
-    ):
+    elif config.train_params.time_spent(resumed.description.run.get("seconds", 0)) >= 1:
         logger.warning("This run has had its time. For more, raise train_params.max_seconds.")
     else:
         logger.info("Going on from step %s.", f"{steps:,}")

@@ -206,8 +206,7 @@ class Run:
 
     def _read_clock(self) -> None:
         """Only along with the steps, so that the run cannot end between two looks at it."""
-        limit = getattr(self.config.train_params, "max_seconds", None)
-        self._time_spent: float = self.seconds / limit if limit else 0.0
+        self._time_spent: float = self.config.train_params.time_spent(self.seconds)
 
     def _copy_last(self, last: Description) -> None:
         self.saved_steps = last.steps

@@ -167,7 +167,8 @@ class Sweep:
         if folder.is_run:
             self._check_same(config, folder)
         params = config.train_params
-        if not (folder.last.exists() and read_description(folder.last).steps >= params.max_steps):
+        last = read_description(folder.last) if folder.last.exists() else None
+        if not (last and params.is_trained(last.steps, last.run["seconds"])):
             train_from(self.agent, layers, folder.path, None, folder.is_run, self.quiet)
         # At test time it has its own presets, as under `evaluate`, and its own code named again.
         named = {
