@@ -3,11 +3,13 @@ import os
 import re
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 from sonic_agents.runs.checkpoints import load_checkpoint, to_bytes
+from support import movies
 from support.fleet import isolated
-from support.runs import TINY, rows, wait_for
+from support.runs import TINY, rows, settings, wait_for
 
 TORCHRUN = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2"]
 
@@ -25,14 +27,16 @@ def torchrun(*arguments):
 
 def test_two_ranks_share_one_folder_stop_resume_and_end_with_the_same_weights():
     train = ("-m", "sonic_agents", "train", "ppo", *TINY, "--games", "practice_train")
-    with torchrun(*train, "--steps", "1M") as first:
+    movies.write("a.bk2", "DuneZone.Seed4", [movies.RIGHT] * 200)
+    starts = settings(routes="a.bk2", retry_chance=0.5, level_replay=0.5, start_steps=4)
+    with torchrun(*train, *starts, "--steps", "1M") as first:
         wait_for(lambda: any(Path("runs").glob("*/checkpoints/step-*")) or first.poll())
         first.terminate()
         assert "To go on from step" in first.communicate()[0]
     (run,) = Path("runs").iterdir()
     steps = load_checkpoint(run / "checkpoints/last.safetensors").description.steps
     with torchrun(
-        "-m", "sonic_agents", "train", "ppo", "--resume", "--steps", steps + 160
+        "-m", "sonic_agents", "train", "ppo", "--resume", "--steps", steps + 672
     ) as second:
         output = second.communicate()[0]
     assert second.returncode == 0, output
@@ -43,10 +47,13 @@ def test_two_ranks_share_one_folder_stop_resume_and_end_with_the_same_weights():
         ("0", digest),
         ("1", digest),
     ]
-    assert [int(row["steps"]) - steps for row in rows(run / "progress.csv")[-3:]] == [64, 128, 160]
+    assert [int(row["steps"]) - steps for row in rows(run / "progress.csv")[-3:]] == [576, 640, 672]
     episodes = [row for row in rows(run / "episodes.csv") if int(row["steps"]) > steps]
-    assert len(episodes) == 16  # Both ranks', and they did not play the same levels.
-    assert [row["state"] for row in episodes[:2]] != [row["state"] for row in episodes[2:4]]
+    # One rank has the steps for 32 at most. Two would have 64, if none began on the route.
+    assert 32 < len(episodes) < 64 and {row["length"] for row in episodes} == {"10"}
+    plays = Counter(row["state"] for row in episodes)
+    assert any(count % 2 for count in plays.values())  # The ranks did not draw the same levels.
+    assert len(saved.group("starts")["levels"]) and (saved.group("starts")["failures"] != 0.5).any()
 
 
 def test_the_gradient_is_the_ranks_mean():
