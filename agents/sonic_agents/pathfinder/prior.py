@@ -23,7 +23,8 @@ _MISMATCH = 0.1  # An action's support for a move falls by this factor for each 
 
 
 def prior_config(path: Path, cnn: str | None) -> PPOConfig:
-    named = {"weights_path": str(path), **({"cnn": cnn} if cnn else {})}
+    # For one frame at a time, bfloat16 takes up to three times as long as float32.
+    named = {"weights_path": str(path), "precision": "float32", **({"cnn": cnn} if cnn else {})}
     values: Layer = {"train_params": named, "env_params": {"wrappers": []}}
     config = resolve("ppo", [Source(str(path), values)])
     assert isinstance(config, PPOConfig)
