@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from pydantic import ValidationError, model_validator
 
-from sonic_agents import registry
 from sonic_agents.config.documents import parse_yaml
 from sonic_agents.config.values import Count, Section, Whole
 from sonic_agents.errors import UserError
@@ -34,29 +33,17 @@ class Row(Section):
 class Table(Section):
     train_games: str
     test_games: str
-    budget: Whole = 0  # For `evaluate`, on each level.
+    budgets: list[Count] = []  # For `evaluate`, on each level. One training serves them all.
     # In place of that: at the end of its training, the frozen policy plays each level so often.
     held_out_episodes: Whole = 0
     solve: str | None = None  # The levels whose routes `solve` finds first.
     rows: dict[str, Row]
-    # If set, each of the package's agents that no row names gets a row that trains for so long.
-    others_train_for: Count | None = None
-
-    def with_every_agent(self) -> "Table":
-        if self.others_train_for is None:
-            return self
-        named = {row.agent for row in self.rows.values()}
-        others = {
-            name: Row(agent=name, steps=self.others_train_for * registry.find_agent(name).trains)
-            for name in registry.SPECS
-            if name not in named
-        }
-        return self.model_copy(update={"rows": self.rows | others})
+    ranked: bool = False  # Best first, where the plan's order says nothing.
 
     @model_validator(mode="after")
     def _check_rows(self) -> "Table":
-        if bool(self.budget) == bool(self.held_out_episodes):
-            raise ValueError("a table needs either budget or held_out_episodes")
+        if bool(self.budgets) == bool(self.held_out_episodes):
+            raise ValueError("a table needs either budgets or held_out_episodes")
         for name, row in self.rows.items():
             source = self.rows.get(row.weights or name)
             if row.weights and not (source and source.steps and source.seeds >= row.seeds):
@@ -70,11 +57,12 @@ class Table(Section):
 
 
 class Cell(NamedTuple):
-    """One seed of one row. `root` holds a folder for each row of its table."""
+    """One seed of one row, at one budget. `root` holds a folder for each row of its table."""
 
     table: Table
     name: str
     seed: int
+    budget: int  # 0 in a table that has `held_out_episodes`.
     root: Path
 
     def __str__(self) -> str:
@@ -104,7 +92,7 @@ class Cell(NamedTuple):
 
     @property
     def scores(self) -> Path:
-        return self.root / self.name / f"seed-{self.seed}" / "test"
+        return self.root / self.name / f"seed-{self.seed}" / f"test-{self.budget}"
 
     def training(self) -> list[str]:
         """The arguments of `train`, less the folder."""
@@ -121,7 +109,7 @@ class Cell(NamedTuple):
 
     def testing(self) -> list[str]:
         """The arguments of `evaluate`, once the training has finished."""
-        words = ["--games", self.table.test_games, "--steps", str(self.table.budget)]
+        words = ["--games", self.table.test_games, "--steps", str(self.budget)]
         if self.source.row.steps:
             paths = self.run.numbered().values() if self.row.every_checkpoint else [self.run.last]
             words += ["--checkpoint", *map(str, paths)]
@@ -136,14 +124,13 @@ def read_plan(path: Path, root: Path) -> dict[str, list[Cell]]:
     """Each table's cells, whose folders lie under `root`."""
     try:
         document = parse_yaml(read_text(path, _MAX_BYTES), str(path))
-        tables = {
-            name: Table.model_validate(table).with_every_agent() for name, table in document.items()
-        }
+        tables = {name: Table.model_validate(table) for name, table in document.items()}
     except (ValidationError, AttributeError) as error:
         raise UserError(f"{path} is not a plan: {error}") from None
     return {
         title: [
-            Cell(table, name, seed, root / title)
+            Cell(table, name, seed, budget, root / title)
+            for budget in table.budgets or [0]
             for name, row in table.rows.items()
             for seed in range(row.seeds)
         ]

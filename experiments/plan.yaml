@@ -1,15 +1,15 @@
 # What `make results` runs. Each row is an agent's preset, with any further arguments of `train`
 # and `evaluate`. docs/results.md has the tables.
 
+# The main agents on equal terms. Pathfinder and JERK have nothing to train.
 validation:
   train_games: practice_train.csv
   test_games: practice_validation.csv
-  budget: 6000
-  solve: practice_routes.csv
-  others_train_for: 20000  # Every agent that no row names.
+  budgets: [6000, 100000]
+  ranked: true
   rows:
     pathfinder: {title: "`pathfinder`, no prior", agent: pathfinder, seeds: 3, test: --checkpoint none}
-    pathfinder_prior: {title: "`pathfinder`, the bundled prior", agent: pathfinder, seeds: 3}
+    jerk: {agent: jerk, seeds: 3}
     ppo: {agent: ppo, seeds: 3, steps: 100000}
     ppo_2018:
       title: "`ppo`, 2018's recipe"
@@ -18,38 +18,59 @@ validation:
       steps: 100000
       train: --config ppo_2018.yaml experiments/configs/ppo_2018_scaled.yaml
       test: --config ppo_2018.yaml experiments/configs/ppo_2018_scaled.yaml ppo_2018_test.yaml
-    jerk: {agent: jerk, seeds: 3}
-    imitation: {agent: imitation, steps: 20000, train: "--games practice_routes.csv --movies {routes}"}
-    ppo_longer: {title: "`ppo`, for its preset's steps", agent: ppo, steps: 300000}
+    maml: {agent: maml, seeds: 3, steps: 100000}
+    reptile: {agent: reptile, seeds: 3, steps: 100000}
+    rainbow: {agent: rainbow, seeds: 3, steps: 100000}
 
-validation_100k:
+# A table of its own, because the prior trained for much longer than the agents above.
+validation_prior:
   train_games: practice_train.csv
   test_games: practice_validation.csv
-  budget: 100000
+  budgets: [6000, 100000]
   rows:
-    pathfinder: {title: "`pathfinder`, no prior", agent: pathfinder, seeds: 3, test: --checkpoint none}
     pathfinder_prior: {title: "`pathfinder`, the bundled prior", agent: pathfinder, seeds: 3}
-    jerk: {agent: jerk}
 
 validation_1m:
   train_games: practice_train.csv
   test_games: practice_validation.csv
-  budget: 1000000
+  budgets: [1000000]
   rows:
     pathfinder: {title: "`pathfinder`, no prior", agent: pathfinder, test: --checkpoint none}
 
 bundled:
   train_games: practice_endless.csv
   test_games: practice_unseen.csv
-  budget: 3000
+  budgets: [3000]
   rows:
     frozen: {title: "the bundled policy, frozen", agent: ppo, seeds: 3, test: --checkpoint practice --frozen}
+
+# The other agents. They are scored on the level that they trained on, without further learning.
+one_level:
+  train_games: practice_easy.csv
+  test_games: practice_easy.csv
+  budgets: [20000]
+  solve: practice_easy.csv
+  ranked: true
+  rows:
+    simple: {agent: simple}
+    random: {agent: random}
+    imitation: {agent: imitation, steps: 250000, train: "--movies {routes}", test: --frozen}
+    alphazero: {agent: alphazero, steps: 250000, test: --frozen}
+    actor-critic: {agent: actor-critic, steps: 250000, test: --frozen}
+    es: {agent: es, steps: 250000, test: --frozen}
+    ars: {agent: ars, steps: 250000, test: --frozen}
+    ga: {agent: ga, steps: 250000, test: --frozen}
+    random-search: {agent: random-search, steps: 250000, test: --frozen}
+    ns-es: {agent: ns-es, steps: 250000, test: --frozen}
+    nsr-es: {agent: nsr-es, steps: 250000, test: --frozen}
+    cerl: {agent: cerl, steps: 250000, test: --frozen}
+    reward-evolution: {agent: reward-evolution, steps: 250000, test: --frozen}
 
 # On generated levels that pathfinder was not tuned on.
 pathfinder_parts:
   train_games: practice_train.csv
   test_games: practice_generated.csv
-  budget: 20000
+  budgets: [20000]
   rows:
     whole: {title: "`pathfinder`, no prior", agent: pathfinder, seeds: 2, test: --checkpoint none}
     no_height:
@@ -73,7 +94,7 @@ pathfinder_parts:
 pathfinder_parts_100k:
   train_games: practice_train.csv
   test_games: practice_generated.csv
-  budget: 100000
+  budgets: [100000]
   rows:
     whole: {title: "`pathfinder`, no prior", agent: pathfinder, test: --checkpoint none}
     no_exploration: {title: without exploration, agent: pathfinder, test: *no_exploration}
@@ -82,7 +103,7 @@ pathfinder_parts_100k:
 ablation:
   train_games: practice_tune.csv
   test_games: practice_holdout.csv
-  budget: 6000
+  budgets: [6000]
   rows:
     plain:
       title: "`ppo`, fine-tuned with no bonus"

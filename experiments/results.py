@@ -14,6 +14,8 @@ from sonic_agents.cli.options import count
 from sonic_agents.errors import RunError, UserError
 from sonic_agents.processes import available_cores
 
+_ONLY = "such as 'validation/ppo*', or 'validation/ppo/6000' for one budget"
+
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -21,7 +23,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("--plan", type=Path, default="experiments/plan.yaml", help="default: %(default)s")
     add("--runs", type=Path, default="runs/results", help="default: %(default)s")
     add("--page", type=Path, default="docs/results.md", help="the CSVs go in a folder of its name")
-    add("--only", nargs="+", default=["*"], metavar="TABLE/ROW", help="such as 'validation/ppo*'")
+    add("--only", nargs="+", default=["*"], metavar="TABLE/ROW", help=_ONLY)
     add("--jobs", type=count, default=available_cores(), help="default: one for each core")
     args = parser.parse_args(argv)
     try:
@@ -46,11 +48,17 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _chosen(plan: dict[str, list[Cell]], patterns: Sequence[str]) -> list[Cell]:
-    named = [(f"{name}/{cell.name}", cell) for name, cells in plan.items() for cell in cells]
+    named = [
+        (f"{name}/{cell.name}{budget}", cell)
+        for name, cells in plan.items()
+        for cell in cells
+        for budget in ("", f"/{cell.budget}")
+    ]
     for pattern in patterns:
         if not any(fnmatch(name, pattern) for name, _ in named):
             raise UserError(f"No row matches {pattern}. The first is {named[0][0]}.")
-    return [cell for name, cell in named if any(fnmatch(name, pattern) for pattern in patterns)]
+    chosen = (cell for name, cell in named if any(fnmatch(name, one) for one in patterns))
+    return list({(str(cell), cell.budget): cell for cell in chosen}.values())
 
 
 if __name__ == "__main__":

@@ -40,8 +40,7 @@ def check_unchanged(cell: Cell) -> None:
     """Refuse a cell that was begun under other terms, so that no table mixes the two."""
     scores, agent = ScoreFolder(cell.scores), cell.row.agent
     is_same = not scores.is_evaluation or (
-        scores.read_record()["terms"]["env_params.budget"] == cell.table.budget
-        and {row.key[0] for row in scores.read()} <= set(read_levels(cell.table.test_games))
+        {row.key[0] for row in scores.read()} <= set(read_levels(cell.table.test_games))
     )
     if is_same and cell.row.steps and cell.run.is_run:
         options.add_training_arguments(parser := argparse.ArgumentParser())
@@ -92,7 +91,7 @@ def _train_now(cell: Cell) -> None:
 def _test(cell: Cell, training: Future[None] | None) -> None:
     if training:
         training.result()
-    if cell.table.budget:
+    if cell.budget:
         _call(cell, "evaluate", *cell.testing(), "--jobs", "1")
 
 

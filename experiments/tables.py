@@ -12,7 +12,7 @@ from sonic_agents.contest.scores import ScoreFolder
 from sonic_agents.files import write_whole
 from sonic_agents.games.level_lists import read_levels
 from sonic_agents.reports.folders import evaluation_episodes
-from sonic_agents.reports.statistics import summarize, trial_scores
+from sonic_agents.reports.statistics import finish_share, level_scores, summarize
 from sonic_agents.runs.checkpoints import read_description
 from sonic_agents.runs.logs import read_log
 from sonic_agents.runs.saved_tables import read_table
@@ -20,6 +20,7 @@ from sonic_agents.runs.saved_tables import read_table
 _KINDS = {
     "row": str,
     "trained_steps": int,
+    "budget": int,
     "seed": int,
     "game": str,
     "state": str,
@@ -29,41 +30,56 @@ _KINDS = {
 
 
 def update_episodes(path: Path, cells: Sequence[Cell]) -> pd.DataFrame:
-    """Write every episode of the table. A row that is unfinished here keeps what `path` had."""
+    """Write every episode of the table. A cell that is unfinished here keeps what `path` had."""
     columns = list(_KINDS)
     saved = pd.DataFrame(read_table(path, _KINDS).rows if path.exists() else [], columns=columns)
-    kept = dict(list(saved.groupby("row")))
+    kept = dict(list(saved.groupby(["row", "budget", "seed"])))
     rows = []
-    for name in cells[0].table.rows:
-        seeds = [cell for cell in cells if cell.name == name]
-        if all(map(_is_finished, seeds)):
-            episodes = pd.concat(_episodes(cell) for cell in seeds)
-            terms = {"row": name, "trained_steps": _trained_steps(seeds[0].source)}
-            rows.append(episodes.astype({"steps": int}).round(1).assign(**terms))
-        elif name in kept:
-            rows.append(kept[name])
+    for cell in cells:
+        if _is_finished(cell):
+            episodes = _episodes(cell).astype({"steps": int}).round(1)
+            trained = _trained_steps(cell.source)
+            rows.append(episodes.assign(row=cell.name, budget=cell.budget, trained_steps=trained))
+        elif (key := (cell.name, cell.budget, cell.seed)) in kept:
+            rows.append(kept[key])
     table = pd.concat(rows)[columns] if rows else pd.DataFrame(columns=columns)
     write_whole(path, table.to_csv(index=False))
     return table
 
 
 def markdown(table: Table, episodes: pd.DataFrame) -> str:
-    """The rows that have episodes, in the plan's order."""
-    lines = [
-        "| Row | Training steps | Seeds | Mean | Interquartile mean | Each seed's mean |",
-        "|---|--:|--:|--:|--:|--:|",
-    ]
-    for name, played in episodes.groupby("row", sort=False):
-        seeds = trial_scores(played).groupby("seed").mean()
-        cells = (
-            table.rows[name].title or f"`{name}`",
-            f"{played.trained_steps.iloc[0]:,}",
-            len(seeds),
-            *summarize(played),
-            " / ".join(f"{mean:,.0f}" for mean in seeds) * (len(seeds) > 1),
-        )
-        lines.append(f"| {' | '.join(map(str, cells))} |")
+    """The rows that have episodes. A row is scored at a budget once all its seeds have played."""
+    budgets = table.budgets or [0]
+    scored = {
+        (name, budget): played
+        for (name, budget), played in episodes.groupby(["row", "budget"])
+        if played.seed.nunique() == table.rows[name].seeds
+    }
+    names = [name for name in table.rows if any((name, budget) in scored for budget in budgets)]
+    complete = [budget for budget in budgets if all((name, budget) in scored for name in names)]
+    if table.ranked and complete:
+        names.sort(key=lambda name: -level_scores(scored[name, max(complete)]).mean())
+    header = ["Row", "Training steps", "Seeds"]
+    for budget in budgets:
+        header += [f"Mean score in {budget:,} steps" if budget else "Mean score", "Finished"]
+    lines = [_line(header), "|---|" + "--:|" * (len(header) - 1)]
+    for name in names:
+        row, trained = table.rows[name], episodes[episodes.row == name].trained_steps.iloc[0]
+        cells = [row.title or f"`{name}`", f"{trained:,}", str(row.seeds)]
+        for budget in budgets:
+            cells += _figures(scored.get((name, budget)))
+        lines.append(_line(cells))
     return "\n".join(lines)
+
+
+def _figures(episodes: pd.DataFrame | None) -> list[str]:
+    if episodes is None:
+        return ["not measured", ""]
+    return [str(summarize(episodes).mean), f"{finish_share(episodes):.0%}"]
+
+
+def _line(cells: Sequence[str]) -> str:
+    return f"| {' | '.join(cells)} |"
 
 
 def put_in_page(page: Path, name: str, text: str) -> None:
@@ -77,7 +93,7 @@ def put_in_page(page: Path, name: str, text: str) -> None:
 
 
 def _episodes(cell: Cell) -> pd.DataFrame:
-    if cell.table.budget:
+    if cell.budget:
         return evaluation_episodes(cell.scores)
     return pd.DataFrame(read_log(cell.run.path, "eval").rows).assign(seed=cell.seed)
 
@@ -87,7 +103,7 @@ def _trained_steps(cell: Cell) -> int:
 
 
 def _is_finished(cell: Cell) -> bool:
-    if not cell.table.budget:
+    if not cell.budget:
         return is_trained(cell)
     done = {row.key for row in ScoreFolder(cell.scores).read()}
     return all((level, cell.seed) in done for level in read_levels(cell.table.test_games))

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from experiments import race, results, tables
-from experiments.plan import read_plan
+from experiments.plan import Table, read_plan
 from sonic_agents.games.level_lists import read_levels
 from support.runs import rows
 
@@ -21,9 +21,9 @@ ROWS = {
 
 @pytest.fixture
 def make(capsys):
-    def run(planned, *arguments, budget=33):
-        games = {"train_games": "practice_small", "test_games": "practice_easy"}
-        table = {**games, "budget": budget, "rows": planned}
+    def run(planned, *arguments, budgets=(33,), games="practice_easy"):
+        lists = {"train_games": "practice_small", "test_games": games}
+        table = {**lists, "budgets": list(budgets), "rows": planned}
         Path("plan.yaml").write_text(yaml.safe_dump({"t": table}, sort_keys=False))
         code = results.main(["--plan", "plan.yaml", "--page", "page.md", "--jobs", "1", *arguments])
         return code, capsys.readouterr().err
@@ -37,7 +37,7 @@ def test_it_fills_the_table_goes_on_and_refuses_a_changed_config(make):
     assert (code, "unknown key train_params.nothing" in err) == (1, True)
     page, episodes = Path("page.md").read_text(), pd.read_csv("page/t.csv")
     assert episodes.row.value_counts().to_dict() == {"simple": 6, "ppo": 3}
-    score = float(rows(Path("runs/results/t/ppo/seed-0/test/scores.csv"))[0]["score"])
+    score = float(rows(Path("runs/results/t/ppo/seed-0/test-33/scores.csv"))[0]["score"])
     assert f"| `ppo` | 32 | 1 | {score:,.0f} (" in page
     assert page.startswith("before\n") and page.endswith("after\n") and "old" not in page
 
@@ -48,7 +48,9 @@ def test_it_fills_the_table_goes_on_and_refuses_a_changed_config(make):
 
     code, err = make({"ppo": {**ROWS["ppo"], "train": "--set train_params.n_envs=2"}})
     assert (code, "begun with another config" in err) == (2, True)
-    assert "begun with another config" in make(ROWS, "--only", "t/broken", budget=44)[1]
+    assert (
+        "begun with another config" in make(ROWS, "--only", "t/broken", games="practice_holdout")[1]
+    )
     assert make(ROWS, "--only", "t/nothing")[0] == 2
     assert "needs a row" in make({"frozen": {"agent": "ppo", "weights": "absent"}})[1]
 
@@ -57,7 +59,7 @@ def test_the_plan_has_every_agent_and_trains_on_no_level_that_it_scores():
     from sonic_agents.registry import SPECS
 
     plan = read_plan(ROOT / "experiments/plan.yaml", Path())
-    assert {cell.row.agent for cell in plan["validation"]} == set(SPECS)
+    assert {cell.row.agent for cell in plan["validation"] + plan.pop("one_level")} == set(SPECS)
     validation = set(read_levels("practice_validation.csv"))
     for name, (cell, *_) in plan.items():
         trained, scored = set(read_levels(cell.table.train_games)), cell.table.test_games
@@ -69,9 +71,24 @@ def test_the_manuals_tables_are_those_of_the_committed_episodes():
     page = (ROOT / "docs/results.md").read_text("utf-8")
     for name, cells in read_plan(ROOT / "experiments/plan.yaml", Path()).items():
         episodes = pd.read_csv(ROOT / f"docs/results/{name}.csv")
-        played = set(episodes[["row", "seed"]].itertuples(index=False))
-        assert played == {(cell.name, cell.seed) for cell in cells}
+        played = set(episodes[["row", "seed", "budget"]].itertuples(index=False))
+        assert played and played <= {(cell.name, cell.seed, cell.budget) for cell in cells}
         assert tables.markdown(cells[0].table, episodes) in page
+
+
+def test_a_table_is_ranked_by_the_longest_budget_that_every_row_has():
+    rows = {name: {"agent": name, "seeds": 2} for name in ("jerk", "simple")}
+    table = Table(train_games="a", test_games="b", budgets=[5, 9], ranked=True, rows=rows)
+    scores = {("jerk", 5): 10, ("simple", 5): 9500, ("jerk", 9): 30, ("simple", 9): 20}
+    episodes = pd.DataFrame(
+        {"row": row, "budget": budget, "seed": seed, "score": score}
+        for (row, budget), score in scores.items()
+        for seed in (0, 1)
+    ).assign(game="g", state="s", trained_steps=0)
+    assert tables.markdown(table, episodes).splitlines()[2].startswith("| `jerk` |")
+    assert tables.markdown(table, episodes[:-1]).splitlines()[2] == (
+        "| `simple` | 0 | 2 | 9,500 (9,500 to 9,500) | 100% | not measured |  |"
+    )
 
 
 def test_a_score_is_reached_only_by_a_full_window():

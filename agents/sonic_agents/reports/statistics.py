@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from sonic_agents.games.rules import is_finish
+
 RESAMPLES = 2000
 _MAX_EPISODES = 500  # Of a trial, in one resample. Past that, the draws are scaled.
 
@@ -39,6 +41,11 @@ def trial_scores(episodes: pd.DataFrame) -> pd.Series:
 def level_scores(episodes: pd.DataFrame) -> pd.Series:
     """The mean over seeds, by game and state."""
     return trial_scores(episodes).groupby(["game", "state"], sort=False).mean()
+
+
+def finish_share(episodes: pd.DataFrame) -> float:
+    """The share of episodes that reached the goal, with each level and seed weighted equally."""
+    return float(level_scores(episodes.assign(score=episodes.score.map(is_finish))).mean())
 
 
 def summarize(episodes: pd.DataFrame) -> Summary:
