@@ -33,7 +33,7 @@ class Row(Section):
 class Table(Section):
     train_games: str
     test_games: str
-    budgets: list[Count] = []  # For `evaluate`, on each level. One training serves them all.
+    budgets: tuple[Count, ...] = ()  # For `evaluate`, on each level. One training serves them all.
     # In place of that: at the end of its training, the frozen policy plays each level so often.
     held_out_episodes: Whole = 0
     solve: str | None = None  # The levels whose routes `solve` finds first.
@@ -130,7 +130,7 @@ def read_plan(path: Path, root: Path) -> dict[str, list[Cell]]:
     return {
         title: [
             Cell(table, name, seed, budget, root / title)
-            for budget in table.budgets or [0]
+            for budget in table.budgets or (0,)
             for name, row in table.rows.items()
             for seed in range(row.seeds)
         ]

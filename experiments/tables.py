@@ -49,7 +49,7 @@ def update_episodes(path: Path, cells: Sequence[Cell]) -> pd.DataFrame:
 
 def markdown(table: Table, episodes: pd.DataFrame) -> str:
     """The rows that have episodes. A row is scored at a budget once all its seeds have played."""
-    budgets = table.budgets or [0]
+    budgets = table.budgets or (0,)
     scored = {
         (name, budget): played
         for (name, budget), played in episodes.groupby(["row", "budget"])

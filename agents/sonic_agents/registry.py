@@ -26,6 +26,15 @@ SPECS: dict[str, str | AgentSpec] = {
     "simple": "sonic_agents.scripted.buttons:SIMPLE",
     "random": "sonic_agents.scripted.buttons:RANDOM",
 }
+_TITLES = {"alphazero": "AlphaZero"}  # Where `title_of` would spell a name wrongly.
+
+
+def title_of(name: str) -> str:
+    """An agent's name as a paper writes it. Short words are abbreviations."""
+    if name not in SPECS:
+        return name
+    is_abbreviation = all(len(word) <= 4 for word in name.split("-"))
+    return _TITLES.get(name, name.upper() if is_abbreviation else name.capitalize())
 
 
 def find_agent(name: str) -> AgentSpec:

@@ -249,13 +249,15 @@ def _result(run: Run) -> TrainingResult:
 
 
 def _film(run: Run) -> Path | None:
-    """The best of a few episodes on the first level."""
+    """The best of a few episodes on the level that the run plays best."""
     from sonic_agents.reports.filming import film, write_movie
+    from sonic_agents.reports.videos import best_levels
 
     config = run.config.changed("train_params", weights_path=(str(run.folder.last),))
     path = run.folder.path / "video.mp4"
     try:
-        write_movie(film(run.agent, config, run.levels[0], episodes=3), path)
+        (level,) = best_levels(run.folder, 1)
+        write_movie(film(run.agent, config, level, episodes=3), path, overlay=True)
     except UserError as error:
         logger.warning("The run has no video: %s", error)
         return None

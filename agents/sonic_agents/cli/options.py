@@ -115,6 +115,15 @@ class _AgentList:
         return ", ".join(names)
 
 
+def add_overlay(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--overlay",
+        action=argparse.BooleanOptionalAction,
+        default=True,
+        help="show the level, score, progress and buttons on the picture",
+    )
+
+
 def add_allow(parser: argparse.ArgumentParser, reason: str) -> None:
     text = f"your own agents, encoders and wrappers that {reason} may import"
     parser.add_argument(

@@ -68,6 +68,6 @@ def run(args: argparse.Namespace) -> None:
     if args.seconds:
         movie = movie._replace(pads=movie.pads[: args.seconds * FRAMES_PER_SECOND])
     for path in paths:
-        score = write_movie(movie, path, args.scale)
+        score = write_movie(movie, path, args.scale, args.overlay)
         what = movie.level.game if args.replay else movie.level
         print(f"{path}: {what}, {len(movie.pads) / FRAMES_PER_SECOND:.1f} s, score {score:,.1f}")

@@ -28,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser, scale_help: str) -> None:
     )
     options.add_level_arguments(parser)
     add("--scale", type=int, choices=range(1, 9), metavar="1-8", help=scale_help)
+    options.add_overlay(parser)
     options.add_config_arguments(parser)
 
 

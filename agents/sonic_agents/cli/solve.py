@@ -54,6 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--actions", nargs="+", metavar="BUTTONS", help="such as LEFT RIGHT+B NOOP (default: PPO's)"
     )
     add("--seed", type=options.seed, default=0, metavar="N", help="default: 0")
+    options.add_overlay(parser)
     add("--quiet", action="store_true", help="print only results and warnings")
 
 
@@ -125,21 +126,21 @@ def _solve(
             if best:
                 # In a list, a movie under its level's own name would count as done.
                 cut_short = [path.with_suffix(_STOPPED) for path in paths]
-                _write(best, cut_short if args.games else paths, display.seconds)
+                _write(best, cut_short if args.games else paths, display.seconds, args.overlay)
             raise
     assert best is not None
-    _write(best, paths, display.seconds)
+    _write(best, paths, display.seconds, args.overlay)
     if args.games:
         paths[0].with_suffix(_STOPPED).unlink(missing_ok=True)
     if not best.is_finished and Catalog().game(level.game).has_goal:
         logger.warning("%s is not finished. Give more --seconds, or other --actions.", level.state)
 
 
-def _write(best: Solution, paths: Sequence[Path], searched: float) -> None:
+def _write(best: Solution, paths: Sequence[Path], searched: float, overlay: bool) -> None:
     level, seconds = best.movie.level, len(best.movie.pads) / FRAMES_PER_SECOND
     outcome = "finished" if best.is_finished else "the best so far"
     for path in paths:
-        score = write_movie(best.movie, path)
+        score = write_movie(best.movie, path, overlay=overlay)
         print(
             f"{path}: {level}, {seconds:.1f} s, score {score:,.1f} "
             f"({outcome}, after {searched:.0f} s of search)",

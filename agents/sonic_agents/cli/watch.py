@@ -2,6 +2,7 @@ import argparse
 import itertools
 import logging
 import math
+from contextlib import closing
 from pathlib import Path
 
 from sonic_agents.cli import options, showing
@@ -12,7 +13,8 @@ from sonic_agents.errors import UserError
 from sonic_agents.files import check_writable
 from sonic_agents.games.movies import Movie
 from sonic_agents.reports.filming import check_output, perform, write_movie
-from sonic_agents.reports.window import play_by_keyboard
+from sonic_agents.reports.presenter import Presenter
+from sonic_agents.reports.window import describe_controls, play_by_keyboard
 
 logger = logging.getLogger(__name__)
 
@@ -24,6 +26,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--episodes", type=options.count, default=math.inf, metavar="N")
     parser.add_argument(
         "--out", "-o", type=Path, metavar="FILE", help="record your play as .bk2, .mp4 or .gif"
+    )
+    parser.add_argument(
+        "--sound", action=argparse.BooleanOptionalAction, default=True, help="play the game's sound"
     )
     parser.epilog = "With no agent and no checkpoint, you play. "
 
@@ -43,23 +48,25 @@ def run(args: argparse.Namespace) -> None:
 
     def record(movie: Movie) -> None:
         if out:
-            write_movie(movie, path := _unused(out))
+            write_movie(movie, path := _unused(out), overlay=args.overlay)
             logger.info("Recorded in %s", path)
 
-    with Window(f"sonic-agents: {level}", args.scale or 3) as window:
+    with (
+        Window(f"sonic-agents: {level}", args.scale or 3) as window,
+        closing(Presenter(window, level, args.overlay, args.sound)) as presenter,
+    ):
         if player:
             agent, config = player
-            game = ContestEnv(level, config.env_params.max_episode_steps)
-            game.on_frame = lambda _, picture: window.show(picture)
+            game = ContestEnv(level, config.env_params.max_episode_steps, plain=args.sound)
+            game.on_frame = lambda pad, picture: presenter.present(
+                picture, game.sound(), game.score, pad
+            )
             referee = Referee(game, Budget(episodes=args.episodes), config.train_params.seed)
             referee.on_episode = lambda episode: report(episode.score)
             perform(agent, config, referee)
         else:
-            logger.info(
-                "Arrows move, Space jumps, Down with Space charges a dash, Enter is START, "
-                "S saves a new start, and Escape quits."
-            )
-            play_by_keyboard(window, level, args.episodes, report, record)
+            logger.info("%s", describe_controls(window, level))
+            play_by_keyboard(window, level, args.episodes, report, record, presenter)
 
 
 def _unused(path: Path) -> Path:

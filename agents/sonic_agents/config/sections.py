@@ -76,7 +76,7 @@ class LogParams(Section):
     wandb: Annotated[str, Field(pattern=r"^[^/\\#?%:]{1,128}$")] | None = None
     """A Weights & Biases project to log to. It needs the `wandb` extra."""
     video: bool = False
-    """When training ends, film the best of three episodes on the first level."""
+    """When training ends, film the best of three episodes on the level that it plays best."""
 
 
 class Config(Section):

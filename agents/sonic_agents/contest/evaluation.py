@@ -24,7 +24,7 @@ from sonic_agents.games.catalog import Level
 from sonic_agents.games.importing import require_roms
 from sonic_agents.games.rules import MAX_EPISODE_STEPS
 from sonic_agents.processes import ChildError
-from sonic_agents.runs import provenance
+from sonic_agents.runs import history, provenance
 
 logger = logging.getLogger(__name__)
 
@@ -116,6 +116,8 @@ def evaluate(
     params = evaluation.config.train_params
     devices = list(evaluation.devices[:jobs]) or [params.device] * jobs
     record = provenance.describe(params.seed, games) | {"devices": devices}
+    trainings = filter(None, map(history.of_checkpoint, params.checkpoints))
+    record["trainings"] = [training.model_dump(mode="json") for training in trainings]
     terms, made_by = evaluation.terms(), evaluation.made_by(evaluation.levels)
     with closing(FolderLock(path)) as lock:
         ScoreFolder(path).claim(terms, record, made_by)

@@ -39,6 +39,7 @@ class Snapshot:
     is_playing: bool
     pads: tuple[int, ...] = field(repr=False)
     random_state: Any = field(repr=False)  # Of the sticky frames.
+    score: float = 0.0
 
 
 class ContestEnv(gym.Env[np.ndarray, np.ndarray]):
@@ -48,6 +49,8 @@ class ContestEnv(gym.Env[np.ndarray, np.ndarray]):
     The option `saved` is (what `save` gave, some pads): the episode starts after those pads.
     With `hosted`, the emulator runs in a child process, where a crash is only an exception.
     If `on_frame` is set, it is given the pad and the picture of every frame, skipped ones too.
+    With `plain`, the emulator takes no shortcut, and `sound` has that frame's sound.
+    `score` is the episode's reward so far.
     `pads` holds the pad of each frame of the episode so far, which is enough to replay it.
     """
 
@@ -60,6 +63,7 @@ class ContestEnv(gym.Env[np.ndarray, np.ndarray]):
         render_mode: str | None = None,
         *,
         hosted: bool = False,
+        plain: bool = False,
         variables: bool = False,
         scenario: str | PathLike[str] | None = None,
         frames_per_step: int = FRAMES_PER_STEP,
@@ -78,6 +82,7 @@ class ContestEnv(gym.Env[np.ndarray, np.ndarray]):
         self.buttons = Catalog().game(level.game).console.buttons
         self.on_frame: Callable[[int, np.ndarray], None] | None = None
         self.pads: list[int] = []
+        self.score = 0.0
         self._variables, self._scenario = variables, scenario_name(scenario)
         self._scenario_paths: dict[str, Path] = {}  # By game.
         self._window = None
@@ -85,7 +90,9 @@ class ContestEnv(gym.Env[np.ndarray, np.ndarray]):
             from sonic_agents.envs.window import Window
 
             self._window = Window(f"sonic-agents: {level}")
-        self._emulator = (HostedEmulator if hosted else open_emulator)(level, self._scenario)
+        self._emulator = (HostedEmulator if hosted else open_emulator)(
+            level, self._scenario, plain=plain
+        )
         self._frame = self._emulator.screen()
         self._steps: int | None = None  # None until the first reset.
         self._playing = self._closed = self._skips_picture = False
@@ -107,7 +114,7 @@ class ContestEnv(gym.Env[np.ndarray, np.ndarray]):
         else:
             self._emulator.start(level)
             self.pads = []
-        self.level, self._playing, self._steps = level, True, 0
+        self.level, self._playing, self._steps, self.score = level, True, 0, 0.0
         return self._observe(), self.info()
 
     def step(self, action: np.ndarray) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
@@ -120,6 +127,7 @@ class ContestEnv(gym.Env[np.ndarray, np.ndarray]):
         self._steps += 1
         is_last = self._steps >= self.max_episode_steps
         skips_picture, self._skips_picture = self._skips_picture and not is_last, False
+        score = self.score
         if self.on_frame or self._window:
             reward, terminated = self._show_each_frame(pads)
         elif skips_picture:
@@ -129,12 +137,15 @@ class ContestEnv(gym.Env[np.ndarray, np.ndarray]):
         else:
             reward, terminated = self._emulator.advance(pads)
             self._observe()
-        self._playing = not (terminated or is_last)
+        self._playing, self.score = not (terminated or is_last), score + reward
         return self._frame, reward, terminated, is_last and not terminated, self.info()
 
     def info(self) -> dict[str, Any]:
         """The game's variables, if they were asked for."""
         return self._emulator.variables() if self._variables else {}
+
+    def sound(self) -> np.ndarray:
+        return self._emulator.sound()
 
     def skip_next_picture(self) -> None:
         """Let the next `step` return the old frame again, unless it ends the episode."""
@@ -157,6 +168,7 @@ class ContestEnv(gym.Env[np.ndarray, np.ndarray]):
             self._playing,
             tuple(self.pads),
             self.np_random.bit_generator.state,
+            self.score,
         )
 
     def restore_state(self, snapshot: Snapshot | Any) -> np.ndarray:
@@ -175,7 +187,7 @@ class ContestEnv(gym.Env[np.ndarray, np.ndarray]):
         self.level, self.pads = snapshot.game.level, list(snapshot.pads)
         self._steps, self._playing = snapshot.steps, snapshot.is_playing
         self.np_random.bit_generator.state = snapshot.random_state
-        self._frame = snapshot.frame.copy()
+        self._frame, self.score = snapshot.frame.copy(), snapshot.score
         return self._frame
 
     def render(self) -> Any:
@@ -203,7 +215,7 @@ class ContestEnv(gym.Env[np.ndarray, np.ndarray]):
         total = 0.0
         for pad in pads:
             reward, done = self._emulator.advance([pad])
-            total += reward
+            total, self.score = total + reward, self.score + reward
             frame = self._observe()
             if self.on_frame:
                 self.on_frame(pad, frame)

@@ -1,8 +1,10 @@
 """A window that shows a game at its own speed, and reads the keyboard as a pad."""
 
 import os
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 
+import cv2
 import numpy as np
 
 from sonic_agents.errors import UserError
@@ -19,6 +21,11 @@ _KEYS = {
     "A": (pygame.K_z,),
     "B": (pygame.K_x, pygame.K_SPACE),
     "C": (pygame.K_c,),
+    "X": (pygame.K_a,),
+    "Y": (pygame.K_d,),
+    "Z": (pygame.K_f,),
+    "L": (pygame.K_q,),
+    "R": (pygame.K_w,),
     "START": (pygame.K_RETURN,),
     "SELECT": (pygame.K_TAB,),
 }
@@ -49,7 +56,7 @@ class Window:
         if not visible:
             raise UserError("There is no display for a window. Write a video: sonic-agents record")
         pygame.display.set_caption(title)
-        self._scale, self._clock = scale, pygame.time.Clock()
+        self._scale, self._next_frame_at = scale, 0.0
         self.wants_save = False
 
     def __enter__(self) -> "Window":
@@ -71,13 +78,18 @@ class Window:
                 self.close()
         return pygame.display.get_init()
 
-    def show(self, picture: np.ndarray) -> None:
+    def show(self, picture: np.ndarray, draw: Callable[[np.ndarray], None] | None = None) -> None:
+        """`draw` may add to the picture, once that has the window's size."""
         size = (picture.shape[1] * self._scale, picture.shape[0] * self._scale)
         screen = pygame.display.get_surface() or pygame.display.set_mode(size)
-        image = pygame.image.frombytes(picture.tobytes(), picture.shape[1::-1], "RGB")
-        screen.blit(pygame.transform.scale(image, screen.get_size()), (0, 0))
+        shown = cv2.resize(picture, screen.get_size(), interpolation=cv2.INTER_NEAREST)
+        if draw:
+            draw(shown)
+        screen.blit(pygame.image.frombuffer(shown.data, screen.get_size(), "RGB"), (0, 0))
         pygame.display.flip()
-        self._clock.tick(FRAMES_PER_SECOND)
+        # pygame's clock counts whole milliseconds, so it would outrun the sound by 4%.
+        self._next_frame_at = max(self._next_frame_at + 1 / FRAMES_PER_SECOND, time.monotonic())
+        time.sleep(max(0, self._next_frame_at - time.monotonic()))
         self.wants_save = False
         for event in pygame.event.get():
             self.wants_save |= event.type == pygame.KEYDOWN and event.key == _SAVE_KEY
@@ -88,5 +100,13 @@ class Window:
 
     def pad(self, buttons: Sequence[str | None]) -> int:
         held = pygame.key.get_pressed()
-        keys = (_KEYS.get(_LIKE.get(button or "", button or ""), ()) for button in buttons)
+        keys = map(_keys_of, buttons)
         return sum(any(held[key] for key in choices) << bit for bit, choices in enumerate(keys))
+
+    def key_names(self, button: str | None) -> list[str]:
+        """The keys that press a button."""
+        return [pygame.key.name(key, use_compat=False) for key in _keys_of(button)]
+
+
+def _keys_of(button: str | None) -> Sequence[int]:
+    return _KEYS.get(_LIKE.get(button or "", button or ""), ())

@@ -131,6 +131,10 @@ class Emulator:
         picture = self._unseen.picture() if self._unseen else self._core.get_screen()
         return picture[self._crop]
 
+    def sound(self) -> np.ndarray:
+        """The last frame's sound, as (samples, 2) of int16. Only the plain path makes it."""
+        return np.array(self._core.get_audio(), np.int16).reshape(-1, 2)
+
     def variables(self) -> dict[str, int]:
         """The values of the variables in the game's data.json."""
         values = self._data.lookup_all()

@@ -42,6 +42,9 @@ class HostedEmulator:
         height, width, channels = shape = self._shape or self._child.call("screen")
         return self._child.memory[: height * width * channels].reshape(shape).copy()
 
+    def sound(self) -> np.ndarray:
+        return np.frombuffer(b64decode(self._child.call("sound")), np.int16).reshape(-1, 2)
+
     def variables(self) -> dict[str, int]:
         return dict(self._child.call("variables"))
 
@@ -93,6 +96,9 @@ class _Host:
         picture = self._emulator.screen()
         self._memory[: picture.size] = picture.ravel()
         return picture.shape
+
+    def sound(self) -> str:
+        return b64encode(self._emulator.sound().tobytes()).decode()
 
     def console_state(self) -> str:
         return b64encode(self._emulator.console_state()).decode()

@@ -42,15 +42,23 @@ class Movie(NamedTuple):
                 score, ended = score if ended else score + reward, ended or done
                 yield emulator.screen(), score
 
+    def sounds(self) -> Iterator[np.ndarray]:
+        """The sound of each picture of `frames`, as `Emulator.sound` gives it."""
+        with closing(self._start(plain=True)) as emulator:
+            yield emulator.sound()
+            for pad in self.pads:
+                emulator.advance([pad], draw=False)
+                yield emulator.sound()
+
     def plain_score(self) -> float:
         """The score with none of the emulator's shortcuts."""
         with closing(Emulator(self.level, self.state is None, plain=True)) as emulator:
             emulator.start(self.level, self.state)
             return emulator.advance(self.pads)[0]
 
-    def _start(self) -> Emulator | HostedEmulator:
+    def _start(self, plain: bool = False) -> Emulator | HostedEmulator:
         # A notebook may have an environment open.
-        emulator = open_emulator(self.level, filtered=self.state is None)
+        emulator = open_emulator(self.level, filtered=self.state is None, plain=plain)
         try:
             emulator.start(self.level, self.state)
         except UserError:

@@ -60,6 +60,14 @@ def read_recordings(
     return recordings
 
 
+def level_of(movie: Movie) -> Level | None:
+    """The level that a movie was played on, if that can be told."""
+    if not movie.state:
+        return movie.level
+    with closing(_Reader(movie.level)) as reader:
+        return next(iter(reader.levels_like(movie)), None)
+
+
 def _find(names: Sequence[str]) -> list[Path]:
     found: dict[Path, Path] = {}
     for path in (Path(name).expanduser() for name in names):
@@ -91,7 +99,7 @@ class _Reader:
         self._starts: dict[Level, dict[str, int]] = {}
 
     def read(self, path: Path, movie: Movie, reasons: dict[Level, str]) -> Recording:
-        levels = self._levels_like(movie)
+        levels = self.levels_like(movie)
         for level in filter(reasons.__contains__, levels):
             raise UserError(f"it is of {level.state}, which is {reasons[level]}.")
         if not movie.pads:
@@ -116,7 +124,7 @@ class _Reader:
     def close(self) -> None:
         self._emulator.close()
 
-    def _levels_like(self, movie: Movie) -> list[Level]:
+    def levels_like(self, movie: Movie) -> list[Level]:
         """The levels that it may be of, likeliest first: by its state, variables or act."""
         game = Catalog().game(movie.level.game)
         self._emulator.start(movie.level, movie.state)

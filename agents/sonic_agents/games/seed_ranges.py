@@ -65,6 +65,10 @@ def is_range(name: Level) -> bool:
     return _stored_range(name) is not None
 
 
+def count_levels(names: Iterable[Level]) -> int:
+    return sum(len(found.seeds) if (found := _stored_range(name)) else 1 for name in names)
+
+
 def first_level(name: Level) -> Level:
     return next(found.levels()) if (found := _stored_range(name)) else name
 

@@ -52,7 +52,7 @@ def place(network: torch.nn.Module, device: torch.device) -> None:
 def single_frames() -> Iterator[None]:
     """Turn oneDNN off. It rearranges the weights at every call, which doubles one frame's time."""
     before = torch.backends.mkldnn.enabled
-    torch.backends.mkldnn.enabled = False
+    torch.backends.mkldnn.enabled = False  # type: ignore[assignment]
     try:
         yield
     finally:

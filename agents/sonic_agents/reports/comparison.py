@@ -7,8 +7,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
-from sonic_agents.reports.style import colour, new_figure
+from sonic_agents.reports.references import RANDOM
+from sonic_agents.reports.style import Colours, colours_of, draw_references, new_figure
 
+MAX_BANDS = 8  # More would hide the lines.
+_HEADROOM = 3
 _TRAINING_WINDOWS, _TRIAL_WINDOWS = 20, 8
 _STYLES = ("-", "--", ":")
 
@@ -43,17 +46,39 @@ def adaptation_curves(episodes: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(curves, edges)
 
 
-def plot_together(curves: Mapping[str, pd.DataFrame], x_label: str) -> Figure:
+def held_out_curves(episodes: pd.DataFrame) -> pd.DataFrame:
+    """Score by training steps, as the mean over the levels, with a column for each seed."""
+    by_level = episodes.groupby(["steps", "seed", "game", "state"]).score.mean()
+    curves = by_level.groupby(["steps", "seed"]).mean().unstack()
+    # Seeds may have been scored at slightly different steps.
+    return curves.interpolate("index", limit_area="inside")
+
+
+def plot_together(
+    curves: Mapping[str, pd.DataFrame],
+    x_label: str,
+    colours: Colours | None = None,
+    references: Mapping[str, float] | None = None,
+) -> Figure:
     """Each group's mean, in a band from its worst seed to its best."""
-    figure = new_figure(9, max(4, 0.22 * len(curves)))
+    figure = new_figure(10, max(4, 0.22 * len(curves)))
     axes, lines = figure.subplots(), []
-    for number, seeds in enumerate(curves.values()):
-        style, ink = _STYLES[number // 10 % 3], colour(number)
+    inks = colours_of(curves, colours)
+    for number, (seeds, ink) in enumerate(zip(curves.values(), inks, strict=True)):
+        style = _STYLES[inks[:number].count(ink) % len(_STYLES)]  # For a colour that is taken.
         lines += axes.plot(seeds.index, seeds.mean(axis=1), style, color=ink, marker=".")
-        axes.fill_between(seeds.index, seeds.min(axis=1), seeds.max(axis=1), fc=ink, alpha=0.15)
+        if len(curves) <= MAX_BANDS:
+            axes.fill_between(seeds.index, seeds.min(axis=1), seeds.max(axis=1), fc=ink, alpha=0.15)
+    # A line far above every curve would flatten them all, so the title gives its score instead.
+    ceiling = _HEADROOM * max(seeds.max().max() for seeds in curves.values())
+    far = {n: s for n, s in (references or {}).items() if s > ceiling and n != RANDOM}
+    draw_references(axes, {n: s for n, s in (references or {}).items() if n not in far})
+    above = "".join(f"{name}: {score:,.0f}, above this plot" for name, score in far.items())
+    axes.set_title(above, loc="right", fontsize="x-small", color="0.35")
     figure.legend(lines, list(curves), loc="outside right upper", fontsize="small", frameon=False)
     axes.set(xlabel=x_label, ylabel="score")
     axes.set_xlim(left=0)
+    axes.set_ylim(bottom=min(0, axes.get_ylim()[0]))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     return figure
 

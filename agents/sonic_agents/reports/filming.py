@@ -1,15 +1,11 @@
 """Recording an agent's episode, and writing it as MP4, GIF or .bk2."""
 
-import itertools
 import logging
-import subprocess
 from collections import deque
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 import cv2
-import imageio_ffmpeg
 import numpy as np
 
 from sonic_agents import registry
@@ -19,24 +15,13 @@ from sonic_agents.contest.referee import Budget, Finished, Referee
 from sonic_agents.contest.trial import BestEpisode
 from sonic_agents.envs.contest import ContestEnv
 from sonic_agents.errors import UserError
-from sonic_agents.files import replacing
 from sonic_agents.games.catalog import Level
 from sonic_agents.games.movies import Movie
-from sonic_agents.games.rules import FRAMES_PER_SECOND
+from sonic_agents.games.recordings import level_of
+from sonic_agents.reports.encoding import VIDEO_FORMATS, encode
+from sonic_agents.reports.overlay import Overlay
 
 logger = logging.getLogger(__name__)
-
-# By suffix: frames of the game for each of the video, the default scale, and ffmpeg's options.
-_VIDEOS = {
-    ".mp4": (
-        1,
-        2,
-        "-vf pad=ceil(iw/2)*2:ceil(ih/2)*2 -c:v libx264 -preset veryfast "
-        "-pix_fmt yuv420p -movflags +faststart -f mp4",
-    ),
-    # A GIF counts in hundredths of a second, so 20 frames a second is exact where 30 is not.
-    ".gif": (3, 1, "-vf split[a][b];[a]palettegen[p];[b][p]paletteuse=dither=none -f gif"),
-}
 
 
 def perform(agent: str, config: Config, referee: Referee) -> None:
@@ -66,51 +51,31 @@ def film(agent: str, config: Config, level: Level, episodes: int = 1) -> Movie:
 
 
 def check_output(path: Path) -> None:
-    if path.suffix.lower() not in (*_VIDEOS, ".bk2") or path.is_dir():
+    if path.suffix.lower() not in (*VIDEO_FORMATS, ".bk2") or path.is_dir():
         raise UserError(f"Cannot record to {path}: name a file that ends in .mp4, .gif or .bk2.")
 
 
-def write_movie(movie: Movie, path: Path, scale: int | None = None) -> float:
+def write_movie(movie: Movie, path: Path, scale: int | None = None, overlay: bool = False) -> float:
     """Write the format that the suffix names, and return the movie's score."""
     check_output(path)
-    score = 0.0
+    if path.suffix.lower() == ".bk2":
+        movie.write_bk2(path)
+        return deque(movie.frames(), maxlen=1)[0][1]
+    kind, score, strip = VIDEO_FORMATS[path.suffix.lower()], 0.0, None
+    if overlay:
+        level = level_of(movie)
+        strip = Overlay(movie.level, level.state if level else movie.level.game)
 
     def pictures() -> Iterator[np.ndarray]:
         nonlocal score
-        for picture, score in movie.frames():  # noqa: B007
-            yield picture
+        size = None  # The first picture's. A game may change its video mode.
+        for number, (picture, score) in enumerate(movie.frames()):
+            if number % kind.every == 0:
+                size = size or np.multiply(picture.shape[1::-1], scale or kind.scale).tolist()
+                shown = cv2.resize(picture, size, interpolation=cv2.INTER_NEAREST)
+                if strip:
+                    strip.draw(shown, score, movie.pads[number - 1] if number else 0)
+                yield shown
 
-    if path.suffix.lower() == ".bk2":
-        movie.write_bk2(path)
-        deque(pictures(), maxlen=0)
-    else:
-        every, default_scale, options = _VIDEOS[path.suffix.lower()]
-        shown = itertools.islice(pictures(), 0, None, every)
-        _encode(shown, path, FRAMES_PER_SECOND // every, scale or default_scale, options)
+    encode(path, pictures(), movie.sounds())
     return score
-
-
-def _encode(
-    pictures: Iterator[np.ndarray], path: Path, rate: int, scale: int, options: str
-) -> None:
-    first = next(pictures)
-    size = (first.shape[1] * scale, first.shape[0] * scale)
-    source = f"-v error -y -f rawvideo -pix_fmt rgb24 -s {size[0]}x{size[1]} -r {rate} -i -"
-    with replacing(path) as partial:
-        partial.touch()
-        command = [
-            imageio_ffmpeg.get_ffmpeg_exe(),
-            *source.split(),
-            *options.split(),
-            f"file:{partial}",
-        ]
-        with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as ffmpeg:
-            assert ffmpeg.stdin is not None
-            with suppress(BrokenPipeError):
-                for picture in itertools.chain([first], pictures):
-                    ffmpeg.stdin.write(
-                        cv2.resize(picture, size, interpolation=cv2.INTER_NEAREST).data
-                    )
-            complaint = ffmpeg.communicate()[1].decode(errors="replace").strip()
-        if ffmpeg.returncode:
-            raise OSError(f"ffmpeg failed: {complaint[-300:]}")

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,31 +32,41 @@ class Group:
     name: str
     folders: list[Path]
     episodes: pd.DataFrame
+    label: str = ""  # If the user has given one.
 
 
-def read_groups(folders: Sequence[Path]) -> tuple[list[Group], list[Group]]:
+def read_groups(
+    folders: Sequence[Path], labels: Sequence[str] = ()
+) -> tuple[list[Group], list[Group]]:
     """The training runs and the evaluations in `folders`, or beneath them."""
-    paths: dict[Path, None] = {}
-    for folder in folders:
+    if labels and len(labels) != len(folders):
+        raise UserError(
+            f"Give one --label for each folder: there are {len(labels)} for {len(folders)}."
+        )
+    paths: dict[Path, str] = {}
+    for folder, label in zip(folders, labels or [""] * len(folders), strict=True):
         if not (found := list(_find(folder.resolve(), _MAX_DEPTH))):
             raise UserError(
                 f"{folder} is neither a training folder nor an evaluation folder, and holds none."
             )
-        paths.update(dict.fromkeys(found))
+        paths.update(dict.fromkeys(found, label.strip()))
     runs = [path for path in paths if RunFolder(path).is_run]
     evaluations = [path for path in paths if path not in runs]
     return (
-        _group([(path, _recipe(path), training_episodes(path)) for path in runs]),
-        _group([(path, _terms(path), evaluation_episodes(path)) for path in evaluations]),
+        _group([(path, _recipe(path), training_episodes(path)) for path in runs], paths),
+        _group([(path, _terms(path), evaluation_episodes(path)) for path in evaluations], paths),
     )
 
 
-def training_episodes(path: Path) -> pd.DataFrame:
-    """The levels of a range count as one level, under the range's name."""
+def training_episodes(path: Path, log: str = "episodes") -> pd.DataFrame:
+    """The levels of a range count as one level, under the range's name.
+
+    With `log="eval"`, these are the episodes on the run's held-out levels.
+    """
     seed = read_file(RunFolder(path).config).values.get("train_params", {}).get("seed", 0)
-    episodes = pd.DataFrame(read_log(path, "episodes").rows, columns=COLUMNS).assign(seed=seed)
+    episodes = pd.DataFrame(read_log(path, log).rows, columns=COLUMNS).assign(seed=seed)
     played = [Level(*pair) for pair in zip(episodes.game, episodes.state, strict=True)]
-    ranges = filter(is_range, _listed_levels(RunFolder(path)))
+    ranges = filter(is_range, listed_levels(RunFolder(path)))
     names = {level: name for name in ranges for level in covered([name], played)}
     return episodes.assign(state=[names.get(level, level).state for level in played])
 
@@ -86,13 +96,13 @@ def _recipe(path: Path) -> str:
     folder = RunFolder(path)
     config = read_file(folder.config).values
     params = {key: value for key, value in config.get("train_params", {}).items() if key != "seed"}
-    levels = _listed_levels(folder)
+    levels = listed_levels(folder)
     shared = [folder.read_provenance()["agent"], params, config.get("env_params"), levels]
     shared.append(config.get("agent_params"))
     return json.dumps(shared, sort_keys=True, default=str)
 
 
-def _listed_levels(folder: RunFolder) -> list[Level]:
+def listed_levels(folder: RunFolder) -> list[Level]:
     """As the folder names them, so that a report needs none of their games."""
     rows = read_table(folder.levels, {"game": str, "state": str}).rows
     return [Level(row["game"], row["state"]) for row in rows]
@@ -107,19 +117,21 @@ def _terms(path: Path) -> str:
     return json.dumps(terms, sort_keys=True)
 
 
-def _group(folders: Sequence[tuple[Path, str, pd.DataFrame]]) -> list[Group]:
+def _group(
+    folders: Sequence[tuple[Path, str, pd.DataFrame]], labels: Mapping[Path, str]
+) -> list[Group]:
     """A seed that comes twice starts another group, as it is no independent sample."""
-    members: dict[tuple[str, int], dict[Path, pd.DataFrame]] = {}
+    members: dict[tuple[str, str, int], dict[Path, pd.DataFrame]] = {}
     for path, kind, episodes in folders:
         for number in range(len(folders)):
-            group = members.setdefault((kind, number), {})
+            group = members.setdefault((labels[path], kind, number), {})
             if not any(set(episodes.seed) & set(other.seed) for other in group.values()):
                 group[path] = episodes
                 break
     names = _short_names([list(group) for group in members.values()])
     return [
-        Group(name, list(group), pd.concat(group.values(), ignore_index=True))
-        for name, group in zip(names, members.values(), strict=True)
+        Group(name, list(group), pd.concat(group.values(), ignore_index=True), label)
+        for name, ((label, *_), group) in zip(names, members.items(), strict=True)
     ]
 
 

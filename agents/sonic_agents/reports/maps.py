@@ -34,11 +34,11 @@ def read_maps(group: Group) -> dict[str, MapDrawing]:
     return maps
 
 
-def plot_maps(maps: Mapping[str, MapDrawing]) -> Figure:
+def plot_maps(maps: Mapping[str, MapDrawing], colour: str = "C0") -> Figure:
     figure = new_figure(10, 0.6 + 1.9 * len(maps))
     panels = figure.subplots(len(maps), squeeze=False)[:, 0]
     for axes, (title, drawing) in zip(panels, maps.items(), strict=True):
-        _draw(axes, drawing)
+        _draw(axes, drawing, colour)
         axes.set_title(title, loc="left", fontsize="medium")
         axes.set_ylabel("height")
     panels[-1].set_xlabel("pixels from the start")
@@ -46,12 +46,14 @@ def plot_maps(maps: Mapping[str, MapDrawing]) -> Figure:
     return figure
 
 
-def _draw(axes: Axes, drawing: MapDrawing) -> None:
+def _draw(axes: Axes, drawing: MapDrawing, colour: str) -> None:
     x, y, count = np.reshape(drawing.visits, (-1, 3)).T
     axes.scatter(x, -y, 4 + 4 * np.log1p(count), "0.6", linewidths=0, label="where it has been")
     x, y = np.reshape(drawing.route, (-1, 2)).T
     axes.plot(
-        x, -y, ".-", color="C0", markersize=3, linewidth=1.2, label="the route that it trusts"
+        x, -y, ".-", color=colour, markersize=3, linewidth=1.2, label="the route that it trusts"
     )
     x, y, count = np.reshape(drawing.deaths, (-1, 3)).T
-    axes.scatter(x, -y, 14 + 14 * np.sqrt(count), "C3", marker="x", label="where it died", zorder=3)
+    axes.scatter(
+        x, -y, 14 + 14 * np.sqrt(count), "black", marker="x", label="where it died", zorder=3
+    )

@@ -43,9 +43,14 @@ def level_scores(episodes: pd.DataFrame) -> pd.Series:
     return trial_scores(episodes).groupby(["game", "state"], sort=False).mean()
 
 
+def finishes(episodes: pd.DataFrame) -> pd.DataFrame:
+    """The same episodes, with a score of 1 for each that reached the goal and 0 for the others."""
+    return episodes.assign(score=episodes.score.map(is_finish).astype(float))
+
+
 def finish_share(episodes: pd.DataFrame) -> float:
     """The share of episodes that reached the goal, with each level and seed weighted equally."""
-    return float(level_scores(episodes.assign(score=episodes.score.map(is_finish))).mean())
+    return float(level_scores(finishes(episodes)).mean())
 
 
 def summarize(episodes: pd.DataFrame) -> Summary:

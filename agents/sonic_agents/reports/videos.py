@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import pandas as pd
+
 from sonic_agents.config.layers import Source
 from sonic_agents.contest.scores import BEST_MOVIE, ScoreFolder
 from sonic_agents.errors import UserError
@@ -13,8 +15,10 @@ from sonic_agents.games.catalog import Level
 from sonic_agents.games.level_lists import read_levels
 from sonic_agents.games.movies import Movie, read_bk2
 from sonic_agents.reports.filming import film, write_movie
-from sonic_agents.reports.folders import Group
+from sonic_agents.reports.folders import COLUMNS, Group
+from sonic_agents.reports.statistics import level_scores
 from sonic_agents.runs.folder import RunFolder
+from sonic_agents.runs.logs import read_log
 from sonic_agents.runs.resolving import read_trusted, resolve
 
 logger = logging.getLogger(__name__)
@@ -43,8 +47,23 @@ def best_episodes(group: Group, count: int) -> list[Video]:
     return videos
 
 
+def last_part(episodes: pd.DataFrame) -> pd.DataFrame:
+    """The episodes of the last quarter of each seed's steps, which say what it has learnt."""
+    return episodes[episodes.steps >= 0.75 * episodes.groupby("seed").steps.transform("max")]
+
+
+def best_levels(folder: RunFolder, count: int) -> list[Level]:
+    """A run's levels, from its highest mean score late in training. Any with no score come last."""
+    episodes = pd.DataFrame(read_log(folder.path, "episodes").rows, columns=COLUMNS).assign(seed=0)
+    means = level_scores(last_part(episodes)).sort_values(ascending=False, kind="stable")
+    levels = [Level(*pair) for pair in means.index[:count]]
+    if len(levels) < count:
+        levels = list(dict.fromkeys([*levels, *read_levels(folder.levels)]))
+    return levels[:count]
+
+
 def last_checkpoint(group: Group, count: int, allowed: Sequence[str] = ()) -> list[Video]:
-    """One episode of the first run's last checkpoint on each of its first `count` levels.
+    """One episode of the first run's last checkpoint on each of its `count` best levels.
 
     If that needs code of the user's that is not `allowed`, the run's own video stands in.
     """
@@ -52,9 +71,9 @@ def last_checkpoint(group: Group, count: int, allowed: Sequence[str] = ()) -> li
     agent, filmed = folder.read_provenance()["agent"], folder.path / "video.mp4"
     weights = {"train_params": {"weights_path": [str(folder.last)], "device": "cpu"}}
     try:
-        for level in list(dict.fromkeys(read_levels(folder.levels)))[:count]:
+        for level in best_levels(folder, count):
             config = resolve(agent, [read_trusted(folder, allowed), Source("report", weights)])
-            caption = f"{group.name}: {level.state}, last checkpoint"
+            caption = f"{group.name}: {level.state}, played by the last checkpoint"
             videos.append(Video(caption, _encode(film(agent, config, level))))
     except UserError as error:
         if not videos and filmed.is_file():
@@ -66,5 +85,5 @@ def last_checkpoint(group: Group, count: int, allowed: Sequence[str] = ()) -> li
 def _encode(movie: Movie) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "video.mp4"
-        write_movie(movie._replace(pads=movie.pads[:MAX_FRAMES]), path, scale=1)
+        write_movie(movie._replace(pads=movie.pads[:MAX_FRAMES]), path, scale=1, overlay=True)
         return path.read_bytes()

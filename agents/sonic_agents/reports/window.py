@@ -11,6 +11,8 @@ from sonic_agents.games.catalog import POWER_ON, Catalog, Level
 from sonic_agents.games.hosted import open_emulator
 from sonic_agents.games.movies import Movie
 from sonic_agents.games.store import put_state
+from sonic_agents.reports.presenter import Presenter
+from sonic_agents.reports.references import pays_for_distance
 
 logger = logging.getLogger(__name__)
 
@@ -21,18 +23,18 @@ def play_by_keyboard(
     episodes: float,
     on_score: Callable[[float], None],
     on_movie: Callable[[Movie], None] = lambda _: None,
+    presenter: Presenter | None = None,
 ) -> None:
     """A person acts on every frame, with no sticky buttons.
 
     `on_movie` is given each episode in which a button was pressed, even one that was cut short.
     """
-    played = 0
+    presenter = presenter or Presenter(window, level, overlay=False, sound=False)
+    played, is_filtered = 0, _is_filtered(level)
     while played < episodes:
-        # A title screen needs START, which the contest's filter drops.
-        is_filtered = Catalog().game(level.game).has_goal and level.state != POWER_ON
         pads: list[int] = []
         try:
-            score = _play_episode(window, level, is_filtered, pads)
+            score = _play_episode(window, presenter, level, pads)
         finally:
             if any(pads):
                 on_movie(Movie(level, pads, None if is_filtered else b""))
@@ -40,12 +42,29 @@ def play_by_keyboard(
         played += 1
 
 
-def _play_episode(window: Window, level: Level, is_filtered: bool, pads: list[int]) -> float:
+def describe_controls(window: Window, level: Level) -> str:
+    """The keys for this game's pad, and for the games that we know, what they do."""
+    game = Catalog().game(level.game)
+    if pays_for_distance(game.name) and _is_filtered(level):
+        keys = "The arrows move, Space jumps, Down rolls, and Down with Space charges a spin dash."
+    else:
+        buttons = sorted(filter(None, set(game.console.buttons) - {"UP", "DOWN", "LEFT", "RIGHT"}))
+        named = (f"{b}: {' or '.join(names)}" for b in buttons if (names := window.key_names(b)))
+        keys = f"The arrows are the direction pad. The buttons' keys are {', '.join(named)}."
+    return f"{keys} S saves this moment as a new start, and Escape quits."
+
+
+def _is_filtered(level: Level) -> bool:
+    """A title screen needs START, which the contest's filter drops."""
+    return Catalog().game(level.game).has_goal and level.state != POWER_ON
+
+
+def _play_episode(window: Window, presenter: Presenter, level: Level, pads: list[int]) -> float:
     """From power-on it never ends, since a title screen's variables may look like a lost game."""
     buttons, score, done = Catalog().game(level.game).console.buttons, 0.0, False
-    with closing(open_emulator(level, filtered=is_filtered, plain=True)) as emulator:
+    with closing(open_emulator(level, filtered=_is_filtered(level), plain=True)) as emulator:
         while not done or level.state == POWER_ON:
-            window.show(emulator.screen())
+            presenter.present(emulator.screen(), emulator.sound(), score, pads[-1] if pads else 0)
             if window.wants_save:
                 _save_start(level, emulator.console_state())
             pads.append(window.pad(buttons))

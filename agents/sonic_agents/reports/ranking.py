@@ -1,0 +1,101 @@
+"""The tables that rank a report's rows, with one table for each training budget."""
+
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+
+from sonic_agents.reports.document import Document, Line
+from sonic_agents.reports.levels import Tables, plot_summaries
+from sonic_agents.reports.references import Lines, pays_for_distance
+from sonic_agents.reports.rows import NO_TRAINING, UNKNOWN, Row, played_levels
+from sonic_agents.reports.statistics import Summary, finish_share, summarize
+
+_HEADER = (
+    *("Agent", "Mean score", "Interquartile mean", "Finished"),
+    *("Seeds", "Levels", "Episodes", "Training"),
+)
+
+
+def add_rankings(
+    page: Document, name: str, rows: Sequence[Row], tables: Tables, references: Lines
+) -> list[Row]:
+    """Returns the rows in the order in which they were listed."""
+    summaries = {label: summarize(table) for label, table in tables.items()}
+    rankings = [
+        sorted(equals, key=lambda row: -summaries[row.label].mean.value)
+        for equals in equally_trained(rows)
+    ]
+    page.text(
+        "The mean is over levels and seeds. The interquartile mean leaves out the best and the "
+        "worst quarter of those scores. Brackets and whiskers are 95% bootstrap intervals.",
+        "Rows that had different amounts of training are ranked apart." * (len(rankings) > 1),
+    )
+    for ranked in rankings:
+        if len(rankings) > 1:
+            page.heading(f"Training: {ranked[0].training}", 4)
+        page.text(_verdict(ranked, summaries, tables), is_note=False)
+        numbers = [_numbers(row, summaries[row.label], tables[row.label]) for row in ranked]
+        header = [*_HEADER, *["Steps on each level"] * bool(ranked[0].conditions.budget)]
+        lines = map(_line, ranked, (summaries[row.label] for row in ranked), numbers)
+        page.table(name, header, lines)
+        own = {row.label: summaries[row.label] for row in ranked}
+        figure = plot_summaries(own, {row.label: row.colour for row in ranked}, references)
+        table = pd.DataFrame(numbers).assign(**references)
+        page.plot(name, figure, "Scores with their intervals", table)
+    return [row for ranked in rankings for row in ranked]
+
+
+def equally_trained(rows: Sequence[Row]) -> list[list[Row]]:
+    """An agent that needs no training may be ranked with the others, if those all had the same."""
+    budgets: dict[str, list[Row]] = {}
+    for row in rows:
+        budgets.setdefault(row.training, []).append(row)
+    if len(budgets.keys() - {NO_TRAINING}) == 1 and UNKNOWN not in budgets:
+        return [list(rows)]
+    return list(budgets.values())
+
+
+def _verdict(ranked: Sequence[Row], summaries: Mapping[str, Summary], tables: Tables) -> str:
+    if len(ranked) < 2:
+        return ""
+    first, second = (row.label for row in ranked[:2])
+    if ranked[0].training == UNKNOWN:
+        return "These folders do not record how long each row trained, so the order may be unfair."
+    if summaries[first].mean.low <= summaries[second].mean.high:
+        return (
+            f"“{first}” has the highest mean, but its interval overlaps that of “{second}”, "
+            "so these runs do not show which is better."
+        )
+    text = f"“{first}” has the highest mean, and its interval is above that of “{second}”."
+    if min(tables[label].seed.nunique() for label in (first, second)) == 1:
+        text += " With only one seed, an interval leaves out how much the seed matters."
+    return text
+
+
+def _numbers(row: Row, summary: Summary, episodes: pd.DataFrame) -> dict[str, object]:
+    levels = played_levels(episodes)
+    has_goal = all(pays_for_distance(level.game) for level in levels)
+    estimates = {
+        f"{name}{suffix}": value
+        for name, estimate in summary._asdict().items()
+        for suffix, value in zip(("", "_low", "_high"), estimate, strict=True)
+    }
+    return {
+        "row": row.label,
+        **estimates,
+        "finished": finish_share(episodes) if has_goal else None,
+        "seeds": episodes.seed.nunique(),
+        "levels": len(levels),
+        "episodes": len(episodes),
+        "training": row.training,
+        "steps_on_each_level": row.conditions.budget or None,
+    }
+
+
+def _line(row: Row, summary: Summary, numbers: Mapping[str, object]) -> Line:
+    finished = "no goal" if numbers["finished"] is None else f"{numbers['finished']:.0%}"
+    counts = (f"{numbers[name]:,}" for name in ("seeds", "levels", "episodes"))
+    budget = [f"{row.conditions.budget:,}"] * bool(row.conditions.budget)
+    return Line(
+        [row.label, *map(str, summary), finished, *counts, row.training, *budget], row.colour
+    )
