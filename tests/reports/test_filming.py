@@ -1,8 +1,10 @@
 import re
+import subprocess
 import zipfile
 from pathlib import Path
 
 import cv2
+import imageio_ffmpeg
 import numpy as np
 import pytest
 import safetensors.numpy
@@ -11,13 +13,18 @@ from PIL import Image
 
 from sonic_agents import bundled, make_env
 from sonic_agents.errors import UserError
-from sonic_agents.games.catalog import OUR_INTEGRATIONS
+from sonic_agents.games.catalog import OUR_INTEGRATIONS, Level
 from sonic_agents.games.level_lists import read_levels
-from sonic_agents.games.movies import read_bk2
+from sonic_agents.games.movies import Movie, read_bk2
+from sonic_agents.games.rules import BUTTONS
+from sonic_agents.reports import filming, videos
+from sonic_agents.reports.overlay import Overlay
 from sonic_agents.runs.checkpoints import Checkpoint, load_checkpoint, weights_only
+from sonic_agents.runs.folder import RunFolder
 from support.runs import TINY, play_scores
 
 pytestmark = pytest.mark.usefixtures("one_thread")
+STRIP = 18  # The rows that the overlay covers.
 CHECKPOINT = ("--checkpoint", "run/checkpoints/last.safetensors")
 
 
@@ -36,9 +43,57 @@ def trained(cli):
     return out
 
 
-def test_training_leaves_a_video(trained):
+def test_training_leaves_a_video_of_the_level_that_it_plays_best(cli, trained, monkeypatch):
     assert "run/video.mp4" in trained
     assert len(video_frames("run/video.mp4")) == 1 + 10 * 4
+
+    scores = [(1, "Meadow", 9000), (3, "Meadow", 10), (4, "Cavern", 500), (4, "Dune", 20)]
+    lines = (f"{steps},Dasher-Genesis,{zone}Zone.Act1,{score},1\n" for steps, zone, score in scores)
+    Path("run/episodes.csv").write_text("steps,game,state,score,length\n" + "".join(lines))
+    best = videos.best_levels(RunFolder(Path("run")), 3)
+    assert [level.state for level in best] == [
+        "CavernZone.Act1",
+        "DuneZone.Act1",
+        "MeadowZone.Act1",
+    ]
+    filmed = []
+    monkeypatch.setattr(videos, "best_levels", lambda _, count: best[:count])
+    monkeypatch.setattr(filming, "write_movie", lambda movie, *_, **__: filmed.append(movie.level))
+    assert cli("train", "ppo", "--resume", "--run-dir", "run", "--steps", 6)[0] == 0
+    assert [level.state for level in filmed] == ["CavernZone.Act1"]
+
+
+def test_the_overlay_shows_the_level_score_progress_and_buttons():
+    def drawn(state="DuneZone.Act1", score=0.0, pad=0):
+        picture = np.full((224, 320, 3), 200, np.uint8)
+        Overlay(Level("Dasher-Genesis", state)).draw(picture, score, pad)
+        return picture
+
+    def changed_columns(**change):
+        columns = np.flatnonzero((drawn(**change) != drawn())[4 - STRIP :].any(axis=(0, 2)))
+        return columns.min(), columns.max()
+
+    assert (drawn()[:-STRIP] == 200).all()
+    lit = [(drawn(score=score)[-STRIP, :, 0] == 255).mean() for score in (-5, 2250, 9900)]
+    assert lit == [0, 0.25, 1]
+    left, right, jump = (1 << BUTTONS.index(name) for name in ("LEFT", "RIGHT", "B"))
+    changes = [
+        {"state": "DuneZone.Act2"},
+        {"score": 900},
+        *({"pad": p} for p in (left, right, jump)),
+    ]
+    edges = [edge for change in changes for edge in changed_columns(**change)]
+    assert edges == sorted(edges)  # Each part has a place of its own, from left to right.
+
+
+def test_an_mp4_has_the_games_sound_for_as_long_as_its_pictures():
+    movie = Movie(Level("Airstriker-Genesis", "Level1"), [1, 1, 0, 0] * 30)
+    filming.write_movie(movie, Path("a.mp4"), scale=1)
+    command = [imageio_ffmpeg.get_ffmpeg_exe(), "-i", "a.mp4", "-f", "s16le", "-ac", "1", "-"]
+    heard = np.frombuffer(subprocess.check_output(command), np.int16).astype(float)
+    made = np.concatenate(list(movie.sounds())).mean(axis=1)
+    assert len(heard) / 44100 == pytest.approx(121 / 60, abs=0.05)
+    assert made.std() > 100 and heard.std() == pytest.approx(made.std(), rel=0.15)
 
 
 def test_one_episode_in_every_format_and_its_replay(cli, trained):
@@ -55,10 +110,16 @@ def test_one_episode_in_every_format_and_its_replay(cli, trained):
     last = [picture for picture, _ in read_bk2(Path("b.bk2")).frames()][-1]
     frames = video_frames("b.mp4")
     assert (len(frames), frames[-1].shape) == (181, (448, 640, 3))
-    assert np.abs(frames[-1][::2, ::2].astype(int) - last).mean() < 8
+    assert np.abs(frames[-1][::2, ::2].astype(int) - last)[:-STRIP].mean() < 8
     with Image.open("a.gif") as gif:
         gif.seek(gif.n_frames - 1)
         assert (gif.n_frames, gif.info["duration"]) == (61, 50)
+        difference = np.abs(np.array(gif.convert("RGB")).astype(int) - last)
+    assert difference[:-STRIP].mean() < 1 and difference[-STRIP:].mean() > 30
+
+    assert cli("record", "--replay", "b.bk2", "--no-overlay", "--out", "bare.gif")[0] == 0
+    with Image.open("bare.gif") as gif:
+        gif.seek(gif.n_frames - 1)
         assert np.abs(np.array(gif.convert("RGB")).astype(int) - last).mean() < 1
 
 

@@ -8,6 +8,7 @@ from html import unescape
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from sonic_agents.reports import inspector
@@ -69,7 +70,9 @@ def test_the_inspector_in_a_browser(cli):
     names = {"es": "it's <!--<script> $x$", "cerl": "cerl"}
     for agent, name in names.items():
         assert cli("train", agent, *EVOLVE[agent], "--steps", 260, "--run-dir", name)[0] == 0
-    code, out, _ = cli("report", *names.values(), "--out", "out", "--videos", 0)
+    code, out, _ = cli(
+        "report", *names.values(), "-o", "out", "--videos", 0, "--label", *names.values()
+    )
     assert (code, out.split()[:2]) == (0, ["out/report.html", "out/learning.png"])
     assert not re.search(r'(src|href)="(?!data:)', Path("out/report.html").read_text())
 
@@ -105,22 +108,30 @@ def test_the_page_of_evaluations_in_a_browser(cli):
     short = ("--steps", 63, "--set", "env_params.max_episode_steps=20", "--games", "practice_easy")
     means = {}
     for agent, seed in (("simple", 0), ("simple", 1), ("random", 0)):
-        folder = f"all/<b>{agent}/seed-{seed}"
+        folder = f"all/{agent}/seed-{seed}"
         out = cli("evaluate", agent, *short, "--seed", seed, "--run-dir", folder)[1]
         means.setdefault(agent, []).append(float(re.search(r"Mean: (\S+)", out)[1]))
-    names = [Path(path).name for path in cli("report", "all")[1].split()]
-    assert names == ["report.html", "scores.png", "levels.png", "endings.png", "adaptation.png"]
+    labels = ("--out", "all", "--label", "<b>simple", "=1+1")
+    names = [
+        Path(path).name for path in cli("report", "all/simple", "all/random", *labels)[1].split()
+    ]
+    figures = ("scores", "levels", "endings", "adaptation")
+    assert names[1:] == [name + end for name in figures for end in (".png", "_data.csv")]
 
     seen = browse(Path("all/report.html"), VIEWER)
     assert seen["pictures"] == [True] * 4
     assert seen["videos"] == [[320, pytest.approx(81 / 60, abs=0.02)]] * 2
     best, worst = seen["rows"]
     assert (best[0], best[3:], worst[0], worst[3:]) == (
-        *("<b>simple", ["2", "1", "6"]),
-        *("<b>random", ["1", "1", "3"]),
+        *("<b>simple", ["0%", "2", "1", "6", "none", "63"]),
+        *("=1+1", ["0%", "1", "1", "3", "none", "63"]),
     )
     assert float(best[1].split()[0]) == pytest.approx(np.mean(means["simple"]), abs=0.6)
+    numbers = pd.read_csv("all/scores_data.csv")
+    assert list(numbers.row) == ["<b>simple", "'=1+1"]
+    assert list(numbers["mean"]) == pytest.approx(list(map(np.mean, means.values())), abs=0.1)
 
+    assert "one --label for each" in cli("report", "all", "--label", "a", "b")[2]
     assert "neither a training" in cli("report", "all", "nowhere")[2]
     assert "names a folder" in cli("report", "all", "--out", "page.html")[2]
 
@@ -139,6 +150,6 @@ def test_runs_that_differ_only_in_their_seeds_share_a_row(cli):
     assert Path("a/report.html").read_text().count("<video") == 1
     Path("a/checkpoints/last.safetensors").unlink()
     code, _, err = cli("report", "a", "b")
-    assert (code, "No video of a + b" in err) == (0, True)
+    assert (code, "No video of PPO" in err) == (0, True)
     Path("b/episodes.csv").write_text("steps,game,state,score,length\n1,a,b,nan,1\n")
     assert "episodes.csv, line 2: its score" in cli("report", "b")[2]

@@ -10,8 +10,11 @@ import numpy as np
 import pytest
 
 from sonic_agents import make_env
+from sonic_agents.envs.window import Window
+from sonic_agents.games.catalog import Level
 from sonic_agents.games.movies import read_bk2
 from sonic_agents.games.rules import BUTTONS
+from sonic_agents.reports.window import describe_controls
 from support.consoles import lua_game
 from support.runs import TINY, start, wait_for
 
@@ -39,7 +42,7 @@ def screen(monkeypatch, tmp_path):
 def shows_the_start(screen, state):
     with make_env("Dasher-Genesis", state) as env:
         first = env.reset()[0]
-    return lambda: (screen() == first).all(axis=2).mean() > 0.95
+    return lambda: (screen() == first)[:-18].all(axis=2).mean() > 0.95  # Above the overlay.
 
 
 def press(*words):
@@ -51,6 +54,7 @@ def test_play_is_recorded_and_a_moment_is_saved_as_a_start(screen, store):
     with start("watch", "--state", "DuneZone.Act2", "--scale", 1, "--out", "mine.bk2") as watch:
         try:
             wait_for(at_start := shows_the_start(screen, "DuneZone.Act2"))
+            assert (screen()[-18:-16] == 110).all()  # The overlay's progress bar, still empty.
             press("keydown", "Right")
             wait_for(lambda: not at_start())
             press("key", "s")
@@ -60,6 +64,7 @@ def test_play_is_recorded_and_a_moment_is_saved_as_a_start(screen, store):
             wait_for(lambda: not at_start())
             press("keyup", "Right", "key", "Escape")
             assert watch.wait(30) == 0
+            assert "spin dash" in watch.stderr.read()
         finally:
             watch.kill()
     assert Path("mine.bk2").read_text() == "an earlier recording"
@@ -96,6 +101,19 @@ def test_an_agent_plays_in_the_window(screen, cli, one_thread):
         finally:
             watch.kill()
     assert (watch.returncode, out.count("score")) == (0, 8), err
+
+
+def test_watch_plays_a_games_sound_and_describes_its_own_pad(screen, cli, monkeypatch):
+    monkeypatch.setenv("SDL_AUDIODRIVER", "disk")
+    monkeypatch.setenv("SDL_DISKAUDIOFILE", "heard.raw")
+    level = Level("Airstriker-Genesis", "Level1")
+    watch = ("watch", "random", "--game", level.game, "--episodes", 1, "--scale", 1)
+    watch += ("--set", "env_params.max_episode_steps=15")
+    assert cli(*watch, "--no-sound")[0] == 0 and not Path("heard.raw").exists()
+    assert cli(*watch)[0] == 0 and np.fromfile("heard.raw", np.int16).std() > 100
+    with Window("controls") as window:
+        controls = describe_controls(window, level)
+    assert "A: Z, B: X or Space, C: C, START: Return" in controls and "dash" not in controls
 
 
 def test_render_mode_human_shows_the_game_and_plays_on_when_the_window_is_closed(screen):

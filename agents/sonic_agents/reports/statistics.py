@@ -56,9 +56,9 @@ def finish_share(episodes: pd.DataFrame) -> float:
 def summarize(episodes: pd.DataFrame) -> Summary:
     """The contest's mean over levels, and the interquartile mean over all levels and seeds.
 
-    The levels stay. The seeds are drawn again, and then each one's episodes on each level. A seed
-    is one trained agent everywhere, so all levels share that draw. With one seed, an interval
-    leaves out how much training varies with its seed.
+    The bootstrap resamples seeds, then episodes within each seed. It does not resample levels.
+    A seed is one trained agent, so all levels share the same resampled seeds. With one seed, an
+    interval leaves out how much training varies with its seed.
     """
     rng = np.random.default_rng(0)
     draws = rng.random((1, RESAMPLES, episodes.seed.nunique()))
