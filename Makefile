@@ -30,7 +30,7 @@ help:
 	@echo 'make lint     ruff, mypy and the import contract'
 	@echo 'make bench    measure speed beside the stock baseline'
 	@echo 'make results  train and score every agent, and write the tables; it resumes'
-	@echo 'make race     time to a score, against 30 minutes of the stock baseline'
+	@echo 'make race     time to a score, against the stock baseline'
 	@echo 'make doctor   check this set-up and play each imported game'
 	@echo 'make image    build an agent image (AGENT=, CHECKPOINT=)'
 	@echo 'make contest  run that image against the referee (GAME=, STATE=, STEPS=)'

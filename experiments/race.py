@@ -1,19 +1,20 @@
-"""Time to a score: how soon the default `ppo` has what the stock baseline has after 30 minutes.
+"""Time to a score: when the default `ppo` and the stock baseline first reach the same scores.
 
-Each side has the machine to itself, so run nothing else. A side whose CSV exists is not run again.
+Each run has the machine to itself, so run nothing else. A run whose CSV exists is not repeated.
 """
 
 import argparse
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import matplotlib
 import numpy as np
 import pandas as pd
 
+from experiments.tables import put_in_page
 from sonic_agents.bench.work import Work, run_stock, stock_ppo_arguments
 from sonic_agents.files import write_whole
 from sonic_agents.games.level_lists import read_levels
@@ -22,23 +23,26 @@ from sonic_agents.runs.logs import read_log
 from sonic_agents.runs.saved_tables import read_table
 
 GAMES = "practice_small.csv"
-MINUTES = 30
+MINUTES = 10  # The longest that a run trains.
+SEEDS = (0, 1, 2)
+SCORES = (3500, 4000, 4500)
 WINDOW = 100  # A side's score is the mean of this many last episodes.
 COLUMNS = ["seconds", "steps", "state", "score"]
 
 
-def stock_episodes(minutes: float, seed: int) -> pd.DataFrame:
+def stock_episodes(seed: int) -> pd.DataFrame:
     levels = read_levels(GAMES)
     work = Work(levels[0], steps=10**9, seed=seed)
     states = [level.state for level in levels]
-    lines = run_stock(work, "PPO", stock_ppo_arguments(work), states=states, seconds=minutes * 60)
+    lines = run_stock(work, "PPO", stock_ppo_arguments(work), states=states, seconds=MINUTES * 60)
     return pd.DataFrame(lines[:-1], columns=COLUMNS)
 
 
 def our_episodes(seed: int) -> pd.DataFrame:
     """The default run. Like the baseline's, its clock starts at the first step."""
     with tempfile.TemporaryDirectory() as folder:
-        train = f"train ppo --games {GAMES} --seed {seed} --set log.video=false --quiet --run-dir"
+        settings = f"--set log.video=false train_params.max_seconds={MINUTES * 60}"
+        train = f"train ppo --games {GAMES} --seed {seed} {settings} --quiet --run-dir"
         subprocess.run([sys.executable, "-m", "sonic_agents", *train.split(), folder], check=True)
         episodes, progress = (
             pd.DataFrame(read_log(Path(folder), n).rows) for n in ("episodes", "progress")
@@ -57,36 +61,54 @@ def seconds_to(score: float, running: pd.Series) -> float:
     return float(min(running.index[running >= score], default=np.inf))
 
 
+def markdown(sides: Mapping[str, Sequence[pd.Series]]) -> str:
+    """Each side's median first arrival at each score, and then each seed's."""
+    lines = [f"| Score | {' | '.join(sides)} |", "|--:|" + "--:|" * len(sides)]
+    for score in SCORES:
+        cells = [f"{score:,}"]
+        for runs in sides.values():
+            seconds = [seconds_to(score, running) for running in runs]
+            each = ", ".join(map(_seconds_text, seconds))
+            cells.append(f"**{_seconds_text(float(np.median(seconds)))}** ({each})")
+        lines.append(f"| {' | '.join(cells)} |")
+    return "\n".join(lines)
+
+
+def _seconds_text(seconds: float) -> str:
+    return f"{seconds:.0f} s" if np.isfinite(seconds) else "not reached"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default="runs/race", help="default: %(default)s")
-    out = parser.parse_args().out
-    stock = _side(out / "race_stock.csv", lambda: stock_episodes(MINUTES, 0))
-    ours = _side(out / "race_ppo.csv", lambda: our_episodes(0))
-    _plot({"sonic-agents train ppo": ours, "stock baseline": stock}, out / "race.png")
-    for name, score in (("last", stock.iloc[-1]), ("best", stock.max())):
-        seconds = seconds_to(score, ours)
-        print(
-            f"The baseline's {name} score in {MINUTES} minutes is {score:,.0f}. The default has it "
-            f"after {seconds:.0f} s, {seconds / (60 * MINUTES):.1%} of that time."
-        )
-    print(f"The default ends on {ours.iloc[-1]:,.0f}, after {ours.index[-1]:.0f} s.")
+    parser.add_argument("--page", type=Path, help="a Markdown file to put the table in")
+    args = parser.parse_args()
+    ours, stock = [], []
+    for seed in SEEDS:
+        ours.append(_side(args.out / f"race_ppo_{seed}.csv", our_episodes, seed))
+        stock.append(_side(args.out / f"race_stock_{seed}.csv", stock_episodes, seed))
+    sides = {"The default PPO": ours, "The stock baseline": stock}
+    _plot(sides, args.out / "race.png")
+    print(table := markdown(sides))
+    if args.page:
+        put_in_page(args.page, "race", table)
 
 
-def _side(path: Path, play: Callable[[], pd.DataFrame]) -> pd.Series:
+def _side(path: Path, play: Callable[[int], pd.DataFrame], seed: int) -> pd.Series:
     if not path.exists():
-        write_whole(path, play().round(1).to_csv(index=False))
+        write_whole(path, play(seed).round(1).to_csv(index=False))
     return running_score(
         pd.DataFrame(read_table(path, {"seconds": float, "score": float}, "seconds").rows)
     )
 
 
-def _plot(sides: Mapping[str, pd.Series], path: Path) -> None:
+def _plot(sides: Mapping[str, Sequence[pd.Series]], path: Path) -> None:
     with matplotlib.rc_context(STYLE):
         figure = new_figure(7, 3.4)
         axes = figure.subplots()
-        for name, running in sides.items():
-            axes.plot(running.index / 60, running, label=name)
+        for side, (name, runs) in enumerate(sides.items()):
+            lines = [axes.plot(run.index / 60, run, color=f"C{side}")[0] for run in runs]
+            lines[0].set_label(name)
         axes.set(xlabel="minutes", ylabel=f"mean of {WINDOW} episodes", title=f"Dasher, {GAMES}")
         axes.set(xlim=(0, MINUTES), ylim=(0, None))
         axes.legend()

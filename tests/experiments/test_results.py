@@ -95,3 +95,15 @@ def test_a_score_is_reached_only_by_a_full_window():
     scores = [9000] + [0] * 99 + [200] * 100
     running = race.running_score(pd.DataFrame({"seconds": range(1, 201), "score": scores}))
     assert [race.seconds_to(score, running) for score in (90, 100, 201)] == [100, 150, float("inf")]
+
+
+def test_the_race_compares_first_arrivals_by_their_median():
+    def run(*scores):
+        return pd.Series(scores, index=[10, 20, 60])
+
+    ours = [run(4000, 0, 5000), run(0, 3500, 4000), run(0, 0, 3500)]
+    assert race.markdown({"ours": ours}).splitlines()[2:] == [
+        "| 3,500 | **20 s** (10 s, 20 s, 60 s) |",
+        "| 4,000 | **60 s** (10 s, 60 s, not reached) |",
+        "| 4,500 | **not reached** (60 s, not reached, not reached) |",
+    ]
