@@ -26,7 +26,7 @@ COMMANDS = {
     "solve": "finish a level by search over save states, and write it as .bk2 or a video",
     "record": "write an agent's episode as MP4, GIF or .bk2, or replay a .bk2",
     "watch": "show an agent live in a window, or play by keyboard",
-    "report": "write one HTML page, and PNGs, about training and evaluation folders",
+    "report": "write one HTML page, with figures and CSVs, about runs and evaluations",
     "export": "write a checkpoint's weights alone, in half precision",
     "image": "write an agent, with its code and weights, as a Docker build context",
     "roms": "import and list your ROMs",
