@@ -6,10 +6,12 @@ from statistics import fmean
 
 import pytest
 
+from sonic_agents.contest.scores import Score
 from sonic_agents.games.level_lists import read_levels
 from sonic_agents.runs.resolving import resolve
 from sonic_agents.sweeps import space
 from sonic_agents.sweeps.levels import choose_levels
+from sonic_agents.sweeps.ranking import mean_over_seeds
 from support.runs import rows
 
 pytestmark = pytest.mark.usefixtures("own_code")
@@ -116,3 +118,13 @@ def test_by_default_it_trains_and_ranks_on_training_levels_that_are_apart():
     sources, held_out = choose_levels("ppo", [])
     trained = read_levels(resolve("ppo", sources).env_params.game_states)
     assert sorted(trained + held_out) == sorted(read_levels("practice_train.csv"))
+
+
+def test_a_seed_that_finished_no_episode_of_a_level_does_not_move_the_rank():
+    def seed(number, easy, hard):
+        levels = {"easy": easy, "hard": hard}
+        return [Score("game", state, number, 1, 10, score) for state, score in levels.items()]
+
+    seeds = [seed(0, 900, 100), seed(1, 1100, None), seed(2, None, None)]
+    assert mean_over_seeds(seeds) == pytest.approx((550, 50, 2))
+    assert mean_over_seeds(seeds[2:]) == (None, None, 0)

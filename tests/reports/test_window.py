@@ -116,6 +116,17 @@ def test_watch_plays_a_games_sound_and_describes_its_own_pad(screen, cli, monkey
     assert "A: Z, B: X or Space, C: C, START: Return" in controls and "dash" not in controls
 
 
+@pytest.mark.parametrize(
+    ("game", "state", "has_spin_dash"),
+    [
+        ("SonicTheHedgehog-Genesis", "GreenHillZone.Act1", False),
+        ("SonicTheHedgehog2-Genesis", "EmeraldHillZone.Act1", True),
+    ],
+)
+def test_the_spin_dash_is_described_only_where_the_game_has_one(game, state, has_spin_dash):
+    assert ("spin dash" in describe_controls(None, Level(game, state))) == has_spin_dash
+
+
 def test_render_mode_human_shows_the_game_and_plays_on_when_the_window_is_closed(screen):
     import pygame
 

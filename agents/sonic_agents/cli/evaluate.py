@@ -50,5 +50,6 @@ def run(args: argparse.Namespace) -> None:
         table.append((*level, f"{episodes:,}", f"{steps:,}", figure(mean), ", ".join(flags)))
     print_table(table, right=(2, 3, 4))
     overall = mean_of(mean.value for mean in means.values())
-    print(f"Mean: {figure(overall)} ({overall.samples} of {len(means)} levels; +- standard error)")
+    note = "" if overall.standard_error is None else "; +- standard error"
+    print(f"Mean: {figure(overall)} ({overall.samples} of {len(means)} levels{note})")
     print(f"Scores: {result.folder / 'scores.csv'}")

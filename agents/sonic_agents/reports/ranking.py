@@ -35,7 +35,7 @@ def add_rankings(
             page.heading(f"Training: {ranked[0].training}", 4)
         page.text(_verdict(ranked, summaries, tables), is_note=False)
         numbers = [_numbers(row, summaries[row.label], tables[row.label]) for row in ranked]
-        header = [*_HEADER, *["Steps on each level"] * bool(ranked[0].conditions.budget)]
+        header = [*_HEADER, *["Budget"] * bool(ranked[0].conditions.budget)]
         lines = map(_line, ranked, (summaries[row.label] for row in ranked), numbers)
         page.table(name, header, lines)
         own = {row.label: summaries[row.label] for row in ranked}
@@ -95,7 +95,7 @@ def _numbers(row: Row, summary: Summary, episodes: pd.DataFrame) -> dict[str, ob
 def _line(row: Row, summary: Summary, numbers: Mapping[str, object]) -> Line:
     finished = "no goal" if numbers["finished"] is None else f"{numbers['finished']:.0%}"
     counts = (f"{numbers[name]:,}" for name in ("seeds", "levels", "episodes"))
-    budget = [f"{row.conditions.budget:,}"] * bool(row.conditions.budget)
+    budget = [f"{row.conditions.budget:,} steps"] * bool(row.conditions.budget)
     return Line(
         [row.label, *map(str, summary), finished, *counts, row.training, *budget], row.colour
     )

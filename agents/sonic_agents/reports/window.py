@@ -16,6 +16,8 @@ from sonic_agents.reports.references import pays_for_distance
 
 logger = logging.getLogger(__name__)
 
+_WITHOUT_SPIN_DASH = "SonicTheHedgehog-Genesis"
+
 
 def play_by_keyboard(
     window: Window,
@@ -46,7 +48,9 @@ def describe_controls(window: Window, level: Level) -> str:
     """The keys for this game's pad, and for the games that we know, what they do."""
     game = Catalog().game(level.game)
     if pays_for_distance(game.name) and _is_filtered(level):
-        keys = "The arrows move, Space jumps, Down rolls, and Down with Space charges a spin dash."
+        keys = "The arrows move, Space jumps and Down rolls."
+        if not game.name.startswith(_WITHOUT_SPIN_DASH):
+            keys += " Down with Space charges a spin dash."
     else:
         buttons = sorted(filter(None, set(game.console.buttons) - {"UP", "DOWN", "LEFT", "RIGHT"}))
         named = (f"{b}: {' or '.join(names)}" for b in buttons if (names := window.key_names(b)))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sonic_agents.contest.scores import Mean
+from sonic_agents.contest.scores import Mean, Score, level_means, mean_of
 from sonic_agents.files import keep_copy, write_whole
 from sonic_agents.runs.tables import format_rows
 from sonic_agents.sweeps.space import Combination, shown
@@ -17,6 +17,20 @@ class Ranked(NamedTuple):
     combination: Combination
     score: Mean
     problem: str = ""
+
+
+def mean_over_seeds(seeds: Sequence[Sequence[Score]]) -> Mean:
+    """The report's mean score, with its standard error over seeds.
+
+    Where a seed finished no episode of a level, the other seeds' mean stands in. Leaving the level
+    out would raise that seed's score if the level is hard, and lower it if the level is easy.
+    """
+    levels = level_means([row for rows in seeds for row in rows])
+    return mean_of(
+        mean_of(levels[row.key[0]].value if row.score is None else row.score for row in rows).value
+        for rows in seeds
+        if any(row.score is not None for row in rows)
+    )
 
 
 def write_ranking(path: Path, keys: Sequence[str], results: Iterable[Ranked]) -> list[Ranked]:

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import math
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -17,7 +16,7 @@ from sonic_agents.api.training import check_seeds, train_from
 from sonic_agents.config.layers import Source, read_stored
 from sonic_agents.config.sections import Config
 from sonic_agents.config.workers import PoolParams
-from sonic_agents.contest.scores import mean_of
+from sonic_agents.contest.scores import Score, mean_of
 from sonic_agents.errors import DivergedError, RunError, UserError
 from sonic_agents.files import PARTIAL_SUFFIX, FolderLock, write_whole
 from sonic_agents.imports import references_in
@@ -25,7 +24,7 @@ from sonic_agents.runs.checkpoints import read_description
 from sonic_agents.runs.folder import RunFolder
 from sonic_agents.runs.resolving import resolve
 from sonic_agents.sweeps.levels import choose_levels, training_levels
-from sonic_agents.sweeps.ranking import Ranked, write_ranking
+from sonic_agents.sweeps.ranking import Ranked, mean_over_seeds, write_ranking
 from sonic_agents.sweeps.space import (
     Choices,
     Combination,
@@ -142,7 +141,7 @@ class Sweep:
             logger.info("Combination %d: %s", len(self._results) + 1, label)
             try:
                 scores = [self._score_seed(combination, label, seed) for seed in self._seeds]
-                self._results[label] = Ranked(combination, mean_of(scores))
+                self._results[label] = Ranked(combination, mean_over_seeds(scores))
             except RunError as error:
                 if DivergedError.START not in str(error):
                     raise
@@ -150,7 +149,7 @@ class Sweep:
                 self._results[label] = Ranked(combination, mean_of([]), "diverged")
         return self._results[label].score.value
 
-    def _score_seed(self, combination: Combination, label: str, seed: int) -> float | None:
+    def _score_seed(self, combination: Combination, label: str, seed: int) -> Sequence[Score]:
         layers = self._layers(combination, seed)
         if self._trains:
             layers = self._train(layers, RunFolder(self._folder("training", label, seed)))
@@ -159,7 +158,7 @@ class Sweep:
         result = evaluate_from(
             self.agent, config, self._held_out, path, jobs=self.jobs, quiet=self.quiet
         )
-        return None if math.isnan(result.mean) else result.mean
+        return result.rows
 
     def _train(self, layers: list[Source], folder: RunFolder) -> list[Source]:
         """Returns the layers with which to play the run's checkpoint."""
