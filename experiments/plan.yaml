@@ -30,6 +30,14 @@ validation_prior:
   rows:
     pathfinder_prior: {title: "`pathfinder`, the bundled prior", agent: pathfinder, seeds: 3}
 
+validation_policy:
+  train_games: practice_train.csv
+  test_games: practice_validation.csv
+  budgets: [6000]
+  rows:
+    frozen: {title: "the bundled policy, frozen", agent: ppo, seeds: 3, test: --checkpoint practice --frozen}
+    tuned: {title: "the bundled policy, fine-tuned", agent: ppo, seeds: 3, test: --checkpoint practice}
+
 validation_1m:
   train_games: practice_train.csv
   test_games: practice_validation.csv
