@@ -1,11 +1,13 @@
 """The plan of the results: its tables and rows, and the commands that fill each row."""
 
 import shlex
+from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
 from pydantic import ValidationError, model_validator
 
+from sonic_agents import registry
 from sonic_agents.config.documents import parse_yaml
 from sonic_agents.config.values import Count, Section, Whole
 from sonic_agents.errors import UserError
@@ -39,6 +41,18 @@ class Table(Section):
     solve: str | None = None  # The levels whose routes `solve` finds first.
     rows: dict[str, Row]
     ranked: bool = False  # Best first, where the plan's order says nothing.
+    # If set, each agent that the plan names nowhere trains here for so long, and plays frozen.
+    others_train_for: Whole = 0
+
+    def with_others(self, named: Collection[str]) -> "Table":
+        others = {
+            name: Row(agent=name, steps=self.others_train_for, test="--frozen")
+            if registry.find_agent(name).trains
+            else Row(agent=name)
+            for name in registry.SPECS
+            if self.others_train_for and name not in named
+        }
+        return self.model_copy(update={"rows": self.rows | others})
 
     @model_validator(mode="after")
     def _check_rows(self) -> "Table":
@@ -127,6 +141,8 @@ def read_plan(path: Path, root: Path) -> dict[str, list[Cell]]:
         tables = {name: Table.model_validate(table) for name, table in document.items()}
     except (ValidationError, AttributeError) as error:
         raise UserError(f"{path} is not a plan: {error}") from None
+    named = {row.agent for table in tables.values() for row in table.rows.values()}
+    tables = {title: table.with_others(named) for title, table in tables.items()}
     return {
         title: [
             Cell(table, name, seed, budget, root / title)

@@ -59,20 +59,10 @@ one_level:
   budgets: [20000]
   solve: practice_easy.csv
   ranked: true
+  others_train_for: 250000
   rows:
-    simple: {agent: simple}
-    random: {agent: random}
     imitation: {agent: imitation, steps: 250000, train: "--movies {routes}", test: --frozen}
     alphazero: {agent: alphazero, steps: 250000, test: --frozen}
-    actor-critic: {agent: actor-critic, steps: 250000, test: --frozen}
-    es: {agent: es, steps: 250000, test: --frozen}
-    ars: {agent: ars, steps: 250000, test: --frozen}
-    ga: {agent: ga, steps: 250000, test: --frozen}
-    random-search: {agent: random-search, steps: 250000, test: --frozen}
-    ns-es: {agent: ns-es, steps: 250000, test: --frozen}
-    nsr-es: {agent: nsr-es, steps: 250000, test: --frozen}
-    cerl: {agent: cerl, steps: 250000, test: --frozen}
-    reward-evolution: {agent: reward-evolution, steps: 250000, test: --frozen}
 
 # On generated levels that pathfinder was not tuned on.
 pathfinder_parts:

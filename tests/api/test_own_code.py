@@ -120,7 +120,7 @@ def test_a_stored_name_is_never_imported_until_the_user_gives_it(cli):
         cli("report", "run", "net", "--out", "page", "--allow", "bandit:SPEC", "parts:Plain")[0]
         == 0
     )
-    assert Path("page/report.html").read_text().count(", last checkpoint") == 2
+    assert Path("page/report.html").read_text().count("played by the last checkpoint</figcaption>") == 2
 
 
 @pytest.mark.parametrize("agent", SMALL)
@@ -212,7 +212,7 @@ def test_a_new_agent_in_the_package_is_one_line(cli, monkeypatch):
     from experiments.plan import read_plan
 
     plan = read_plan(Path(__file__).parents[2] / "experiments/plan.yaml", Path())
-    assert [cell.row.steps for cell in plan["validation"] if cell.name == "bandit"] == [20000]
+    assert [cell.row.steps for cell in plan["one_level"] if cell.name == "bandit"] == [250000]
 
 
 def test_a_wrappers_random_numbers_follow_the_seed_and_differ_between_emulators():

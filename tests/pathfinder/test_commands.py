@@ -47,7 +47,7 @@ def test_it_learns_the_practice_game_and_report_draws_its_map(cli):
     (TRIAL.parents[1] / "CavernZone.Seed900001/0/map.json").write_text("{")
     code, out, err = cli("report", "out", "jerk", "--videos", 0, "--out", "report")
     assert (code, out.count("maps_"), "No map of" in err) == (0, 1, True)
-    assert "Maps: out" in Path("report/report.html").read_text()
+    assert "Maps: Pathfinder" in Path("report/report.html").read_text()
 
 
 @pytest.mark.parametrize("prior", ["none", "practice"])

@@ -123,8 +123,8 @@ def test_the_page_of_evaluations_in_a_browser(cli):
     assert seen["videos"] == [[320, pytest.approx(81 / 60, abs=0.02)]] * 2
     best, worst = seen["rows"]
     assert (best[0], best[3:], worst[0], worst[3:]) == (
-        *("<b>simple", ["0%", "2", "1", "6", "none", "63"]),
-        *("=1+1", ["0%", "1", "1", "3", "none", "63"]),
+        *("<b>simple", ["0%", "2", "1", "6", "none", "63 steps"]),
+        *("=1+1", ["0%", "1", "1", "3", "none", "63 steps"]),
     )
     assert float(best[1].split()[0]) == pytest.approx(np.mean(means["simple"]), abs=0.6)
     numbers = pd.read_csv("all/scores_data.csv")
