@@ -23,7 +23,7 @@ from sonic_agents.runs.logs import read_log
 from sonic_agents.runs.saved_tables import read_table
 
 GAMES = "practice_small.csv"
-MINUTES = 10  # The longest that a run trains.
+MINUTES = 8  # The longest that a run trains.
 SEEDS = (0, 1, 2)
 SCORES = (3500, 4000, 4500)
 WINDOW = 100  # A side's score is the mean of this many last episodes.

@@ -8,9 +8,11 @@ import pytest
 from hypothesis import settings
 
 from sonic_agents.games.importing import import_as
+from sonic_agents.garbage import collect_less_often
 from support.cartridges import X_ADDRESSES, treadmill
 from support.own_code import BANDIT, PARTS
 
+collect_less_often()
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
 

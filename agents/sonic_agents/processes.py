@@ -29,6 +29,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from sonic_agents.errors import RunError, UserError
+from sonic_agents.garbage import collect_less_often
 
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
 # In a process group of its own, so that Ctrl-C goes to the parent, which saves first. Not in a
@@ -280,6 +281,7 @@ def answer_calls(calls: int, answers: int, target: Any = None, memory: int = -1)
 
 def _serve(calls: int, answers: int, memory: int, parent: int) -> None:
     exit_unless(lambda: os.getppid() == parent, with_group=True)
+    collect_less_often()
     for descriptor in (calls, answers):
         os.set_inheritable(descriptor, False)
     answer_calls(calls, answers, memory=memory)

@@ -120,7 +120,10 @@ def test_a_stored_name_is_never_imported_until_the_user_gives_it(cli):
         cli("report", "run", "net", "--out", "page", "--allow", "bandit:SPEC", "parts:Plain")[0]
         == 0
     )
-    assert Path("page/report.html").read_text().count("played by the last checkpoint</figcaption>") == 2
+    assert (
+        Path("page/report.html").read_text().count("played by the last checkpoint</figcaption>")
+        == 2
+    )
 
 
 @pytest.mark.parametrize("agent", SMALL)

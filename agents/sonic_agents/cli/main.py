@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 from sonic_agents import __version__, registry
 from sonic_agents.contest.watchdog import ending_new_processes, warning_of_silence
 from sonic_agents.errors import RunError, UserError, suggestion
+from sonic_agents.garbage import collect_less_often
 from sonic_agents.runs.stopping import Stopped, stopping_on_sigterm
 
 COMMANDS = {
@@ -73,6 +74,8 @@ class _Notes(logging.Handler):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:
+        collect_less_often()
     try:
         with stopping_on_sigterm():
             code = _run(list(sys.argv[1:] if argv is None else argv))
