@@ -60,9 +60,10 @@ train: $(READY)
 	exec $(BIN)/sonic-agents train "$$AGENT" $${GAMES:+--games "$$GAMES"} \
 		$${STEPS:+--steps "$$STEPS"} $${CONFIG:+--config "$$@"} $(ARGS)
 
-# Left to spin, torch's idle threads would take the cores from the other test process.
+# Many tests wait on processes and sockets, so it takes three test processes to fill two cores.
+# Left to spin, torch's idle threads would take the cores from the other test processes.
 test: $(READY)
-	OMP_WAIT_POLICY=PASSIVE $(BIN)/python -m pytest --numprocesses 2 --dist worksteal $(ARGS)
+	OMP_WAIT_POLICY=PASSIVE $(BIN)/python -m pytest --numprocesses 3 --dist worksteal $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -24,7 +24,6 @@ from sonic_agents.runs.saved_tables import read_table
 
 GAMES = "practice_small.csv"
 MINUTES = 8  # The longest that a run trains.
-SEEDS = (0, 1, 2)
 SCORES = (3500, 4000, 4500)
 WINDOW = 100  # A side's score is the mean of this many last episodes.
 COLUMNS = ["seconds", "steps", "state", "score"]
@@ -68,8 +67,8 @@ def markdown(sides: Mapping[str, Sequence[pd.Series]]) -> str:
         cells = [f"{score:,}"]
         for runs in sides.values():
             seconds = [seconds_to(score, running) for running in runs]
-            each = ", ".join(map(_seconds_text, seconds))
-            cells.append(f"**{_seconds_text(float(np.median(seconds)))}** ({each})")
+            each = f" ({', '.join(map(_seconds_text, seconds))})" * (len(runs) > 1)
+            cells.append(f"**{_seconds_text(float(np.median(seconds)))}**{each}")
         lines.append(f"| {' | '.join(cells)} |")
     return "\n".join(lines)
 
@@ -82,9 +81,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default="runs/race", help="default: %(default)s")
     parser.add_argument("--page", type=Path, help="a Markdown file to put the table in")
+    parser.add_argument("--seeds", type=int, default=3, help="default: %(default)s")
     args = parser.parse_args()
     ours, stock = [], []
-    for seed in SEEDS:
+    for seed in range(args.seeds):
         ours.append(_side(args.out / f"race_ppo_{seed}.csv", our_episodes, seed))
         stock.append(_side(args.out / f"race_stock_{seed}.csv", stock_episodes, seed))
     sides = {"The default PPO": ours, "The stock baseline": stock}
