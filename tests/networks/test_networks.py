@@ -65,6 +65,17 @@ def test_bfloat16_changes_the_arithmetic_a_little_and_no_types():
     assert {half(frames).dtype, *(p.grad.dtype for p in half.parameters())} == {torch.float32}
 
 
+def test_acting_on_a_single_frame_is_in_float32_and_gives_what_a_batch_gives():
+    torch.manual_seed(0)
+    full, half = Encoder("nature", (36, 36, 1)), Encoder("nature", (36, 36, 1), bfloat16=True)
+    state.set_weights(half, state.get_weights(full))
+    frames = torch.randint(256, (2, 36, 36, 1), dtype=torch.uint8)
+    with torch.no_grad():
+        torch.testing.assert_close(half(frames[:1]), full(frames)[:1], rtol=0, atol=1e-6)
+    assert torch.backends.mkldnn.enabled
+    assert (half(frames[:1]) - full(frames)[:1]).abs().max() > 1e-5  # It still learns in bfloat16.
+
+
 @pytest.mark.skipif(not Path("/proc/cpuinfo").exists(), reason="reads the CPU's flags")
 @pytest.mark.parametrize(("flags", "has"), [("avx2 avx512f", False), ("avx2 avx512_bf16", True)])
 def test_bfloat16_is_used_only_where_the_cpu_has_it(monkeypatch, flags, has):

@@ -30,7 +30,8 @@ class NetworkParams(LearnerParams):
     ReLU), `openai1` (four of 32x3x3/2, 256, ELU), `openai2` (the same with 6x6 kernels), or your
     own as `module:Class`."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
-    """Of the encoder: `auto` (bfloat16 where the hardware has it), `float32` or `bfloat16`."""
+    """Of the encoder: `auto` (bfloat16 where the hardware has it), `float32` or `bfloat16`. On a
+    CPU, the built-in encoders act on a single frame in float32, which is faster."""
 
 
 class GradientParams(NetworkParams):

@@ -11,6 +11,7 @@ from sonic_agents.config.architectures import ARCHITECTURES
 from sonic_agents.config.network import NetworkConfig
 from sonic_agents.envs.spaces import spaces_of
 from sonic_agents.errors import UserError
+from sonic_agents.machine.device import single_frames
 from sonic_agents.networks.state import stored_buffers
 
 
@@ -22,7 +23,8 @@ class Encoder(nn.Module):
     Args:
         name: one of `ARCHITECTURES`.
         shape: (height, width, channels) of one observation.
-        bfloat16: compute in bfloat16. The weights and the features stay float32.
+        bfloat16: compute in bfloat16, except to act on a single frame on a CPU. The weights and
+            the features stay float32.
         linear: the kind of the last layer.
     """
 
@@ -54,19 +56,24 @@ class Encoder(nn.Module):
         return _halve(frames) if self.architecture.halves and is_whole else frames
 
     def forward(self, frames: Tensor) -> Tensor:
-        frames = self.prepare(frames)
-        with torch.autocast(frames.device.type, torch.bfloat16) if self._half else nullcontext():
-            x = frames.permute(0, 3, 1, 2).to(torch.bfloat16 if self._half else torch.float32)
-            for index, conv in enumerate(self.convs):
-                assert isinstance(conv, nn.Conv2d)
-                weight = conv.weight if index else self._for_bytes(conv.weight)
-                x, padding = _pad_same(x, conv) if self.architecture.same_padding else (x, (0, 0))
-                x = self.after_layer(
-                    index, functional.conv2d(x, weight, conv.bias, conv.stride, padding)
-                )
-            x = self._normalize(self.linear(self._normalize(x.permute(0, 2, 3, 1).flatten(1))))
-            x = self.after_layer(len(self.convs), x)
-        return x.float()
+        frames = self.prepare(frames).permute(0, 3, 1, 2)
+        if len(frames) == 1 and frames.is_cpu and not torch.is_grad_enabled():
+            with single_frames():  # For one frame, bfloat16 costs more than it saves.
+                return self._encode(frames.float())
+        if not self._half:
+            return self._encode(frames.float())
+        with torch.autocast(frames.device.type, torch.bfloat16):
+            return self._encode(frames.bfloat16()).float()
+
+    def _encode(self, x: Tensor) -> Tensor:
+        for index, conv in enumerate(self.convs):
+            assert isinstance(conv, nn.Conv2d)
+            weight = conv.weight if index else self._for_bytes(conv.weight)
+            x, padding = _pad_same(x, conv) if self.architecture.same_padding else (x, (0, 0))
+            x = functional.conv2d(x, weight, conv.bias, conv.stride, padding)
+            x = self.after_layer(index, x)
+        x = self._normalize(self.linear(self._normalize(x.permute(0, 2, 3, 1).flatten(1))))
+        return self.after_layer(len(self.convs), x)
 
     def after_layer(self, index: int, x: Tensor) -> Tensor:
         return self._activate(x)

@@ -23,7 +23,7 @@ _MISMATCH = 0.1  # An action's support for a move falls by this factor for each 
 
 
 def prior_config(path: Path, cnn: str | None) -> PPOConfig:
-    # For one frame at a time, bfloat16 takes up to three times as long as float32.
+    # It sees one frame at a time, and a CPU without bfloat16 must be able to load any prior.
     named = {"weights_path": str(path), "precision": "float32", **({"cnn": cnn} if cnn else {})}
     values: Layer = {"train_params": named, "env_params": {"wrappers": []}}
     config = resolve("ppo", [Source(str(path), values)])
@@ -70,7 +70,7 @@ class Prior:
             [self._shrink(frame) for frame in list(frames)[:: self.action_repeat]], 2
         )
         observation = torch.from_numpy(stack[None])
-        with torch.inference_mode(), hardware.threads(1), hardware.single_frames():
+        with torch.inference_mode(), hardware.threads(1):
             if self._has_memory:  # It is asked as if this were an episode's first frame.
                 blank = torch.zeros(self._policy.lstm_hidden_state_shape)
                 answer, _ = self._policy.get_distribution(
