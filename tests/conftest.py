@@ -1,4 +1,3 @@
-import json
 import logging
 import shutil
 import sys
@@ -83,22 +82,19 @@ def cli(capsys):
 @pytest.fixture
 def no_workers(monkeypatch):
     """Tasks run in this process, which saves each run the seconds that a worker takes to start."""
-    from sonic_agents.workers import emulator, local, pool, tasks
+    from sonic_agents.workers import local
+    from support.inline import InlinePool
 
-    class Inline(pool.Pool):
-        def run(self, batch):
-            self.while_waiting()
-            sent = [(task.name, json.dumps(task.arguments), task.payload.data) for task in batch]
-            results = [tasks.execute(name, json.loads(text), data) for name, text, data in sent]
-            return [
-                pool.checked(r._replace(values=json.loads(json.dumps(r.values)))) for r in results
-            ]
+    monkeypatch.setattr(local, "LocalPool", lambda params, size: InlinePool(params))
 
-        def close(self):
-            while emulator._open:
-                emulator._open.pop().close()
 
-    monkeypatch.setattr(local, "LocalPool", lambda params, size: Inline(params))
+@pytest.fixture
+def no_jobs(monkeypatch, one_thread):
+    """The trials of `evaluate` run in this process too."""
+    from sonic_agents.contest import evaluation
+    from support.inline import InlineJob
+
+    monkeypatch.setattr(evaluation, "Job", InlineJob)
 
 
 @pytest.fixture

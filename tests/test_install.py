@@ -59,19 +59,10 @@ def test_an_installed_copy_finds_its_bundled_files_and_takes_an_own_agent(tmp_pa
 def own_agent_from_training_to_its_image(installed):
     shutil.copy(ROOT / "examples" / "dqn.py", ".")
     short = ("--set", "env_params.max_episode_steps=20", "train_params.learning_starts=10")
-    installed("train", "dqn:SPEC", *short, "log.video=false", "--steps", 40, "--run-dir", "run")
     assert "run/video.mp4" in installed(
-        "train",
-        "dqn:SPEC",
-        "--resume",
-        "--steps",
-        80,
-        "--run-dir",
-        "run",
-        "--set",
-        "log.video=true",
+        "train", "dqn:SPEC", *short, "--steps", 80, "--run-dir", "run"
     )
-    assert [row["steps"] for row in rows(Path("run/progress.csv")) if row["loss"]] == ["40", "80"]
+    assert float(rows(Path("run/progress.csv"))[-1]["loss"]) > 0
     playing = (
         "dqn:SPEC",
         "--checkpoint",

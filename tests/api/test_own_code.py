@@ -151,7 +151,7 @@ def test_an_own_encoder_evolves_on_workers_but_not_with_buffers(cli, agent):
     own = (*EVOLVE[agent], "--set", "env_params.wrappers=parts:Crop")
     code, _, err = cli("train", agent, *own, "train_params.cnn=parts:Normed")
     assert (code, "norm.running_mean" in err, Path("runs").exists()) == (2, True, False)
-    train(cli, agent, *own, "train_params.cnn=parts:Plain", steps=100)
+    train(cli, agent, *own, "train_params.cnn=parts:Plain", "--workers", 1, steps=100)
     replay = ("record", "--run-dir", "run", "--individual", "0:0", "--out", "a.bk2")
     assert (cli(*replay)[0], cli(*replay, "--allow", "parts:Plain", "parts:Crop")[0]) == (2, 0)
 

@@ -53,7 +53,7 @@ def test_each_agent_has_a_preset_and_an_image(cli, agent):
 
 
 @pytest.mark.parametrize("agent", CASES)
-@pytest.mark.usefixtures("no_workers")
+@pytest.mark.usefixtures("no_workers", "no_jobs")
 def test_train_resume_evaluate_and_record(cli, agent):
     for name, more in {"a": (), "b": ("--eval-games", "practice_easy"), "c": ("--seed", 1)}.items():
         code, _, err = cli(*command(agent, name, 48, *more))
@@ -85,6 +85,7 @@ def test_train_resume_evaluate_and_record(cli, agent):
 
 
 @pytest.mark.parametrize("agent", ["rainbow", "maml"])  # On emulators, and on workers.
+@pytest.mark.usefixtures("no_workers")
 def test_a_signal_saves_and_the_run_goes_on(cli, agent):
     with start(*command(agent, "run", "1M")) as process:
         wait_for(lambda: any(Path("run/checkpoints").glob("step-*")))

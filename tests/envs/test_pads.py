@@ -42,6 +42,7 @@ def test_every_agent_plays_another_console(own_games, console):
             assert play_scores(agent, game, 1, small) == [24], agent
 
 
+@pytest.mark.usefixtures("no_jobs")
 def test_ppo_trains_scores_and_is_filmed_with_the_nes_own_buttons(cli, own_games):
     loop_game(own_games, "Nes")
     own = ("--games", "Loop-Nes/A", "--set", "env_params.actions=[A,RIGHT+A]")

@@ -44,7 +44,7 @@ def assert_same_runs(first, second):
     assert Path(first, "episodes.csv").read_text() == Path(second, "episodes.csv").read_text()
 
 
-def test_losing_a_worker_and_being_killed_change_nothing(cli):
+def test_losing_a_worker_and_being_killed_change_nothing(cli, request):
     agent = "es"  # Every evolutionary agent has the same loop and the same pool.
     train = ("train", agent, *EVOLVE[agent], "--run-dir")
     with start(*train, "rough", "--steps", "1M", "--workers", 1, *settings(save_interval=2)) as run:
@@ -54,8 +54,9 @@ def test_losing_a_worker_and_being_killed_change_nothing(cli):
         run.kill()
         assert "ended by a signal" in run.communicate()[1]
     steps = generations("rough")[-1].steps + 100
-    assert cli("train", agent, "--resume", "--run-dir", "rough", "--steps", steps)[0] == 0
     assert cli(*train, "calm", "--steps", steps, "--workers", 2)[0] == 0
+    request.getfixturevalue("no_workers")
+    assert cli("train", agent, "--resume", "--run-dir", "rough", "--steps", steps)[0] == 0
     assert_same_runs("rough", "calm")
 
 
@@ -68,7 +69,7 @@ def test_losing_a_worker_and_being_killed_change_nothing(cli):
         ("reward-evolution", {"term_limits": "{x: 1}"}),
     ],
 )
-@pytest.mark.usefixtures("no_workers")
+@pytest.mark.usefixtures("no_workers", "no_jobs")
 def test_train_resume_evaluate_and_record(cli, agent, forbidden):
     second = ("--eval-games", "Dasher-Genesis/DuneZone.Act3")
     code, _, err = cli("train", agent, *EVOLVE[agent], *second, "--steps", 200, "--run-dir", "run")
@@ -104,6 +105,7 @@ def test_train_resume_evaluate_and_record(cli, agent, forbidden):
     assert cli("record", *saved, *short, "--out", "a.bk2")[0] == 0
 
 
+@pytest.mark.usefixtures("no_workers")
 def test_over_pyro_a_generation_is_one_parent_and_seeds(cli, fleet):
     relay = Relay(port := free_port())
     fleet.worker("--port", port, "--nat-port", relay.port)

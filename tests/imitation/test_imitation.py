@@ -61,6 +61,7 @@ def test_an_example_is_what_the_policy_would_have_seen_before_its_action():
     assert examples.returns == pytest.approx(discounted_returns(rewards, config.train_params.gamma))
 
 
+@pytest.mark.usefixtures("no_jobs")
 def test_it_learns_what_was_pressed_on_each_level_and_others_go_on_from_it(cli):
     write("movies/a.bk2", "DuneZone.Act1", [DOWN] * 80)
     write("movies/more/b.BK2", "CavernZone.Seed5", [LEFT] * 80)

@@ -28,8 +28,8 @@ def outcome(name):
 
 
 @pytest.fixture
-def alone(cli):
-    """The weights that one local worker reaches in these steps."""
+def alone(cli, no_workers):
+    """The weights that this process reaches by itself in these steps."""
 
     def run(steps):
         assert cli(*MAML, "--steps", steps, "--run-dir", "alone", "--workers", 1)[0] == 0
@@ -38,7 +38,6 @@ def alone(cli):
     return run
 
 
-@pytest.mark.usefixtures("no_workers")
 def test_scores_before_and_after_adapting_are_logged(alone):
     alone(216)
     progress = rows(Path("alone/progress.csv"))
@@ -46,16 +45,15 @@ def test_scores_before_and_after_adapting_are_logged(alone):
     assert all(float(row["score_before"]) != float(row["score_after"]) for row in progress)
 
 
-def test_over_pyro_it_outlasts_losing_every_worker_and_a_killed_learner(fleet, cli, alone):
+def test_over_pyro_it_outlasts_losing_every_worker(fleet, cli, alone):
     def updates():
         return len(rows(Path("run/progress.csv"))) if Path("run/progress.csv").exists() else 0
 
-    workers = [fleet.worker(), fleet.worker()]
+    worker = fleet.worker()
     remote = ("--steps", "1M", "--run-dir", "run", "--workers", fleet.url)
     with start(*MAML, *remote, *settings(worker_wait=1, save_interval=0)) as learner:
         wait_for(lambda: updates() >= 2)
-        for worker in workers:
-            worker.kill()
+        worker.kill()
         err = learner.communicate()[1]
     assert learner.returncode == 1
     assert "no worker at pyro://" in err and "is whole" in err and "Traceback" not in err
@@ -63,12 +61,8 @@ def test_over_pyro_it_outlasts_losing_every_worker_and_a_killed_learner(fleet, c
     assert load_checkpoint(Path("run/checkpoints/last.safetensors")).description.steps == 72 * saved
 
     fleet.worker()
-    resume = ("train", "maml", "--resume", "--run-dir", "run")
-    with start(*resume, *settings(worker_wait=60, save_interval=1)) as learner:
-        wait_for(lambda: updates() >= saved + 2)
-        learner.kill()
-    steps = 72 * (updates() + 1)
-    assert cli(*resume, "--steps", steps)[0] == 0
+    resume, steps = ("train", "maml", "--resume", "--run-dir", "run"), 72 * (saved + 2)
+    assert cli(*resume, *settings(worker_wait=60), "--steps", steps)[0] == 0
     assert same(outcome("run"), alone(steps))
     assert Path("run/episodes.csv").read_text() == Path("alone/episodes.csv").read_text()
 

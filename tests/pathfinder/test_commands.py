@@ -51,6 +51,7 @@ def test_it_learns_the_practice_game_and_report_draws_its_map(cli):
 
 
 @pytest.mark.parametrize("prior", ["none", "practice"])
+@pytest.mark.usefixtures("no_jobs")
 def test_a_socket_gives_the_same_episodes_and_no_prior_needs_no_torch(cli, prior):
     agent = ("pathfinder", "--checkpoint", prior, "--steps", 900)
     assert cli("evaluate", *agent, "--state", LEVEL[1], "--run-dir", "out")[0] == 0
@@ -122,6 +123,7 @@ def test_the_priors_own_move_is_tried_first(change, is_first):
         assert results.fewest_steps >= params.prior_steps
 
 
+@pytest.mark.usefixtures("no_jobs")
 def test_the_default_prior_is_the_bundled_one_and_changes_the_play(cli):
     played = []
     for number, prior in enumerate(([], ["--checkpoint", "none"])):

@@ -82,6 +82,7 @@ def test_the_bonuses_reach_the_learner(monkeypatch):
     assert min(paid[1:]) > paid[0] + 5
 
 
+@pytest.mark.usefixtures("no_jobs")
 def test_2018s_test_config_plays_once_its_weights_are_ours(cli):
     base, test = write("a.yaml", BASE), write("b.yaml", TEST)
     small = ("--games", "airstriker", "--steps", 2, "--set", "train_params.n_envs=1")
