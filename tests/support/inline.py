@@ -5,6 +5,7 @@ Arguments and results still cross as JSON, as they do between processes.
 
 import json
 import os
+from pathlib import Path
 
 import numpy as np
 
@@ -39,7 +40,7 @@ class InlineJob:
         trial = Trial(steps, agent, as_sent(config.model_dump(mode="json")))
         trial.run(*as_sent([level, seconds, str(folder)]))
         self.steps = int(steps[0])
-        always_readable = open(os.devnull)  # noqa: SIM115
+        always_readable = Path(os.devnull).open()  # noqa: SIM115
         self.fileno, self.close = always_readable.fileno, always_readable.close
 
     def end_if_exited(self):
