@@ -5,8 +5,10 @@ import re
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from sonic_agents.games.catalog import Level
 from sonic_agents.reports import levels
@@ -123,6 +125,17 @@ def test_many_levels_share_one_figure():
 
     assert panels(3) == [3, 3]
     assert panels(30) == [2, 1]  # The second is the heat map's colour bar.
+
+
+@pytest.mark.parametrize("names", ["a", "ab"])
+def test_the_heat_map_paints_a_cell_for_each_level_even_with_one_row(names):
+    table = pd.DataFrame([(ACT.game, f"s{n}", 0, 1, n) for n in range(1, 21)], columns=COLUMNS)
+    figure = levels.plot_level_scores(dict.fromkeys(names, table))
+    (canvas := FigureCanvasAgg(figure)).draw()
+    reds = np.asarray(canvas.buffer_rgba())[::-1, :, 0].astype(int)
+    for row in range(len(names)):
+        x, y = figure.axes[0].transData.transform([(n, row) for n in range(20)]).astype(int).T
+        assert (np.diff(reds[y, x]) > 0).all()  # From the best level, in black, to the worst.
 
 
 def test_the_reference_lines():

@@ -130,7 +130,9 @@ def _plot_heat_map(tables: Tables, inks: Sequence[str]) -> Figure:
     scores = scores.loc[scores.mean(axis=1).sort_values(ascending=False).index]
     figure = new_figure(10, 2.2 + 0.28 * len(tables))
     axes = figure.subplots()
-    cells = axes.pcolormesh(range(len(scores)), range(len(tables)), scores.T, cmap="Greys")
+    # Given the cells' centres instead, Matplotlib draws a lone row with no height.
+    edges = (np.arange(count + 1) - 0.5 for count in scores.shape)
+    cells = axes.pcolormesh(*edges, scores.T, cmap="Greys")
     cells.set_clim(min(0, scores.min().min()), None)
     figure.colorbar(cells, label="mean score", aspect=6 + len(tables))
     if len(scores) <= _MAX_NUMBERED_LEVELS:

@@ -83,7 +83,7 @@ class Sections:
                     row.label,
                     "evaluation" if row.conditions.budget else "training",
                     row.group.name + " (no finished episode)" * row.episodes.empty,
-                    ", ".join(f"{key}={value}" for key, value in row.differences.items()),
+                    ", ".join(f"{key}={value}" for key, value in row.differences.items()) or "none",
                 ],
                 row.colour,
             )
