@@ -51,9 +51,9 @@ class EnvParams(Section):
     backtracking: bool = True
     """Pay only for new ground, so that going left is free."""
     progress_weight: NonNegative = 1.0
-    """Multiplies the game's reward, but not the three costs."""
+    """Multiplies the game's reward, but not `retreat_cost`, `step_cost` or `death_cost`."""
     retreat_cost: NonNegative = 0.0
-    """The cost of each point that is lost, in the game's points."""
+    """The penalty for each point of score that is lost by going back, before `reward_scale`."""
     step_cost: NonNegative = 0.0
     """The cost of each step, in the game's points."""
     death_cost: NonNegative = 0.0

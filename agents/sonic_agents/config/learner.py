@@ -16,10 +16,11 @@ class LearnerParams(TrainParams):
     """Training also ends after this much time, less any for which the run was stopped. A linear
     rate falls to 0 by then. A run that ends so cannot be repeated exactly."""
     log_interval: Count = 10
-    """The updates between rows of progress.csv. An update is a round for Rainbow, a generation for
-    evolution, and an episode for the actor-critic and your own agents."""
+    """The training iterations between rows of progress.csv. An iteration is a rollout and its
+    epochs for PPO, `round_steps` steps for Rainbow, a generation for evolution, and an episode for
+    the actor-critic and your own agents."""
     save_interval: Whole = 50
-    """The updates between checkpoints. With 0, it saves only at the end or on a stop."""
+    """The iterations between checkpoints. With 0, it saves only at the end or on a stop."""
     weights_choose_eps: Count = 5
     """The episodes that each of several checkpoints plays before the choice."""
     adam_stats: AdamStats = "all"

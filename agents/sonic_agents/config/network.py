@@ -24,11 +24,12 @@ EncoderName = Annotated[str, AfterValidator(_encoder)]
 
 class NetworkParams(LearnerParams):
     cnn: EncoderName
-    """The encoder: `compact` (16x4x4/2, 32x4x4/2, 256, ReLU), `sharp` (32x4x4/4, 32x3x3/1,
-    64x4x4/2, 256, ReLU), `nature` (32x8x8/4, 64x4x4/2, 64x3x3/1, 512, ReLU), `deep` (the same with
-    another 64x3x3/1), `small` (16x8x8/4, 32x4x4/2, 256, ReLU), `tiny` (8x8x8/4, 16x4x4/3, 32,
-    ReLU), `openai1` (four of 32x3x3/2, 256, ELU), `openai2` (the same with 6x6 kernels), or your
-    own as `module:Class`."""
+    """The encoder. Here 16x4x4/2 is a convolution with 16 channels, a 4x4 kernel and stride 2, and
+    the last number is the dense layer's width. It is `compact` (which first halves the frame:
+    16x4x4/2, 32x4x4/2, 256, ReLU), `sharp` (32x4x4/4, 32x3x3/1, 64x4x4/2, 256, ReLU), `nature`
+    (32x8x8/4, 64x4x4/2, 64x3x3/1, 512, ReLU), `deep` (the same with another 64x3x3/1), `small`
+    (16x8x8/4, 32x4x4/2, 256, ReLU), `tiny` (8x8x8/4, 16x4x4/3, 32, ReLU), `openai1` (four of
+    32x3x3/2, 256, ELU), `openai2` (the same with 6x6 kernels), or your own as `module:Class`."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     """Of the encoder: `auto` (bfloat16 where the hardware has it), `float32` or `bfloat16`. On a
     CPU, the built-in encoders act on a single frame in float32, which is faster."""

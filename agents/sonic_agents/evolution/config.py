@@ -14,9 +14,9 @@ from sonic_agents.evolution.strategies import config as searches
 
 class GenerationParams(PoolParams):
     stall_steps: Whole
-    """The steps with no new ground that end an episode. With 0, none do."""
+    """The decisions with no new ground that end an episode. With 0, none do."""
     behaviour_times: Annotated[tuple[Count, ...], Field(max_length=256)]
-    """The steps at which an episode's position is taken, to describe its behaviour."""
+    """The decisions at which an episode's position is taken, to describe its behaviour."""
 
 
 class BreedingParams(GenerationParams):

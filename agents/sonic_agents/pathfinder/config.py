@@ -55,16 +55,18 @@ class PathfinderParams(TrainParams):
     """Distances, hopes and costs are in pixels."""
 
     moves: Annotated[dict[str, MoveParams], Field(min_length=1, max_length=64)]
-    """Its moves by name, up to 64. Each has `pads`, and may have `jumps` and `reluctance`. Setting
-    this key replaces them all."""
+    """Its moves (short sequences of buttons) by name, up to 64. Each has `pads`, the sequence. It
+    may have `jumps`, which makes it end on landing, and `reluctance`: untried moves are tried from
+    the lowest reluctance up. Setting this key replaces them all."""
     timed_moves: Annotated[Whole, Field(le=64)]
-    """How many copies of the least reluctant move wait for a moment of their own."""
+    """The number of timed moves. Each is the move of the lowest `reluctance`, made after waiting
+    for a different step of `timing_cycle`."""
     timing_cycle: Annotated[Count, Field(le=MAX_EPISODE_STEPS)]
-    """The steps that those moments are spread over."""
+    """The length in steps of the cycle over which the timed moves are spread."""
     timed_reluctance: NonNegative
     """The reluctance of the timed moves, in pixels."""
     x_bin: Annotated[Positive, Field(ge=1)]
-    """A state's width, in pixels."""
+    """The width of a state, which is one cell of the map, in pixels."""
     y_bin: Annotated[Positive, Field(ge=1)]
     """A state's height, in pixels."""
     speed_bin: Annotated[Positive, Field(ge=1)]
@@ -85,9 +87,11 @@ class PathfinderParams(TrainParams):
     """The cost of a move in pixels, for each time that this episode has already made it from the
     same state."""
     memory: Annotated[Share, Field(gt=0)]
-    """The weight that a move's earlier results keep when it is tried again."""
+    """Each time that a move is tried from a state, the weight of its earlier results there is
+    multiplied by this."""
     prior_weight: NonNegative
-    """The reluctance that is added to a move that the prior would never make."""
+    """The reluctance that is added to a move that the prior would never make. The prior is the
+    trained policy that is given as the checkpoint."""
     prior_steps: Annotated[Whole, Field(le=MAX_MOVE_STEPS)] = 0
     """With a prior, there is one more move: the prior plays for so many steps, and then until the
     hero is on the ground. 0 leaves that move out."""

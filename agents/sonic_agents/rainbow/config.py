@@ -34,7 +34,7 @@ class QParams(GradientParams):
     v_max: Number
     """The highest of those points."""
     noise_sigma: NonNegative
-    """A noisy layer's first deviation, times the root of its inputs."""
+    """A noisy layer's initial standard deviation is this over the square root of its input size."""
     priority_alpha: Share
     """The priorities' exponent."""
     priority_beta: Share
@@ -76,7 +76,7 @@ class RainbowParams(QParams):
     n_envs: Annotated[Count, Field(le=MAX_ENVS)]
     """Emulator processes. CERL has workers instead."""
     round_steps: Count = 1000
-    """The steps in a round. A stopped run goes on from its last whole round."""
+    """The game's steps in a round. A stopped run goes on from its last whole round."""
 
 
 class RainbowConfig(NetworkConfig):

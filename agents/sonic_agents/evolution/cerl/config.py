@@ -17,7 +17,8 @@ class CerlParams(RainbowParams, BreedingParams):
     allocation: Literal["ucb", "annealing"]
     """How those episodes are shared among the learners: `ucb` or `annealing`."""
     ucb_coef: NonNegative
-    """With `ucb`, the weight of a learner's having played little."""
+    """With `ucb`, the coefficient of the exploration term, which favours learners with few
+    episodes."""
     temperature: Positive
     """With `annealing`, the first temperature. It falls to 0 at `max_steps`."""
     value_rate: Annotated[Share, Field(gt=0)]

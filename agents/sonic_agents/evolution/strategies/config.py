@@ -53,7 +53,7 @@ class NoveltySettings(EsSettings):
     neighbours: Count
     """The k of the k nearest behaviours."""
     behaviour_episodes: Count
-    """The least episodes that measure a parent's behaviour."""
+    """The minimum number of episodes over which a parent's behaviour is averaged."""
     selection: Literal["novelty_prob", "round_robin"]
     """How the next parent is picked: `novelty_prob` or `round_robin`."""
 
