@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from sonic_agents.bench import pool as pool_benchmark
 from support.runs import COMMAND, TINY
 
 
@@ -107,6 +108,12 @@ def test_bench_measures_every_part_beside_the_baseline(cli, one_thread):
     assert set(result["workers"]["pools"]) == {"Local", "Pyro5"}
     assert all(0 < pool["overhead"] < 1 for pool in result["workers"]["pools"].values())
     assert 0 < result["es"]["episode_share"] < 1
+
+
+def test_the_benchmarks_own_workers_stop_without_a_word(capfd):
+    with pool_benchmark._pyro_workers(1) as url:
+        assert url.startswith("pyro://127.0.0.1:")
+    assert capfd.readouterr().err == ""
 
 
 def test_bench_times_another_checkouts_own_code(cli, tmp_path):

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -90,10 +91,13 @@ def _pyro_workers(count: int) -> Iterator[str]:
 
         def start(*arguments: str) -> str:
             command = [sys.executable, "-m", "sonic_agents", *arguments, "--quiet"]
-            process = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE))
-            stack.callback(process.terminate)
+            # Kept off the terminal, where each would announce that it was stopped.
+            errors = stack.enter_context(tempfile.TemporaryFile("w+"))
+            process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors)
+            stack.callback(stack.enter_context(process).terminate)
             if not (address := process.stdout and process.stdout.readline()):
-                raise RunError(f"The benchmark's {arguments[0]} did not start.")
+                errors.seek(0)
+                raise RunError(f"The benchmark's {arguments[0]} did not start.\n{errors.read()}")
             return address.decode().strip()
 
         url = start("nameserver", "--port", "0")
