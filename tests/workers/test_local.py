@@ -1,5 +1,7 @@
+import itertools
 import signal
 import time
+from contextlib import closing
 
 import numpy as np
 import psutil
@@ -24,6 +26,19 @@ def test_results_come_in_order_with_their_arrays_and_closing_ends_the_processes(
     assert [len(result.arrays["w"]) for result in results] == [3, 5, 5, 5]
     assert results[0].seconds >= 0.6
     assert len(processes) == 2 and all(map(is_gone, processes))
+
+
+def test_a_stream_makes_each_task_when_a_worker_is_free_and_waits_for_no_slow_one():
+    made, arrived = [], []
+
+    def next_task():
+        made.append(len(arrived))
+        return echoes(1, 0 if made[1:] else 60)[0]
+
+    with pool_of(2) as pool, closing(pool.stream(next_task)) as stream:
+        for task, result in itertools.islice(stream, 3):
+            arrived.append((task.arguments["seconds"], result.values["seconds"]))
+    assert (made, arrived) == ([0, 0, 1, 2], [(0, 0)] * 3)
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGSTOP])

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-import torch
 
 from sonic_agents.agent import Arrays, Groups
 from sonic_agents.config.learner import AdamStats
@@ -36,10 +35,8 @@ class MetaLearner:
 
     def step(self, results: Sequence[Arrays], progress: float = 0.0) -> None:
         """An Adam step on the mean meta-gradient, with `progress` of the run's steps taken."""
-        params, mean = self._config.train_params, gradients.mean(results)
-        for name, parameter in self.policy.named_parameters():
-            # The fused kernel needs the gradient in the parameter's own memory layout.
-            parameter.grad = torch.empty_like(parameter).copy_(torch.from_numpy(mean[name]))
+        params = self._config.train_params
+        state.set_gradient(self.policy, gradients.mean(results))
         clip_gradient(self.policy)
         self.policy.optimizer.param_groups[0]["lr"] = params.lr_meta * params.lr_scale(progress)
         self.policy.optimizer.step()

@@ -28,6 +28,16 @@ def get_gradient(network: nn.Module) -> dict[str, np.ndarray]:
     return {name: _array(p.grad) for name, p in network.named_parameters() if p.grad is not None}
 
 
+def set_gradient(network: nn.Module, gradient: Arrays) -> None:
+    """Take a gradient that a copy of the network computed."""
+    for name, parameter in network.named_parameters():
+        if name in gradient:
+            # The fused kernel needs the gradient in the parameter's own memory layout.
+            parameter.grad = torch.empty_like(parameter).copy_(torch.from_numpy(gradient[name]))
+        else:
+            parameter.grad = None
+
+
 def get_weights(network: nn.Module) -> dict[str, np.ndarray]:
     """Each parameter and buffer once, however many names it has."""
     return {name: _array(tensor) for name, tensor in _weights(network).items()}

@@ -11,7 +11,7 @@ from typing import Any, Protocol
 
 from sonic_agents.config.workers import PoolParams
 from sonic_agents.errors import RunError
-from sonic_agents.workers.pool import MAX_CRASHES, POLL_SECONDS, Pool, checked
+from sonic_agents.workers.pool import MAX_CRASHES, POLL_SECONDS, Pool, Stream, checked
 from sonic_agents.workers.tasks import Result, Task
 
 logger = logging.getLogger(__name__)
@@ -61,6 +61,23 @@ class DispatchPool(Pool):
             for result in pending:
                 result.cancel()
         return [job.result.result() for job in jobs]
+
+    def stream(self, next_task: Callable[[], Task]) -> Stream:
+        running: dict[futures.Future[Result], Task] = {}  # Oldest first.
+        try:
+            while True:
+                self._keep_waiting(bool(self._workers))
+                while len(running) < max(1, len(self._workers)):
+                    job = _Job(next_task())
+                    json.dumps(job.task.arguments)
+                    running[job.result] = job.task
+                    self._jobs.put(job)
+                futures.wait(running, POLL_SECONDS, futures.FIRST_COMPLETED)
+                if result := next(filter(futures.Future.done, running), None):
+                    yield running.pop(result), checked(result.result())
+        finally:
+            for result in running:
+                result.cancel()
 
     def close(self) -> None:
         self._closed.set()

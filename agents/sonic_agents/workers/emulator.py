@@ -11,8 +11,10 @@ from sonic_agents.games.catalog import Level
 
 Arguments = Mapping[str, Any]
 Output = tuple[dict[str, Any], Arrays]
+Player = Callable[[Arrays, Arguments], Output]
 
 _open: list[Any] = []
+_players: dict[str, Player] = {}  # The one that is using the emulator, under its run's name.
 
 
 def on_emulator(
@@ -25,15 +27,38 @@ def on_emulator(
     """
 
     def task(arguments: Arguments, arrays: Arrays) -> Output:
-        from sonic_agents.envs.contest import ContestEnv  # An agent's image has no emulator.
-
-        kind = registry.find_agent(arguments["agent"]).config
-        config, level = kind.model_validate(arguments["config"]), Level(*arguments["level"])
-        if _open and _open[0].level.game != level.game:
-            _open.pop().close()
-        if not _open:
-            _open.append(ContestEnv(level))
-        _open[0].level, _open[0].max_episode_steps = level, config.env_params.max_episode_steps
-        return function(_open[0], config, arrays, arguments)
+        return function(*_game_and_config(arguments), arrays, arguments)
 
     return task
+
+
+def staying_on_emulator(
+    make: Callable[[gym.Env, Any, Arguments], Player],
+) -> Callable[[Arguments, Arrays], Output]:
+    """Make a task whose episode goes on in the next task that the same process is given.
+
+    `make(game, config, arguments)` is called at a process's first task, and its result is called
+    with `(arrays, arguments)` at each. The arguments also give a unique name for the `run`. A new
+    process, or one that has played for another run meanwhile, begins again.
+    """
+
+    def task(arguments: Arguments, arrays: Arrays) -> Output:
+        if arguments["run"] not in _players:
+            _players[arguments["run"]] = make(*_game_and_config(arguments), arguments)
+        return _players[arguments["run"]](arrays, arguments)
+
+    return task
+
+
+def _game_and_config(arguments: Arguments) -> tuple[gym.Env, Any]:
+    from sonic_agents.envs.contest import ContestEnv  # An agent's image has no emulator.
+
+    kind = registry.find_agent(arguments["agent"]).config
+    config, level = kind.model_validate(arguments["config"]), Level(*arguments["level"])
+    _players.clear()
+    if _open and _open[0].level.game != level.game:
+        _open.pop().close()
+    if not _open:
+        _open.append(ContestEnv(level))
+    _open[0].level, _open[0].max_episode_steps = level, config.env_params.max_episode_steps
+    return _open[0], config

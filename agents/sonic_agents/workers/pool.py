@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 
 from sonic_agents.config.workers import PoolParams
 from sonic_agents.errors import RunError
@@ -12,6 +12,8 @@ logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.25
 MAX_CRASHES = 4  # Of the processes that one task is given to.
+
+Stream = Generator[tuple[Task, Result], None, None]
 
 
 class Pool:
@@ -36,6 +38,15 @@ class Pool:
     def run(self, tasks: Sequence[Task]) -> list[Result]:
         """One result for each task, in order. A task that raises is a `RunError`."""
         raise NotImplementedError
+
+    def stream(self, next_task: Callable[[], Task]) -> Stream:
+        """Keep every worker busy, and yield each result as it arrives. Close it to stop.
+
+        `next_task` is called when a worker is free, so a task can use all the results so far.
+        """
+        while True:
+            task = next_task()
+            yield task, self.run([task])[0]
 
     def close(self) -> None:
         raise NotImplementedError

@@ -1,17 +1,18 @@
 """Workers on a Ray cluster: plain Ray tasks, which Ray places and retries."""
 
+import itertools
 import logging
 import os
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from sonic_agents.config.workers import Address, PoolParams
 from sonic_agents.errors import RunError
 from sonic_agents.workers.local import private_mib
 from sonic_agents.workers.needs import Needs, shortfall
-from sonic_agents.workers.pool import MAX_CRASHES, POLL_SECONDS, Pool, checked
+from sonic_agents.workers.pool import MAX_CRASHES, POLL_SECONDS, Pool, Stream, checked
 from sonic_agents.workers.tasks import Result, Task, execute
 
 os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
@@ -23,12 +24,22 @@ _NODE_LABEL = "ray.io/node-id"
 _SURVEY_SECONDS = 2.0
 _has_worked: list[bool] = []
 
+_Running = dict[Any, tuple[int, set[str]]]  # By reference: a task's index and its choice of nodes.
+
 
 def _execute(name: str, arguments: Mapping[str, Any], data: bytes, memory_mib: int) -> Result:
     if _has_worked and private_mib(os.getpid()) > memory_mib:
         os._exit(0)  # Ray gives the task to a new process.
     _has_worked[:] = [True]
     return execute(name, arguments, data)
+
+
+@contextmanager
+def _explaining() -> Iterator[None]:
+    try:
+        yield
+    except (ray.exceptions.RayError, ConnectionError) as error:
+        raise RunError(f"Ray could not run a task: {error}") from None
 
 
 class RayPool(Pool):
@@ -39,6 +50,7 @@ class RayPool(Pool):
         self._needs, self._surveyed = needs, 0.0
         self._checks: dict[str, Any] = {}
         self._admitted: set[str] = set()
+        self._cpus: dict[str, int] = {}
         self._owns_session = not ray.is_initialized()
         address = place if place == "auto" else f"ray://{Address.parse(place, _CLIENT_PORT)}"
         try:
@@ -49,39 +61,54 @@ class RayPool(Pool):
         self._shortfall, self._execute = ray.remote(shortfall), ray.remote(_execute)
 
     def run(self, tasks: Sequence[Task]) -> list[Result]:
-        try:
-            return self._run(tasks)
-        except (ray.exceptions.RayError, ConnectionError) as error:
-            raise RunError(f"Ray could not run a task: {error}") from None
+        unfinished, results = dict(enumerate(tasks)), dict[int, Result]()
+        running: _Running = {}
+        with _explaining():
+            stored = {key: ray.put(data) for key, data in dict(t.payload for t in tasks).items()}
+            while unfinished:
+                if finished := self._next_result(unfinished, running, stored):
+                    index, results[index] = finished
+                    del unfinished[index]
+        return [results[index] for index in range(len(tasks))]
+
+    def stream(self, next_task: Callable[[], Task]) -> Stream:
+        unfinished, indices = dict[int, Task](), itertools.count()
+        running: _Running = {}
+        with _explaining():
+            while True:
+                while len(unfinished) < max(1, sum(self._cpus[node] for node in self._admitted)):
+                    unfinished[next(indices)] = next_task()
+                if finished := self._next_result(unfinished, running, {}):
+                    yield unfinished.pop(finished[0]), finished[1]
 
     def close(self) -> None:
         if self._owns_session:
             ray.shutdown()
 
-    def _run(self, tasks: Sequence[Task]) -> list[Result]:
-        stored = {key: ray.put(data) for key, data in dict(t.payload for t in tasks).items()}
-        results: dict[int, Result] = {}
-        running: dict[Any, tuple[int, set[str]]] = {}  # Each one's index, and its choice of nodes.
-        while len(results) < len(tasks):
-            self._survey()
-            self._keep_waiting(bool(self._admitted))
-            # Ray would hold for ever a task whose nodes have all gone.
-            for reference in [r for r, (_, nodes) in running.items() if not nodes & self._admitted]:
-                ray.cancel(reference)
-                del running[reference]
-            if not self._admitted:
-                time.sleep(POLL_SECONDS)
-                continue
-            placed = {*results, *(index for index, _ in running.values())}
-            for index, task in enumerate(tasks):
-                if index not in placed:
-                    running[self._submit(task, stored[task.payload.key])] = index, {*self._admitted}
-            ready, _ = ray.wait([*running], num_returns=len(running), timeout=POLL_SECONDS)
-            for reference in ready:
-                index, _ = running.pop(reference)
-                with suppress(ray.exceptions.TaskUnschedulableError):  # Its node has just gone.
-                    results[index] = checked(ray.get(reference))
-        return [results[index] for index in range(len(tasks))]
+    def _next_result(
+        self, tasks: Mapping[int, Task], running: _Running, stored: Mapping[str, Any]
+    ) -> tuple[int, Result] | None:
+        """Start the tasks that are not running, and wait briefly for one to end.
+
+        `stored` has any payloads that are in Ray's store already, by key.
+        """
+        self._survey()
+        self._keep_waiting(bool(self._admitted))
+        # Ray would hold for ever a task whose nodes have all gone.
+        for reference in [r for r, (_, nodes) in running.items() if not nodes & self._admitted]:
+            ray.cancel(reference)
+            del running[reference]
+        if not self._admitted:
+            time.sleep(POLL_SECONDS)
+            return None
+        for index in sorted(tasks.keys() - {index for index, _ in running.values()}):
+            data = stored.get(*tasks[index].payload)
+            running[self._submit(tasks[index], data)] = index, {*self._admitted}
+        for reference in ray.wait([*running], timeout=POLL_SECONDS)[0]:
+            index, _ = running.pop(reference)
+            with suppress(ray.exceptions.TaskUnschedulableError):  # Its node has just gone.
+                return index, checked(ray.get(reference))
+        return None
 
     def _submit(self, task: Task, data: Any) -> Any:
         nodes = {_NODE_LABEL: f"in({','.join(sorted(self._admitted))})"}
@@ -96,6 +123,7 @@ class RayPool(Pool):
             return
         first, self._surveyed = not self._checks, time.monotonic()
         nodes = {n["NodeID"]: n for n in ray.nodes() if n["Alive"] and n["Resources"].get("CPU")}
+        self._cpus = {node: int(found["Resources"]["CPU"]) for node, found in nodes.items()}
         for node in nodes.keys() - self._checks.keys():
             remote = self._shortfall.options(num_cpus=0, label_selector={_NODE_LABEL: node})
             self._checks[node] = remote.remote(self._needs)

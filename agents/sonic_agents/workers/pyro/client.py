@@ -2,14 +2,14 @@
 
 import logging
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from sonic_agents.config.workers import Address, PoolParams
 from sonic_agents.errors import UserError
 from sonic_agents.workers.dispatch import DispatchPool, TaskCrashed
 from sonic_agents.workers.needs import Needs
-from sonic_agents.workers.pool import POLL_SECONDS
+from sonic_agents.workers.pool import POLL_SECONDS, Stream
 from sonic_agents.workers.pyro import names, wire, worker
 from sonic_agents.workers.pyro.credentials import Credentials, Refused
 from sonic_agents.workers.tasks import Result, Task
@@ -57,7 +57,15 @@ class PyroPool(DispatchPool):
         self._spawn(self._keep_searching)
 
     def run(self, tasks: Sequence[Task]) -> list[Result]:
-        # Each worker that was there at the start is admitted or turned away before the first task.
+        self._await_first_workers()
+        return super().run(tasks)
+
+    def stream(self, next_task: Callable[[], Task]) -> Stream:
+        self._await_first_workers()
+        yield from super().stream(next_task)
+
+    def _await_first_workers(self) -> None:
+        """Each that was there at the start is admitted or turned away before the first task."""
         first = set() if self._has_started else set(self._lines)
         while first - self._answered:
             self.while_waiting()
@@ -65,7 +73,6 @@ class PyroPool(DispatchPool):
         if not self._has_started and not self._workers:
             logger.info("Waiting up to %g s for a worker.", self.params.worker_wait)
         self._has_started = True
-        return super().run(tasks)
 
     def _keep_searching(self) -> None:
         while not self._closed.wait(_SEARCH_SECONDS):
