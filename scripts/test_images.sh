@@ -54,9 +54,10 @@ build_and_play ppo "${ppo[@]}"
 for image in test-ppo test-ppo-default; do
   run $image test -s weights/1.safetensors || fail "the checkpoint is not in $image"
 done
-for name in ${LEARNERS:-rainbow actor-critic maml reptile es ars ga random-search ns-es nsr-es cerl reward-evolution}; do
+for name in ${LEARNERS:-rainbow actor-critic maml reptile es ars ga random-search ns-es nsr-es cerl reward-evolution a3c diayn dads dreamer mb-mpo}; do
   file=docker/$name.Dockerfile
   [ -f "$file" ] || file=docker/evolution.Dockerfile
+  [[ $name != @(a3c|diayn|dads|dreamer|mb-mpo) ]] || file=docker/agent.Dockerfile
   build_and_play "$name" -f "$file" "${torch[@]}" --build-arg "AGENT=$name"
   tidy "test-$name"
 done

@@ -99,10 +99,18 @@ class AgentSpec:
     """What workers can run for it, by name: functions, or their `module:name`."""
     family: str | None = None
     """Agents of one family read each other's checkpoints, and share the preset of that name."""
-    prior: str | None = None
-    """For an agent that does not train: the family whose checkpoints it can consult."""
+    prior: str | tuple[str, ...] | None = None
+    """For an agent that does not train: the agents whose families' checkpoints it can consult."""
     episodes_to_show: int = 1
     """`record` keeps the best of so many episodes. With more than one, the agent learns in them."""
+    variants: Callable[[Any], Mapping[str, Config]] = lambda config: {}
+    """`variants(config)` gives ways to play, by title, which `record` shows side by side."""
+    imagine: Callable[[Any, np.ndarray, Sequence[int]], np.ndarray] | None = None
+    """`imagine(agent, observations, actions)` predicts what follows, and `report` shows it.
+
+    The first actions lie between the observations. It returns a picture for each later action, as
+    bytes with an observation's channels, at any size.
+    """
 
     @property
     def trains(self) -> bool:

@@ -22,11 +22,16 @@ SPECS: dict[str, str | AgentSpec] = {
     "nsr-es": "sonic_agents.evolution.agent:NSR_ES",
     "cerl": "sonic_agents.evolution.cerl.agent:SPEC",
     "reward-evolution": "sonic_agents.evolution.rewards.agent:SPEC",
+    "a3c": "sonic_agents.a3c.agent:SPEC",
+    "diayn": "sonic_agents.skills.agent:DIAYN",
+    "dads": "sonic_agents.skills.agent:DADS",
+    "dreamer": "sonic_agents.dreamer.agent:SPEC",
+    "mb-mpo": "sonic_agents.mb_mpo.agent:SPEC",
     "jerk": "sonic_agents.scripted.jerk:SPEC",
     "simple": "sonic_agents.scripted.buttons:SIMPLE",
     "random": "sonic_agents.scripted.buttons:RANDOM",
 }
-_TITLES = {"alphazero": "AlphaZero"}  # Where `title_of` would spell a name wrongly.
+_TITLES = {"alphazero": "AlphaZero", "diayn": "DIAYN"}  # Where `title_of` would spell it wrongly.
 
 
 def title_of(name: str) -> str:

@@ -22,11 +22,16 @@ SHORT = [
 BONUS = settings("env_params", exp_type="[x]", exp_const="[0.01]")
 Q_LEARNING = settings(learning_starts=10, steps_per_update=4, batch_size=4, buffer_size=200)
 PPO = settings(n_steps=8, batch_size=8)
-# Settings for training and playing, for training alone, and the learning rate's key.
+MODEL = settings(learning_starts=10, decisions_per_update=12, batch_size=5, sequence_length=3)
+# Settings for training and playing, for training alone, and the keys of the learning rates.
 CASES = {
     "rainbow": (Q_LEARNING, [*BONUS, *settings(n_envs=2, round_steps=16)], "lr"),
     "actor-critic": ([], BONUS, "lr"),
     "maml": (PPO, [*BONUS, *settings(n_tasks=1, n_traj1=1, n_traj2=1)], "lr_meta"),
+    "a3c": (settings(n_steps=4), [*BONUS, *settings(round_gradients=2)], "lr"),
+    "dads": (settings(turn_decisions=2, skills=2), [*PPO, *settings(n_envs=2)], "lr model_lr"),
+    "dreamer": ([*MODEL, *settings(recurrent_size=16)], BONUS, "lr actor_lr"),
+    "mb-mpo": (MODEL, BONUS, "lr lr_meta"),
 }
 
 
@@ -63,9 +68,10 @@ def test_train_resume_evaluate_and_record(cli, agent):
     assert not same(first.group("weights"), last("c").group("weights"))
     assert len(rows(Path("b/eval.csv"))) == 1 and Path("b/checkpoints/best.safetensors").exists()
 
-    still = settings(**{CASES[agent][2]: 0})
+    still = settings(**dict.fromkeys(CASES[agent][2].split(), 0))
     assert cli("train", agent, "--resume", "--run-dir", "b", "--steps", 49, *still)[0] == 0
-    assert same(first.group("weights"), last("b").group("weights"))
+    kept = last("b").group("weights")  # A skill's heading is a running mean of what it does.
+    assert all((kept[k] == v).all() for k, v in first.group("weights").items() if k != "headings")
     assert cli("train", agent, "--resume", "--run-dir", "a", "--steps", 96)[0] == 0
     assert not same(first.group("weights"), last("a").group("weights"))
     if agent in ("rainbow", "actor-critic"):  # A task's counts end with it.

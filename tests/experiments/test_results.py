@@ -13,7 +13,12 @@ from support.runs import rows
 ROOT = Path(__file__).parents[2]
 SHORT = "--set env_params.max_episode_steps=10"
 ROWS = {
-    "ppo": {"agent": "ppo", "steps": 32, "train": "--set train_params.n_envs=1", "test": SHORT},
+    "ppo": {
+        "agent": "ppo",
+        "steps": 32,
+        "train": f"--set train_params.n_envs=1 {SHORT}",
+        "test": SHORT,
+    },
     "simple": {"agent": "simple", "seeds": 2, "test": SHORT},
     "broken": {"agent": "simple", "test": "--set train_params.nothing=1"},
 }
@@ -23,7 +28,7 @@ ROWS = {
 def make(capsys):
     def run(planned, *arguments, budgets=(33,), games="practice_easy"):
         lists = {"train_games": "practice_small", "test_games": games}
-        table = {**lists, "budgets": list(budgets), "rows": planned}
+        table = {**lists, "budgets": list(budgets), "rows": planned, "curves": True}
         Path("plan.yaml").write_text(yaml.safe_dump({"t": table}, sort_keys=False))
         code = results.main(["--plan", "plan.yaml", "--page", "page.md", "--jobs", "1", *arguments])
         return code, capsys.readouterr().err
@@ -41,10 +46,18 @@ def test_it_fills_the_table_goes_on_and_refuses_a_changed_config(make):
     assert f"| `ppo` | 32 | 1 | {score:,.0f} (" in page
     assert page.startswith("before\n") and page.endswith("after\n") and "old" not in page
 
+    curve = pd.read_csv("page/t_training.csv")
+    last = rows(Path("runs/results/t/ppo/seed-0/train/episodes.csv"))[-1]
+    assert curve.iloc[-1].tolist() == ["ppo", 0, int(last["steps"]), round(float(last["score"]), 1)]
+    assert {path.name for path in Path("page").glob("*.png")} == {"t_training.png", "t_test.png"}
+
     shutil.rmtree("runs/results/t/simple/seed-1")
+    Path("runs/results/t/ppo").rename("elsewhere")
     code, err = make(ROWS, "--only", "t/simple")
     assert (code, Path("page.md").read_text()) == (0, page)
     assert pd.read_csv("page/t.csv").equals(episodes)
+    assert pd.read_csv("page/t_training.csv").equals(curve)
+    Path("elsewhere").rename("runs/results/t/ppo")
 
     code, err = make({"ppo": {**ROWS["ppo"], "train": "--set train_params.n_envs=2"}})
     assert (code, "begun with another config" in err) == (2, True)
@@ -59,7 +72,8 @@ def test_the_plan_has_every_agent_and_trains_on_no_level_that_it_scores():
     from sonic_agents.registry import SPECS
 
     plan = read_plan(ROOT / "experiments/plan.yaml", Path())
-    assert {cell.row.agent for cell in plan["validation"] + plan.pop("one_level")} == set(SPECS)
+    on_one_level = plan.pop("one_level") + plan.pop("reference")
+    assert {cell.row.agent for cell in plan["validation"] + on_one_level} == set(SPECS)
     validation = set(read_levels("practice_validation.csv"))
     for name, (cell, *_) in plan.items():
         trained, scored = set(read_levels(cell.table.train_games)), cell.table.test_games

@@ -91,3 +91,9 @@ EVOLVE = {
     ],
     "reward-evolution": [*_SHORT, *settings(rollouts=1, n_steps=16, batch_size=16)],
 }
+A3C = [
+    *("train", "a3c", "--device", "cpu", "--set", "log.video=false"),
+    *settings("env_params", max_episode_steps=12, actions="[LEFT,RIGHT,DOWN]", action_repeat=1),
+    *settings("env_params", frame_size="[36,36]", color="false", stack=1, reward_scale=0.1),
+    *settings(cnn="tiny", n_steps=4, round_gradients=4, lr=0.003),
+]

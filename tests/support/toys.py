@@ -86,3 +86,47 @@ class Signs(gym.Env):
         self.n += 1
         reward = 100.0 * action[6 + self.side]
         return self.show(), reward, self.n == 6, False, {}
+
+
+class Dial(gym.Env):
+    """A bar in one of four places, which LEFT and RIGHT move round. Reaching the first pays 100.
+
+    Eight steps from a random place pay 200 on average to any blind agent, and 400 at best.
+    """
+
+    action_space = gym.spaces.MultiBinary(12)
+    observation_space = gym.spaces.Box(0, 255, (16, 16, 3), np.uint8)
+
+    def show(self):
+        frame = np.zeros((16, 16, 3), np.uint8)
+        frame[:, 4 * self.place : 4 * self.place + 4] = 255
+        return frame
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.n, self.place = 0, int(self.np_random.integers(4))
+        return self.show(), {}
+
+    def step(self, action):
+        self.n, self.place = self.n + 1, (self.place + int(action[7]) - int(action[6])) % 4
+        return self.show(), 100.0 * (self.place == 0), self.n == 8, False, {}
+
+
+class Plane(gym.Env):
+    """A point that the four arrows move, for 16 steps. Going right pays `pay` a step."""
+
+    action_space = gym.spaces.MultiBinary(12)
+    observation_space = gym.spaces.Box(0, 255, (16, 16, 3), np.uint8)
+
+    def __init__(self, pay=0.0):
+        self.pay = pay
+
+    def reset(self, *, seed=None, options=None):
+        self.n = self.x = self.y = 0
+        return np.full((16, 16, 3), 99, np.uint8), {}
+
+    def step(self, action):
+        up, down, left, right = map(int, action[4:8])
+        self.n, self.x, self.y = self.n + 1, self.x + right - left, self.y + down - up
+        frame, place = np.full((16, 16, 3), 99, np.uint8), {"x": self.x, "y": self.y}
+        return frame, self.pay * (right - left), False, self.n == 16, place

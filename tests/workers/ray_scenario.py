@@ -14,6 +14,7 @@ from ray.cluster_utils import Cluster
 from sonic_agents.cli.main import main
 from sonic_agents.errors import RunError
 from support.fleet import echoes, numbers, pool_of
+from support.runs import A3C, rows
 
 GAME = "SonicTheHedgehog-Genesis"
 SMALL = {"object_store_memory": 80 << 20}
@@ -23,6 +24,8 @@ os.environ["RAY_ADDRESS"] = cluster.address
 try:
     nodes = [cluster.add_node(num_cpus=1, **SMALL) for _ in range(2)]
     assert main([*sys.argv[1:], "--workers", "ray://127.0.0.1:10001"]) == 0
+    assert main([*A3C, "--steps", "240", "--workers", "ray://auto", "--run-dir", "a3c"]) == 0
+    assert max(float(row["max_staleness"]) for row in rows(Path("a3c/progress.csv"))) >= 1
 
     store, os.environ["SONIC_AGENTS_ROMS"] = (
         os.environ["SONIC_AGENTS_ROMS"],
@@ -35,6 +38,19 @@ try:
         assert len(pool._admitted) == 2 and ray.is_initialized()
         threading.Timer(0.7, cluster.remove_node, [nodes[0]]).start()
         assert numbers(pool.run(echoes(3, 2))) == [0, 1, 2]
+
+        nodes.append(cluster.add_node(num_cpus=1, **SMALL))
+        arrived = []
+        stream = pool.stream(iter(echoes(999, 0.5)).__next__)
+        while len(pool._admitted) < 2:
+            arrived.append(next(stream)[1])
+        arrived.append(next(stream)[1])  # The new node now has a task too.
+        cluster.remove_node(nodes[2])
+        while not {*range(len(arrived))} <= {*numbers(arrived)} or len(pool._admitted) > 1:
+            arrived.append(next(stream)[1])
+        assert sorted(numbers(arrived)) == [*range(len(arrived))]  # None is lost or repeated.
+        stream.close()
+
         cluster.remove_node(nodes[1])
         with pytest.raises(RunError, match=f"(?s)no worker.*cannot play {GAME}"):
             pool.run(echoes(1))

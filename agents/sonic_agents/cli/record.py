@@ -1,17 +1,23 @@
 import argparse
 import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from sonic_agents import registry
 from sonic_agents.cli import options, showing
+from sonic_agents.config.sections import Config
 from sonic_agents.errors import UserError
+from sonic_agents.games.catalog import Level
 from sonic_agents.games.importing import require_roms
 from sonic_agents.games.movies import read_bk2
 from sonic_agents.games.origins import warn_of_changes
-from sonic_agents.games.rules import FRAMES_PER_SECOND
+from sonic_agents.games.rules import FRAMES_PER_SECOND, FRAMES_PER_STEP
 from sonic_agents.reports.filming import check_output, film, write_movie
+from sonic_agents.reports.side_by_side import write_side_by_side
 
 EXAMPLE = "sonic-agents record --checkpoint practice --state DuneZone.Act2 --out dune.mp4"
+
+_VARIANT_SECONDS = 20  # One that stands still would otherwise go on for five minutes.
 
 
 def _individual(text: str) -> tuple[int, int]:
@@ -34,7 +40,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="keep the best of N (default: 1, and 60 for pathfinder)",
     )
     options.add_allow(parser, "--individual")
-    add("--seconds", type=options.count, metavar="S", help="keep only the first S seconds")
+    add(
+        "--seconds",
+        type=options.count,
+        metavar="S",
+        help=f"keep only the first S seconds (default: all, and {_VARIANT_SECONDS} side by side)",
+    )
 
 
 def run(args: argparse.Namespace) -> None:
@@ -61,8 +72,13 @@ def run(args: argparse.Namespace) -> None:
         movie = read_bk2(args.replay.expanduser())
     else:
         player = showing.choose_agent(args)
-        episodes = args.episodes or registry.find_agent(player[0]).episodes_to_show
-        movie = film(*player, showing.choose_level(args, player), episodes)
+        spec, level = registry.find_agent(player[0]), showing.choose_level(args, player)
+        episodes, variants = args.episodes or spec.episodes_to_show, spec.variants(player[1])
+        if videos := [path for path in paths if variants and path.suffix.lower() != ".bk2"]:
+            _record_variants(args, player[0], variants, level, episodes, videos)
+            if not (paths := [path for path in paths if path not in videos]):
+                return
+        movie = film(*player, level, episodes)
     if args.replay or args.individual:
         warn_of_changes(require_roms([movie.level.game])[0])
     if args.seconds:
@@ -71,3 +87,24 @@ def run(args: argparse.Namespace) -> None:
         score = write_movie(movie, path, args.scale, args.overlay)
         what = movie.level.game if args.replay else movie.level
         print(f"{path}: {what}, {len(movie.pads) / FRAMES_PER_SECOND:.1f} s, score {score:,.1f}")
+
+
+def _record_variants(
+    args: argparse.Namespace,
+    agent: str,
+    variants: Mapping[str, Config],
+    level: Level,
+    episodes: int,
+    paths: Sequence[Path],
+) -> None:
+    most, movies = (args.seconds or _VARIANT_SECONDS) * FRAMES_PER_SECOND // FRAMES_PER_STEP, {}
+    for title, config in variants.items():
+        steps = min(most, config.env_params.max_episode_steps)
+        short = config.changed("env_params", max_episode_steps=steps)
+        movies[title] = film(agent, short, level, episodes)
+    seconds = max(len(movie.pads) for movie in movies.values()) / FRAMES_PER_SECOND
+    for path in paths:
+        scores = write_side_by_side(movies, path, args.scale, args.overlay)
+        print(f"{path}: {level}, {seconds:.1f} s, {len(movies)} side by side")
+    for title, score in scores.items():
+        print(f"  {title}: score {score:,.1f}")

@@ -4,7 +4,7 @@ import shutil
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
@@ -32,7 +32,7 @@ class Movie(NamedTuple):
     pads: Sequence[int]
     state: bytes | None = None
 
-    def frames(self) -> Iterator[tuple[np.ndarray, float]]:
+    def frames(self) -> Generator[tuple[np.ndarray, float], None, None]:
         """Each picture with the score so far, which stands still once the episode has ended."""
         with closing(self._start()) as emulator:
             score, ended = 0.0, False

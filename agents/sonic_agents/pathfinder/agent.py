@@ -16,6 +16,7 @@ from sonic_agents.pathfinder.planner import Planner
 
 if TYPE_CHECKING:
     from sonic_agents.pathfinder.prior import Prior
+    from sonic_agents.pathfinder.skill_moves import Skills
 
 _STALLED_STEPS = 20  # With no new ground. It then plans again,
 _MOVES_PER_PLAN, _PLAN_PIXELS = 20, 600  # after every so many moves, for this far to each side.
@@ -26,12 +27,16 @@ _LONG_STALL = 100  # Steps. An end after so long with no new ground may be the g
 
 class Pathfinder:
     def __init__(
-        self, env: gym.Env, params: PathfinderParams, prior: "Prior | None" = None
+        self,
+        env: gym.Env,
+        params: PathfinderParams,
+        prior: "Prior | None" = None,
+        skills: "Skills | None" = None,
     ) -> None:
-        self._params, self._prior = params, prior
+        self._params, self._prior, self._skills = params, prior, skills
         self._rng = np.random.default_rng([params.seed, 2])
-        self._moves = make_moves(params, env, prior is not None)
-        frames_kept = prior.frames_needed if prior else 1
+        self._moves = make_moves(params, env, prior is not None, skills.order if skills else ())
+        frames_kept = policy.frames_needed if (policy := prior or skills) else 1
         self._player = Player(env, params, frames_kept)
         self._dying_steps = _LONGEST_DYING
         self._still_before_deaths: deque[int] = deque(maxlen=100)
@@ -118,8 +123,12 @@ class Pathfinder:
         player, results = self._player, state.results.get(move)
         start, x = player.steps, player.place.x
         waited = player.wait_for(self._moves[move].moment)
-        if self._prior and self._moves[move].is_priors:
-            player.follow(partial(self._prior.choose, rng=self._rng), self._prior.action_repeat)
+        if self._skills and (skill := self._moves[move].skill) is not None:
+            choose = partial(self._skills.choose, rng=self._rng, skill=skill)
+            player.follow(choose, self._skills.action_repeat, self._params.skill_steps)
+        elif self._prior and not self._moves[move].pads:
+            choose = partial(self._prior.choose, rng=self._rng)
+            player.follow(choose, self._prior.action_repeat, self._params.prior_steps)
         else:
             player.play(self._moves[move], results.fewest_steps if results else 0)
         end = player.place._replace(x=player.senses.odometer.x) if player.is_over else player.place

@@ -1,10 +1,12 @@
 """Pathfinder's config. configs/pathfinder.yaml has the values."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field, field_validator
 
+from sonic_agents.config.env import EnvParams
 from sonic_agents.config.sections import Config, TrainParams
 from sonic_agents.config.values import (
     Count,
@@ -17,8 +19,14 @@ from sonic_agents.config.values import (
 )
 from sonic_agents.errors import suggestion
 from sonic_agents.games.rules import ANY_CONSOLES_BUTTONS, BUTTONS, MAX_EPISODE_STEPS
+from sonic_agents.runs.checkpoints import read_description
 
 MAX_MOVE_STEPS = 200
+SKILL_AGENTS = ("diayn", "dads")
+
+
+def has_skills(checkpoint: Path) -> bool:
+    return read_description(checkpoint).agent in SKILL_AGENTS
 
 
 def read_pads(text: str) -> list[tuple[str, ...]]:
@@ -97,8 +105,14 @@ class PathfinderParams(TrainParams):
     hero is on the ground. 0 leaves that move out."""
     prior_reluctance: Annotated[float, Field(allow_inf_nan=False)] = 0.0
     """That move's reluctance. Below 0, it is tried before any other."""
+    skill_steps: Annotated[Count, Field(le=MAX_MOVE_STEPS)] = 8
+    """With a checkpoint of `diayn` or `dads`, its skills take the place of `moves`. Each plays for
+    so many steps, and then until the hero is on the ground."""
+    skill_reluctance: NonNegative = 60.0
+    """The skill that goes farthest to the right has no reluctance, and each of the others has so
+    much more than the one before it."""
     cnn: Reference | None = None
-    """The prior's encoder as `module:Class`, if it is your own."""
+    """The checkpoint's encoder as `module:Class`, if it is your own."""
     height: bool
     """`false` ignores the pictures, so the map is flat."""
     planning: bool
@@ -116,6 +130,8 @@ class PathfinderConfig(Config):
 
     @property
     def actions(self) -> Sequence[Sequence[str]]:
+        for path in filter(has_skills, self.train_params.checkpoints):
+            return EnvParams.model_validate(read_description(path).settings["env_params"]).actions
         return [
             names for move in self.train_params.moves.values() for names in read_pads(move.pads)
         ]

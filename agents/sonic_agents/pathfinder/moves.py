@@ -23,16 +23,18 @@ class Move(NamedTuple):
     jumps: bool
     reluctance: float
     moment: int | None = None  # It first waits for this step of the timing cycle.
-
-    @property
-    def is_priors(self) -> bool:
-        return not self.pads
+    skill: int | None = None  # A move with no pads is this skill, or else the prior's own play.
 
 
-def make_moves(params: PathfinderParams, env: gym.Env, has_prior: bool = False) -> list[Move]:
-    """The config's moves, then any of the prior's, and then the timed ones."""
-    moves = []
-    for move in params.moves.values():
+def make_moves(
+    params: PathfinderParams, env: gym.Env, has_prior: bool = False, skills: Sequence[int] = ()
+) -> list[Move]:
+    """The skills or else the config's moves, then any of the prior's, and then the timed ones."""
+    moves = [
+        Move([], [], False, rank * params.skill_reluctance, skill=skill)
+        for rank, skill in enumerate(skills)
+    ]
+    for move in () if skills else params.moves.values():
         buttons = read_pads(move.pads)
         pads = [pad_of(env, *names) for names in buttons]
         moves.append(Move(pads, buttons, move.jumps, move.reluctance))
@@ -102,9 +104,14 @@ class Player:
                 if lands and self.place.fall < -_RISING:
                     next_look = min(max(next_look, number + 2), length)
 
-    def follow(self, choose: Callable[[Sequence[np.ndarray]], Sequence[str]], repeat: int) -> None:
-        """The prior's move. `choose` maps the latest pictures to buttons for `repeat` steps."""
-        due = self.steps + self._params.prior_steps
+    def follow(
+        self, choose: Callable[[Sequence[np.ndarray]], Sequence[str]], repeat: int, steps: int
+    ) -> None:
+        """A policy plays for `steps`, and then until the hero is on the ground.
+
+        `choose` maps the latest pictures to the buttons for `repeat` steps.
+        """
+        due = self.steps + steps
         while not self.is_over and self.steps < due + self._params.longest_jump:
             self._held = tuple(choose(self.frames))
             for _ in range(repeat):

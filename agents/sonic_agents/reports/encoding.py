@@ -72,5 +72,5 @@ def _write_track(sounds: Iterator[np.ndarray], track: IO[bytes]) -> list[str]:
         lengths.append(len(samples))
     track.flush()
     # No console runs at exactly 60 frames a second. This rate keeps the sound with the pictures.
-    rate = round(FRAMES_PER_SECOND * np.mean(lengths))
+    rate = round(FRAMES_PER_SECOND * np.mean(lengths or [0]))
     return [*f"-f s16le -ac 2 -ar {rate} -i".split(), f"file:{track.name}"] if rate else []

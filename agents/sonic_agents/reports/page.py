@@ -8,7 +8,7 @@ import matplotlib
 
 from sonic_agents.files import write_whole
 from sonic_agents.registry import title_of
-from sonic_agents.reports import videos
+from sonic_agents.reports import imagination, videos
 from sonic_agents.reports.document import Document
 from sonic_agents.reports.folders import read_groups
 from sonic_agents.reports.inspector import inspect
@@ -59,6 +59,9 @@ def write_report(
             sections.add_training(
                 rows, lambda row: videos.last_checkpoint(row.labelled_group, video_count, allowed)
             )
+            for row in rows:
+                if forecasts := imagination.forecast_run(row.labelled_group, allowed):
+                    sections.add_forecasts(row, forecasts)
     sections.add_folders()
     inspected = [
         {"name": row.label, **data} for row in runs if (data := inspect(row.group.folders[0]))

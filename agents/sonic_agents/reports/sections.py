@@ -7,7 +7,7 @@ import pandas as pd
 from sonic_agents.games.catalog import Level
 from sonic_agents.games.rules import MAX_EPISODE_STEPS
 from sonic_agents.games.seed_ranges import count_levels
-from sonic_agents.reports import comparison, levels, maps
+from sonic_agents.reports import comparison, imagination, levels, maps
 from sonic_agents.reports.document import Document, Line
 from sonic_agents.reports.folders import training_episodes
 from sonic_agents.reports.ranking import add_rankings
@@ -74,6 +74,26 @@ class Sections:
         tables = {row.label: last_part(row.episodes) for row in rows}
         rows = self._add_scores("training_", rows, tables)
         page.videos([clip for row in rows for clip in film(row)])
+
+    def add_forecasts(self, row: Row, forecasts: imagination.Forecasts) -> None:
+        page, errors = self._page, forecasts.errors()
+        page.heading(f"What it imagines: {row.label}")
+        page.text(
+            f"The last checkpoint played new episodes on {forecasts.level.state}.",
+            f"For each of {len(forecasts.happened)} stretches of them, its model saw",
+            f"{imagination.SEEN} observations. It then imagined the next {imagination.AHEAD} from",
+            "the actions alone.",
+        )
+        page.plot("imagined", imagination.plot_pictures(forecasts), "Imagined and real pictures")
+        overall = errors.pow(2).mean().pow(0.5)
+        means = ", ".join(f"{error:.1f} for “{name}”" for name, error in overall.items())
+        page.text(
+            f"Over all those decisions, the root mean square error of a pixel is {means}.",
+            "“Nothing changes” repeats the last picture seen. The mean picture of these episodes",
+            "shows how far a blur alone can beat that.",
+        )
+        figure = imagination.plot_errors(errors, row.colour)
+        page.plot("imagined_errors", figure, "The error by decisions ahead", errors.reset_index())
 
     def add_folders(self) -> None:
         self._page.heading("What each row is", 2)

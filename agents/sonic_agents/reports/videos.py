@@ -9,6 +9,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from sonic_agents.config.layers import Source
+from sonic_agents.config.sections import Config
 from sonic_agents.contest.scores import BEST_MOVIE, ScoreFolder
 from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import Level
@@ -62,6 +63,13 @@ def best_levels(folder: RunFolder, count: int) -> list[Level]:
     return levels[:count]
 
 
+def last_config(folder: RunFolder, allowed: Sequence[str] = ()) -> Config:
+    """For playing a run's last checkpoint. Code of the user's must be `allowed`."""
+    weights = {"train_params": {"weights_path": [str(folder.last)], "device": "cpu"}}
+    sources = [read_trusted(folder, allowed), Source("report", weights)]
+    return resolve(folder.read_provenance()["agent"], sources)
+
+
 def last_checkpoint(group: Group, count: int, allowed: Sequence[str] = ()) -> list[Video]:
     """One episode of the first run's last checkpoint on each of its `count` best levels.
 
@@ -69,10 +77,9 @@ def last_checkpoint(group: Group, count: int, allowed: Sequence[str] = ()) -> li
     """
     folder, videos = RunFolder(group.folders[0]), []
     agent, filmed = folder.read_provenance()["agent"], folder.path / "video.mp4"
-    weights = {"train_params": {"weights_path": [str(folder.last)], "device": "cpu"}}
     try:
         for level in best_levels(folder, count):
-            config = resolve(agent, [read_trusted(folder, allowed), Source("report", weights)])
+            config = last_config(folder, allowed)
             caption = f"{group.name}: {level.state}, played by the last checkpoint"
             videos.append(Video(caption, _encode(film(agent, config, level))))
     except UserError as error:

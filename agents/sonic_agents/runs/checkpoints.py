@@ -112,8 +112,8 @@ def weights_only(checkpoint: Checkpoint) -> Checkpoint:
     return Checkpoint(description, {"weights": weights, "reward": checkpoint.group("reward")})
 
 
-def read_description(path: Path, agent: str | None = None) -> Description:
-    """Read the metadata alone. Anything but a checkpoint of `agent`'s family is refused."""
+def read_description(path: Path, agent: str | tuple[str, ...] | None = None) -> Description:
+    """Read the metadata alone. Given agents, it refuses a checkpoint of any other family."""
     path = bundled.in_run_folder(path)
     if not path.is_file():
         hint = " It is a folder, but not a run's that has saved one." * path.is_dir()
@@ -133,8 +133,13 @@ def read_description(path: Path, agent: str | None = None) -> Description:
         description = Description.model_validate_json(text)
     except (ValidationError, ValueError, KeyError, TypeError):
         raise UserError(f"{path} is damaged: its metadata cannot be read.") from None
-    if agent and agent != description.agent and _family(description) != registry.family_of(agent):
-        raise UserError(f"{path} is a checkpoint of {description.agent}, not of {agent}.")
+    wanted = (agent,) if isinstance(agent, str) else agent
+    if wanted and not any(
+        name == description.agent or registry.family_of(name) == _family(description)
+        for name in wanted
+    ):
+        names = " or ".join(wanted)
+        raise UserError(f"{path} is a checkpoint of {description.agent}, not of {names}.")
     return description
 
 

@@ -1,0 +1,1 @@
+"""A3C: actor-critics on workers, whose gradients are applied as they arrive."""

@@ -1,0 +1,22 @@
+"""A3C's config."""
+
+from sonic_agents.config.network import GradientParams, NetworkConfig
+from sonic_agents.config.values import Count, NonNegative, Positive
+from sonic_agents.config.workers import PoolParams
+
+
+class A3CParams(GradientParams, PoolParams):
+    n_steps: Count
+    """The decisions in a rollout, which gives one gradient. An episode's end cuts it short."""
+    vf_coef: NonNegative
+    """The weight of the value loss."""
+    ent_coef: NonNegative
+    """The weight of the entropy bonus."""
+    max_grad_norm: Positive
+    """The gradient's largest norm."""
+    round_gradients: Count
+    """The gradients in a training iteration, which `log_interval` and `save_interval` count."""
+
+
+class A3CConfig(NetworkConfig):
+    train_params: A3CParams

@@ -1,0 +1,35 @@
+"""The skills of a `diayn` or `dads` checkpoint, which pathfinder plays as its moves."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+
+from sonic_agents.agent import Setup
+from sonic_agents.envs.spaces import spaces_of
+from sonic_agents.machine.threads import threads
+from sonic_agents.pathfinder.policy_view import PolicyView, policy_config
+from sonic_agents.runs.checkpoints import load_checkpoint
+from sonic_agents.skills.config import SkillConfig
+from sonic_agents.skills.player import SkillPlayer
+
+
+class Skills(PolicyView):
+    """`order` lists them from the one that training expects to go farthest to the right."""
+
+    def __init__(self, path: Path, env: gym.Env, cnn: str | None = None) -> None:
+        checkpoint = load_checkpoint(path)
+        config = policy_config(checkpoint.description.agent, path, cnn)
+        assert isinstance(config, SkillConfig)
+        super().__init__(env, config.env_params)
+        self._player = SkillPlayer(config, Setup(*spaces_of(config.env_params), seed=0))
+        self._player.set_state(checkpoint.groups)
+        self.order = self._player.order
+
+    def choose(
+        self, frames: Sequence[np.ndarray], rng: np.random.Generator, skill: int
+    ) -> Sequence[str]:
+        with threads(1):
+            chances = self._player.chances(self._observation(frames), skill)
+        return self._draw_buttons(chances.numpy(), rng)

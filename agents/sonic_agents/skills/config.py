@@ -1,0 +1,58 @@
+"""The config of DIAYN and DADS: PPO's for the policy, and their own."""
+
+from collections.abc import Mapping
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from sonic_agents.config.values import Count, NonNegative, Positive, Whole, as_list
+from sonic_agents.ppo.config import PPOConfig, PPOParams
+
+
+class SkillParams(PPOParams):
+    policy: Literal["cnn"]
+    nmixup: Literal[0]
+    skills: Annotated[Count, Field(ge=2, le=32)]
+    """How many skills it learns, up to 32."""
+    skill_decisions: Count
+    """In training, the decisions after which an emulator draws another skill."""
+    turn_decisions: Annotated[Count, Field(le=256)]
+    """The decisions over which a displacement is measured. At test time, a skill is chosen for so
+    many."""
+    position: Annotated[tuple[str, ...], BeforeValidator(as_list), Field(max_length=2)]
+    """The game's variables for the hero's place, across and down. Only training reads them. With
+    none, or in a game that lacks them, the picture's scroll is used."""
+    model_lr: NonNegative
+    """The learning rate of DIAYN's discriminator, or of DADS's model."""
+    place_width: Positive
+    """At test time, each stretch of so much reward has its own values for the skills."""
+    skill: Whole | None = None
+    """At test time, play only this skill, counted from 0."""
+
+    @model_validator(mode="after")
+    def _check_skill(self) -> "SkillParams":
+        if self.skill is not None and self.skill >= self.skills:
+            raise ValueError(f"skill is {self.skill}, but the skills are 0 to {self.skills - 1}")
+        return self
+
+
+class SkillConfig(PPOConfig):
+    train_params: SkillParams
+
+    model: ClassVar[Literal["discriminator", "dynamics"]]
+    reads_2018: ClassVar[str | None] = None
+    checkpoint_keys: ClassVar[Mapping[str, tuple[str, ...]]] = {
+        **PPOConfig.checkpoint_keys,
+        "train_params": ("cnn", "skills"),
+    }
+    checkpoint_defaults: ClassVar[Mapping[str, tuple[str, ...]]] = {
+        "train_params": ("turn_decisions",)
+    }
+
+
+class DiaynConfig(SkillConfig):
+    model = "discriminator"
+
+
+class DadsConfig(SkillConfig):
+    model = "dynamics"

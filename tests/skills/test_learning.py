@@ -1,0 +1,102 @@
+import itertools
+from statistics import fmean
+
+import numpy as np
+import pytest
+from stable_baselines3.common.vec_env import DummyVecEnv
+
+from sonic_agents import registry
+from sonic_agents.envs.wrappers import wrap
+from sonic_agents.loops.episode import play_episode
+from sonic_agents.loops.making import make_agent
+from sonic_agents.skills.learner import SkillLearner
+from support.configs import configured
+from support.runs import same
+from support.toys import Plane
+
+pytestmark = pytest.mark.usefixtures("one_thread")
+ENV = {"frame_size": [16, 16], "color": False, "stack": 1, "action_repeat": 1}
+ENV |= {"actions": ["LEFT", "RIGHT", "UP", "DOWN"]}
+SMALL = {"cnn": "openai1", "skills": 3, "n_envs": 8, "n_steps": 16, "batch_size": 64}
+SMALL |= {"skill_decisions": 16, "turn_decisions": 4, "gamma": 0.7, "precision": "float32"}
+
+
+def trained(name, updates, seed=0, pay=0, **params):
+    config = configured(name, ENV, **SMALL | params)
+    envs = DummyVecEnv([lambda: wrap(Plane(pay), config.env_params)] * config.train_params.n_envs)
+    learner = SkillLearner(envs, config, seed)
+    learner.ppo.reset_envs()
+    return learner, [learner.update() for _ in range(updates)]
+
+
+def player(name, learner, pay=0, **params):
+    config = configured(name, ENV, **SMALL | params)
+    agent = make_agent(registry.find_agent(name), config, seed=0)
+    agent.set_state(learner.get_state())
+    return agent, wrap(Plane(pay), config.env_params)
+
+
+def ends(name, learner):
+    """Each skill's mean last place."""
+    places = np.zeros((3, 2))
+    for skill in range(3):
+        agent, env = player(name, learner, skill=skill)
+        for _ in range(5):
+            play_episode(agent, env)
+            places[skill] += np.divide([env.unwrapped.x, env.unwrapped.y], 5)
+    return places
+
+
+def least_distance(places):
+    return min(np.linalg.norm(a - b) for a, b in itertools.combinations(places, 2))
+
+
+@pytest.mark.parametrize("name", ["diayn", "dads"])
+def test_skills_end_far_apart_and_the_reward_then_chooses_among_them(name):
+    distances, figures = [], []
+    for seed in range(3):
+        learner, history = trained(name, 25, seed)
+        places = ends(name, learner)
+        distances.append(least_distance(places))
+        figures.append(history[-1])
+        assert places[player(name, learner)[0].order[0], 0] > places[:, 0].max() - 4
+
+        # Where going left pays, it learns to leave the skill that it starts with.
+        agent, env = player(name, learner, pay=-10)
+        frozen = fmean(play_episode(agent, env).score for _ in range(3))
+        scores = [play_episode(agent, env, observe=agent.observe).score for _ in range(8)]
+        assert frozen < fmean(scores[-4:]) > -10 * places[:, 0].min() - 40
+    # A random walk ends 4 from its start, and the mean of five such ends less than 2.
+    assert fmean(distances) > 10 and least_distance(ends(name, trained(name, 0)[0])) < 4
+    if name == "diayn":
+        assert fmean(each["accuracy"] for each in figures) > 0.7  # By chance, a third.
+    else:
+        assert all(each["model_error"] < each["no_change_error"] / 2 for each in figures)
+
+
+@pytest.mark.parametrize("name", ["diayn", "dads"])
+def test_the_games_reward_changes_nothing_and_each_option_does(name):
+    def weights(**change):
+        return trained(name, 2, **{"n_envs": 2, "batch_size": 32, **change})[0].get_state()[
+            "weights"
+        ]
+
+    plain = weights()
+    assert same(plain, weights(pay=100))
+    changes = {"skill_decisions": 3, "turn_decisions": 2, "position": "x", "model_lr": 0}
+    for key, value in changes.items():
+        assert not same(plain, weights(**{key: value})), key
+
+
+def test_a_game_without_the_variables_gets_one_warning(caplog):
+    trained("diayn", 1, position=["x", "altitude"])
+    assert caplog.text.count("no variable altitude") == 1
+
+
+@pytest.mark.parametrize(("width", "places"), [(1000, 1), (1, 4)])
+def test_a_place_is_a_stretch_of_the_reward_and_a_turn_is_so_many_decisions(width, places):
+    agent, env = player("dads", trained("dads", 0)[0], pay=10, place_width=width)
+    agent.policy.action_net.bias.data[1] = 99
+    play_episode(agent, env, observe=agent.observe)
+    state = agent.get_state()["chooser"]
+    assert (len(state) - 1, state["skills"].sum(1).tolist()) == (places, [4, 160])

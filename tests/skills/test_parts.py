@@ -1,0 +1,80 @@
+import math
+
+import numpy as np
+import pytest
+import torch
+
+from sonic_agents.errors import UserError
+from sonic_agents.skills.chooser import Chooser, Turn
+from sonic_agents.skills.env import Track
+from sonic_agents.skills.models import Discriminator, Dynamics, Motions
+from support.configs import configured
+
+
+def with_constant_output(model, values):
+    model.layers[-1].weight.data.zero_()
+    model.layers[-1].bias.data = torch.tensor(values)
+    return model
+
+
+def motions(skills, displacements):
+    return Motions(torch.tensor(skills), torch.zeros(len(skills), 2), torch.tensor(displacements))
+
+
+def test_diayns_reward_and_loss_by_hand():
+    model = with_constant_output(Discriminator(4, 0), np.log([0.5, 0.25, 0.125, 0.125]).tolist())
+    moved = motions([0, 1, 2], [[0.0, 0]] * 3)
+    assert model.reward(moved).tolist() == pytest.approx([math.log(2), 0, -math.log(2)], abs=1e-6)
+    assert model.loss(moved).item() == pytest.approx(2 * math.log(2))
+    assert model.figures(moved) == {"accuracy": pytest.approx(1 / 3)}
+
+
+def test_dads_reward_and_loss_by_hand():
+    model = with_constant_output(Dynamics(2, 0), [1.0, 0, -1, 0])  # One goes right, one left.
+    moved = motions([0, 1, 0], [[1.0, 0], [1, 0], [0, 2]])
+    mean = (1 + math.exp(-2)) / 2  # Of the two densities at (1, 0), over the first.
+    expected = [math.log(1 / mean), math.log(math.exp(-2) / mean), 0]
+    assert model.reward(moved).tolist() == pytest.approx(expected, abs=1e-6)
+    errors = {"model_error": (0 + 4 + 5) / 6, "no_change_error": (1 + 1 + 4) / 6}
+    assert model.figures(moved) == pytest.approx(errors)
+
+
+def test_a_track_measures_the_last_turn_by_hand():
+    track = Track(["x", "y"], decisions=2)
+    for x in (10, 11, 13, 17, 25):
+        track.add({"x": x, "y": -x}, None)
+    assert np.array(track.velocities()).tolist() == [[2, -2], [6, -6]]
+    track.begin_skill()
+    track.add({"x": 26, "y": -25}, None)
+    assert np.array(track.velocities()).tolist() == [[8, -8], [1, 0]]
+    track.begin_episode()
+    track.add({"x": 500, "y": 0}, None)
+    assert not np.any(track.velocities())
+
+
+def test_with_no_variables_a_track_follows_the_pictures_scroll():
+    scenery = np.random.default_rng(0).integers(256, size=(80, 120, 1), dtype=np.uint8)
+    track = Track(["x", "y"], decisions=3)
+    for n in range(4):
+        track.add({}, scenery[10 - n : 66 - n, 3 * n : 80 + 3 * n])
+    assert track.velocities()[1] == pytest.approx([3, -1], abs=0.2)
+
+
+def test_the_chooser_by_hand():
+    chooser = Chooser([1, 0])
+    assert chooser.choose(0) == 1
+    chooser.learn(Turn(place=0, skill=1, reward=10, next_place=1))  # 10 + 0.9 * 100
+    assert chooser.choose(1) == 0
+    chooser.learn(Turn(place=1, skill=0, reward=4, next_place=None))
+    assert chooser.values(0).tolist() == pytest.approx([4 + 90, 100])
+    assert chooser.values(1).tolist() == pytest.approx([4, 100])
+    chooser.learn(Turn(place=1, skill=1, reward=0, next_place=None))
+    chooser.back_up(Turn(place=0, skill=1, reward=10, next_place=1))  # Halfway to 10 + 0.9 * 4.
+    assert chooser.values(0).tolist() == pytest.approx([4 + 45, 56.8])
+    (copy := Chooser([1, 0])).set_state(chooser.get_state())
+    assert [copy.choose(place) for place in (0, 1)] == [1, 0]
+
+
+def test_a_skill_that_does_not_exist_is_refused():
+    with pytest.raises(UserError, match="the skills are 0 to 9"):
+        configured("diayn", skill=10)
