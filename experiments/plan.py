@@ -41,6 +41,7 @@ class Table(Section):
     solve: str | None = None  # The levels whose routes `solve` finds first.
     rows: dict[str, Row]
     ranked: bool = False  # Best first, where the plan's order says nothing.
+    curves: bool = False  # Also draw the scores by steps, in training and in the test.
     # If set, each agent that the plan names nowhere trains here for so long, and plays frozen.
     others_train_for: Whole = 0
 

@@ -63,6 +63,22 @@ one_level:
   rows:
     imitation: {agent: imitation, steps: 250000, train: "--movies {routes}", test: --frozen}
     alphazero: {agent: alphazero, steps: 250000, test: --frozen}
+    simple: {agent: simple}
+
+# The reference implementations, each for a time that two cores can afford. Skills are not frozen,
+# because choosing among them is all that they learn from the reward.
+reference:
+  train_games: practice_easy.csv
+  test_games: practice_easy.csv
+  budgets: [20000]
+  curves: true
+  rows:
+    a3c: {agent: a3c, steps: 250000, train: --workers 2, test: --frozen}
+    diayn: {agent: diayn, steps: 250000}
+    dads: {agent: dads, steps: 250000}
+    dreamer: {agent: dreamer, steps: 80000, test: --frozen}
+    mb-mpo: {agent: mb-mpo, steps: 120000, test: --frozen}
+    simple: {agent: simple}
 
 # On generated levels that pathfinder was not tuned on.
 pathfinder_parts:

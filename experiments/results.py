@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatch
 from pathlib import Path
 
-from experiments import tables
+from experiments import curves, tables
 from experiments.plan import Cell, read_plan
 from experiments.running import check_unchanged, run_cells
 from sonic_agents.cli.options import count
@@ -35,6 +35,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         for name, cells in plan.items():
             episodes = tables.update_episodes(args.page.with_suffix("") / f"{name}.csv", cells)
             tables.put_in_page(args.page, name, text := tables.markdown(cells[0].table, episodes))
+            if cells[0].table.curves:
+                curves.write_curves(args.page.with_suffix("") / name, cells, episodes)
             print(f"{name}\n\n{text}\n")
     except (UserError, RunError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
