@@ -2,7 +2,7 @@
 train_params:
   max_steps: 500000
   skills: 10
-  skill_decisions: 32
+  skill_decisions: 18
   turn_decisions: 6
   position: [x, y]
   model_lr: 0.003
@@ -17,14 +17,14 @@ train_params:
   clip_value: false
   gamma: 0.85
   lam: 0.8
-  n_steps: 128
+  n_steps: 64
   n_opt_epochs: 2
-  batch_size: 256
+  batch_size: 128
   max_grad_norm: 0.5
   n_envs: 8
   nmixup: 0
-  log_interval: 4
-  save_interval: 35
+  log_interval: 8
+  save_interval: 70
 
 env_params:
   game_states: practice_easy.csv

@@ -22,6 +22,7 @@ SHORT = [
 BONUS = settings("env_params", exp_type="[x]", exp_const="[0.01]")
 Q_LEARNING = settings(learning_starts=10, steps_per_update=4, batch_size=4, buffer_size=200)
 PPO = settings(n_steps=8, batch_size=8)
+MODEL_BIAS = "layers.0.bias"
 MODEL = settings(learning_starts=10, decisions_per_update=12, batch_size=5, sequence_length=3)
 # Settings for training and playing, for training alone, and the keys of the learning rates.
 CASES = {
@@ -74,6 +75,10 @@ def test_train_resume_evaluate_and_record(cli, agent):
     assert all((kept[k] == v).all() for k, v in first.group("weights").items() if k != "headings")
     assert cli("train", agent, "--resume", "--run-dir", "a", "--steps", 96)[0] == 0
     assert not same(first.group("weights"), last("a").group("weights"))
+    if agent == "dads":  # With no learning rate, its model is the one that was restored.
+        assert (
+            last("b").group("dynamics")[MODEL_BIAS] == first.group("dynamics")[MODEL_BIAS]
+        ).all()
     if agent in ("rainbow", "actor-critic"):  # A task's counts end with it.
         assert sum(table.sum() for table in last("a").group("counts").values()) == 96
     assert rows(Path("a/progress.csv"))[-1]["steps"] == "96"

@@ -7,6 +7,7 @@ import torch
 from sonic_agents.agent import Transition
 from sonic_agents.dreamer.loss import BINS
 from sonic_agents.errors import UserError
+from sonic_agents.loops.episode import play_episode
 from support.configs import configured
 from support.models import frozen_score, held_out_errors, small, trained
 from support.runs import same
@@ -48,6 +49,11 @@ def test_updates_begin_and_recur_as_configured():
     assert [n for n in range(1, 13) if agent.observe(step)] == [6, 9, 12]
 
 
+def test_a_frozen_agent_has_no_buffer_to_fit_in_memory():
+    agent, env = small("dreamer", frozen=True, buffer_size=10**12)
+    assert play_episode(agent, env).length == 8
+
+
 def test_the_state_remembers_within_an_episode_and_no_further():
     world = small("dreamer")[0].world
     actions, firsts = torch.zeros(4, 1).long(), torch.tensor([[False], [False], [True], [False]])
@@ -56,7 +62,7 @@ def test_the_state_remembers_within_an_episode_and_no_further():
         frames = torch.zeros(4, 1, 16, 16, 1, dtype=torch.uint8)
         frames[0, :, :8] = brightness
         torch.manual_seed(0)
-        found.append(world.see_all(frames, actions + (brightness > 0) * firsts.flip(0), firsts)[0])
+        found.append(world.see_all(frames, actions + (brightness > 0) * firsts, firsts)[0])
     assert [torch.allclose(*pair) for pair in zip(*found, strict=True)][1:] == [False, True, True]
 
 

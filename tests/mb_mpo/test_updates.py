@@ -8,6 +8,7 @@ from sonic_agents.dreamer.replay import Sequences
 from sonic_agents.errors import UserError
 from sonic_agents.mb_mpo.ensemble import Prediction, model_loss
 from sonic_agents.mb_mpo.inner import InModel
+from sonic_agents.meta.gradients import maml
 from sonic_agents.networks.state import get_gradient, get_weights
 from support.configs import configured
 from support.models import small, trained
@@ -54,6 +55,16 @@ def test_the_inner_step_by_hand():
     assert actor.bias.tolist() == pytest.approx([-0.025, 0.025], abs=0.001)
     assert policy.critic[-1].bias.item() == pytest.approx(0.1 * task.returns[0])
     assert task.returns[0] == pytest.approx(0.5, abs=0.03)
+
+
+def test_the_logged_returns_do_not_rise_where_no_action_matters():
+    def always_pays(features, actions):
+        return Prediction(features, torch.ones(len(actions)), torch.full(actions.shape, 99.0))
+
+    agent, _ = small("mb-mpo", lr_inner=1)
+    task = InModel(agent.policy, always_pays, torch.randn(8, 8), agent.params)
+    maml(task, 1, 1)
+    assert task.returns == [1 + 0.5 + 0.25] * 2
 
 
 def test_each_copy_adapts_to_its_own_model_and_the_policy_follows_only_their_agreement():

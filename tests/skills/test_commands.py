@@ -1,11 +1,14 @@
 """`record` and pathfinder, with skills whose buttons are known."""
 
+import os
+import signal
 from pathlib import Path
 
 import imageio_ffmpeg
 import numpy as np
 import pytest
 
+from sonic_agents.envs.pool import EnvPool
 from sonic_agents.games.movies import read_bk2
 from sonic_agents.runs.checkpoints import Checkpoint, load_checkpoint, save_checkpoint
 from support.runs import rows, settings
@@ -18,7 +21,7 @@ LEVEL = ("--games", "practice_easy")
 def skills(cli):
     """Skill 0 stands, 1 goes left, and 2 goes right."""
     code, _, err = cli(
-        *("train", "diayn", "--steps", 16, "--run-dir", "run", "--set", "log.video=false"),
+        *("train", "dads", "--steps", 16, "--run-dir", "run", "--set", "log.video=false"),
         *settings(skills=3, n_envs=1, n_steps=8, batch_size=8, cnn="tiny"),
         *settings("env_params", actions="[NOOP,LEFT,RIGHT]"),
     )
@@ -73,3 +76,33 @@ def test_no_other_family_can_be_pathfinders_checkpoint(cli):
     cli("train", "actor-critic", "--steps", 1, "--run-dir", "run", "--set", "log.video=false")
     code, _, err = cli("evaluate", "pathfinder", "--checkpoint", "run", *LEVEL)
     assert (code, "not of ppo or diayn or dads" in err) == (2, True)
+
+
+def test_the_other_method_goes_on_from_the_skills_and_outlasts_a_lost_emulator(
+    cli, skills, monkeypatch
+):
+    step, kills = EnvPool.step, [True]
+
+    def losing_one(pool, actions):
+        result = step(pool, actions)
+        if kills and kills.pop():
+            os.kill(pool.pids[0], signal.SIGKILL)
+        return result
+
+    monkeypatch.setattr(EnvPool, "step", losing_one)
+    short = settings(n_envs=2, n_steps=8, batch_size=8, lr=0)
+    code, _, err = cli(
+        "train",
+        "diayn",
+        *skills,
+        "--steps",
+        32,
+        "--run-dir",
+        "b",
+        "--set",
+        "log.video=false",
+        *short,
+    )
+    assert (code, "no variable" in err) == (0, False), err
+    weights = load_checkpoint(Path("b/checkpoints/last.safetensors")).group("weights")
+    assert weights["action_net.weight"].max() == 99

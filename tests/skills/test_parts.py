@@ -50,6 +50,8 @@ def test_a_track_measures_the_last_turn_by_hand():
     track.begin_episode()
     track.add({"x": 500, "y": 0}, None)
     assert not np.any(track.velocities())
+    track.add({}, None)  # All that a pool says when it has lost an emulator.
+    assert not np.any(track.velocities())
 
 
 def test_with_no_variables_a_track_follows_the_pictures_scroll():
@@ -75,6 +77,9 @@ def test_the_chooser_by_hand():
     assert [copy.choose(place) for place in (0, 1)] == [1, 0]
 
 
-def test_a_skill_that_does_not_exist_is_refused():
+def test_a_skill_that_does_not_exist_and_a_changed_reward_are_refused():
+    for change in ({"death_cost": 1}, {"exp_type": ["x"], "exp_const": [1]}):
+        with pytest.raises(UserError, match="Skills train with no reward"):
+            configured("dads", change)
     with pytest.raises(UserError, match="the skills are 0 to 9"):
         configured("diayn", skill=10)

@@ -17,8 +17,8 @@ class LearnerParams(TrainParams):
     rate falls to 0 by then. A run that ends so cannot be repeated exactly."""
     log_interval: Count = 10
     """The training iterations between rows of progress.csv. An iteration is a rollout and its
-    epochs for PPO, `round_steps` steps for Rainbow, a generation for evolution, and an episode for
-    the actor-critic and your own agents."""
+    epochs for PPO, DIAYN and DADS, `round_steps` steps for Rainbow, a generation for evolution, and
+    an episode for the actor-critic, Dreamer, MB-MPO and your own agents."""
     save_interval: Whole = 50
     """The iterations between checkpoints. With 0, it saves only at the end or on a stop."""
     weights_choose_eps: Count = 5

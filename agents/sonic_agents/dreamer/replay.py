@@ -22,7 +22,7 @@ class Sequences(NamedTuple):
 
 class SequenceReplay:
     def __init__(self, params: ModelParams, setup: Setup) -> None:
-        self._params, size = params, params.buffer_size
+        self._params, size = params, 0 if params.frozen else params.buffer_size
         # The system gives these memory only as they fill.
         self._columns = [np.zeros((size, *setup.observation_shape), np.uint8)] + [
             np.zeros(size, kind) for kind in (np.int64, np.float32, bool, bool)

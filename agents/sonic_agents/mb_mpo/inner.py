@@ -23,7 +23,8 @@ class InModel:
     """An `InnerLearner` for `meta.gradients`. It changes `policy`, so give it a copy.
 
     Attributes:
-        returns: the mean return of each batch of rollouts so far.
+        returns: the mean discounted reward of each batch of rollouts so far. The critic has no part
+            in it, since the inner step changes that too.
     """
 
     def __init__(
@@ -50,7 +51,7 @@ class InModel:
         self._advantages = (gains - gains.mean()) / gains.std(correction=0).clamp(min=1)
         # A step counts as much as the chance that the episode has lasted until it.
         self._weights = torch.cat([torch.ones_like(discounts[:1]), discounts[:-1]]).cumprod(0)
-        self.returns.append(self._targets[0].mean().item())
+        self.returns.append((self._weights * rewards).sum(0).mean().item())
 
     def train(self) -> None:
         self._backward()

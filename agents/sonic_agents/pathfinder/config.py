@@ -22,11 +22,11 @@ from sonic_agents.games.rules import ANY_CONSOLES_BUTTONS, BUTTONS, MAX_EPISODE_
 from sonic_agents.runs.checkpoints import read_description
 
 MAX_MOVE_STEPS = 200
-SKILL_AGENTS = ("diayn", "dads")
+SKILL_AGENTS = ("diayn", "dads")  # Either plays any checkpoint of their family.
 
 
 def has_skills(checkpoint: Path) -> bool:
-    return read_description(checkpoint).agent in SKILL_AGENTS
+    return read_description(checkpoint).family == "skills"
 
 
 def read_pads(text: str) -> list[tuple[str, ...]]:

@@ -9,6 +9,7 @@ import numpy as np
 from sonic_agents.agent import Setup
 from sonic_agents.envs.spaces import spaces_of
 from sonic_agents.machine.threads import threads
+from sonic_agents.pathfinder.config import SKILL_AGENTS
 from sonic_agents.pathfinder.policy_view import PolicyView, policy_config
 from sonic_agents.runs.checkpoints import load_checkpoint
 from sonic_agents.skills.config import SkillConfig
@@ -19,12 +20,11 @@ class Skills(PolicyView):
     """`order` lists them from the one that training expects to go farthest to the right."""
 
     def __init__(self, path: Path, env: gym.Env, cnn: str | None = None) -> None:
-        checkpoint = load_checkpoint(path)
-        config = policy_config(checkpoint.description.agent, path, cnn)
+        config = policy_config(SKILL_AGENTS[0], path, cnn)
         assert isinstance(config, SkillConfig)
         super().__init__(env, config.env_params)
         self._player = SkillPlayer(config, Setup(*spaces_of(config.env_params), seed=0))
-        self._player.set_state(checkpoint.groups)
+        self._player.set_state(load_checkpoint(path).groups)
         self.order = self._player.order
 
     def choose(

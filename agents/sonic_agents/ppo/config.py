@@ -39,7 +39,7 @@ class PPOParams(GradientParams):
     max_grad_norm: Positive
     """The gradient's largest norm."""
     n_envs: Annotated[Count, Field(le=MAX_ENVS)]
-    """Emulator processes. Only `ppo` itself uses more than one."""
+    """Emulator processes. Only `ppo`, `diayn` and `dads` use more than one."""
     nmixup: Whole
     """Adds `nmixup` times `n_steps` blended samples to a rollout. It must be 0 with `lstm`."""
     lr_schedule: Literal["constant", "linear"] = "constant"

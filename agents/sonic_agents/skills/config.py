@@ -11,7 +11,9 @@ from sonic_agents.ppo.config import PPOConfig, PPOParams
 
 class SkillParams(PPOParams):
     policy: Literal["cnn"]
+    """Only `cnn`."""
     nmixup: Literal[0]
+    """Only 0."""
     skills: Annotated[Count, Field(ge=2, le=32)]
     """How many skills it learns, up to 32."""
     skill_decisions: Count
@@ -38,6 +40,15 @@ class SkillParams(PPOParams):
 
 class SkillConfig(PPOConfig):
     train_params: SkillParams
+
+    @model_validator(mode="after")
+    def _check_reward(self) -> "SkillConfig":
+        if self.env_params.bonuses or self.env_params.is_shaped:
+            raise ValueError(
+                "Skills train with no reward, and at test time the game's own says where the hero "
+                "is. Remove the exploration bonuses, and the reward's weight and costs"
+            )
+        return self
 
     model: ClassVar[Literal["discriminator", "dynamics"]]
     reads_2018: ClassVar[str | None] = None

@@ -33,6 +33,8 @@ class Track:
         place = np.zeros(2)
         if self._names and all(name in variables for name in self._names):
             place[: len(self._names)] = [variables[name] for name in self._names]
+        elif self._places and not self._picture.size:  # Its emulator has been lost.
+            place = self._places[-1]
         else:
             last, self._picture = self._picture, observation[..., -1].astype(np.float32)
             if self._places:
@@ -51,6 +53,7 @@ class Track:
 
     def begin_episode(self) -> None:
         self._places.clear()
+        self._picture = np.zeros(0)
 
 
 class SkillEnv(VecEnvWrapper):
@@ -92,11 +95,11 @@ class SkillEnv(VecEnvWrapper):
     def take_motions(self) -> Motions:
         """Those since the last call."""
         motions, self._motions = self._motions, []
-        return Motions(*map(torch.cat, zip(*motions, strict=True)))
+        return Motions.joined(motions)
 
     def _check_variables(self, info: Mapping[str, Any]) -> None:
         missing = [name for name in self._params.position if name not in info]
-        if missing and not self._has_warned:
+        if missing and not (self._has_warned or "terminal_observation" in info):
             self._has_warned = True
             logger.warning(
                 "The game has no variable %s (train_params.position), so skills are told apart by "

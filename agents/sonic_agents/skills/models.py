@@ -1,6 +1,8 @@
 """What pays a skill: DIAYN's discriminator, or DADS's model of the hero's motion."""
 
 import math
+from collections import deque
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import torch
@@ -11,7 +13,8 @@ from sonic_agents.agent import Figures
 from sonic_agents.networks.checks import assert_shapes, clip_gradient
 
 _UNITS = 64
-_ADAM_STEPS = 16  # On each rollout.
+_ADAM_STEPS, _BATCH = 16, 512  # After each rollout.
+_ROLLOUTS_KEPT = 16  # One shows each skill in only a few places, which a model would memorise.
 _MEMORY = 0.9  # What the running means keep, at each rollout.
 _SMALLEST_SCALE = 0.1  # Pixels a decision. Where nothing moves, it would be 0.
 _FARTHEST = 5.0  # In units of the scale. A warp is no skill.
@@ -23,6 +26,10 @@ class Motions(NamedTuple):
     skills: Tensor  # (samples,)
     before: Tensor  # (samples, 2): the velocity as the turn began.
     displacements: Tensor  # (samples, 2): the mean velocity since.
+
+    @staticmethod
+    def joined(parts: Iterable["Motions"]) -> "Motions":
+        return Motions(*map(torch.cat, zip(*parts, strict=True)))
 
 
 def skill_reward(scores: Tensor, skills: Tensor) -> Tensor:
@@ -55,22 +62,24 @@ class SkillModel(nn.Module):
         self.register_buffer("scale", torch.ones(2))
         self.register_buffer("headings", torch.zeros(skills, 2))
         self.adam = torch.optim.Adam(self.parameters(), lr)
+        self._recent: deque[Motions] = deque(maxlen=_ROLLOUTS_KEPT)
 
     @torch.no_grad()
     def reward(self, motions: Motions) -> Tensor:
         return skill_reward(self.scores(self.scaled(motions)), motions.skills)
 
     def fit(self, motions: Motions) -> Figures:
-        """Learn from a rollout. The figures are measured first, while it is still held out."""
+        """Learn from the latest rollouts. The figures are of this one, before it is learnt from."""
         with torch.no_grad():
             figures = {"skill_reward": self.reward(motions).mean().item()}
             figures |= self.figures(self.scaled(motions))
             spread = motions.displacements.square().mean(0).sqrt().clamp(min=_SMALLEST_SCALE)
             self.scale.lerp_(spread, 1 - _MEMORY)
-        scaled = self.scaled(motions)
-        for _ in range(_ADAM_STEPS):
+        self._recent.append(motions)
+        scaled = self.scaled(Motions.joined(self._recent))
+        for chosen in torch.randint(len(scaled.skills), (_ADAM_STEPS, _BATCH)):
             self.adam.zero_grad()
-            self.loss(scaled).backward()
+            self.loss(Motions(*(each[chosen] for each in scaled))).backward()
             clip_gradient(self)
             self.adam.step()
         with torch.no_grad():

@@ -66,9 +66,8 @@ class RayPool(Pool):
         with _explaining():
             stored = {key: ray.put(data) for key, data in dict(t.payload for t in tasks).items()}
             while unfinished:
-                if finished := self._next_result(unfinished, running, stored):
-                    index, results[index] = finished
-                    del unfinished[index]
+                results |= self._next_results(unfinished, running, stored, len(unfinished))
+                unfinished = {i: task for i, task in unfinished.items() if i not in results}
         return [results[index] for index in range(len(tasks))]
 
     def stream(self, next_task: Callable[[], Task]) -> Stream:
@@ -78,17 +77,17 @@ class RayPool(Pool):
             while True:
                 while len(unfinished) < max(1, sum(self._cpus[node] for node in self._admitted)):
                     unfinished[next(indices)] = next_task()
-                if finished := self._next_result(unfinished, running, {}):
-                    yield unfinished.pop(finished[0]), finished[1]
+                for index, result in self._next_results(unfinished, running, {}, 1).items():
+                    yield unfinished.pop(index), result
 
     def close(self) -> None:
         if self._owns_session:
             ray.shutdown()
 
-    def _next_result(
-        self, tasks: Mapping[int, Task], running: _Running, stored: Mapping[str, Any]
-    ) -> tuple[int, Result] | None:
-        """Start the tasks that are not running, and wait briefly for one to end.
+    def _next_results(
+        self, tasks: Mapping[int, Task], running: _Running, stored: Mapping[str, Any], most: int
+    ) -> dict[int, Result]:
+        """Start the tasks that are not running, and wait briefly for `most` to end.
 
         `stored` has any payloads that are in Ray's store already, by key.
         """
@@ -100,15 +99,16 @@ class RayPool(Pool):
             del running[reference]
         if not self._admitted:
             time.sleep(POLL_SECONDS)
-            return None
+            return {}
         for index in sorted(tasks.keys() - {index for index, _ in running.values()}):
             data = stored.get(*tasks[index].payload)
             running[self._submit(tasks[index], data)] = index, {*self._admitted}
-        for reference in ray.wait([*running], timeout=POLL_SECONDS)[0]:
+        results = {}
+        for reference in ray.wait([*running], num_returns=most, timeout=POLL_SECONDS)[0]:
             index, _ = running.pop(reference)
             with suppress(ray.exceptions.TaskUnschedulableError):  # Its node has just gone.
-                return index, checked(ray.get(reference))
-        return None
+                results[index] = checked(ray.get(reference))
+        return results
 
     def _submit(self, task: Task, data: Any) -> Any:
         nodes = {_NODE_LABEL: f"in({','.join(sorted(self._admitted))})"}
