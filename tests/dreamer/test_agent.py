@@ -56,14 +56,15 @@ def test_a_frozen_agent_has_no_buffer_to_fit_in_memory():
 
 def test_the_state_remembers_within_an_episode_and_no_further():
     world = small("dreamer")[0].world
-    actions, firsts = torch.zeros(4, 1).long(), torch.tensor([[False], [False], [True], [False]])
+    frames = torch.zeros(5, 1, 16, 16, 1, dtype=torch.uint8)
+    firsts = torch.tensor([False, False, False, True, False])[:, None]
     found = []
-    for brightness in (0, 255):
-        frames = torch.zeros(4, 1, 16, 16, 1, dtype=torch.uint8)
-        frames[0, :, :8] = brightness
+    for actions in ([0, 0, 0, 0, 0], [0, 1, 0, 1, 0]):
         torch.manual_seed(0)
-        found.append(world.see_all(frames, actions + (brightness > 0) * firsts, firsts)[0])
-    assert [torch.allclose(*pair) for pair in zip(*found, strict=True)][1:] == [False, True, True]
+        found.append(world.see_all(frames, torch.tensor(actions)[:, None], firsts)[0])
+    # Step 2 differs by memory alone. Step 3 begins an episode, so no action led to it.
+    is_same = [torch.allclose(*pair) for pair in zip(*found, strict=True)]
+    assert is_same == [True, False, False, True, True]
 
 
 def test_the_imagined_losses_by_hand():
