@@ -32,6 +32,9 @@ env_params:
   color: true
   stack: 1  # The recurrent state remembers.
   reward_scale: 0.02
+  # To predict a reward for new ground only, the model would have to remember the whole episode.
+  backtracking: false
+  death_cost: 200
 
 log:
   video: true

@@ -76,7 +76,7 @@ reference:
     a3c: {agent: a3c, steps: 250000, train: --workers 2, test: --frozen}
     diayn: {agent: diayn, steps: 250000}
     dads: {agent: dads, steps: 250000}
-    dreamer: {agent: dreamer, steps: 80000, test: --frozen}
+    dreamer: {agent: dreamer, steps: 150000, test: --frozen}
     mb-mpo: {agent: mb-mpo, steps: 120000, test: --frozen}
     simple: {agent: simple}
 

@@ -5,10 +5,9 @@ import math
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from sonic_agents.dreamer.config import ModelParams
-from sonic_agents.networks.encoders import make_encoder
+from sonic_agents.networks.encoders import halve, make_encoder
 
 
 def mlp(inputs: int, units: int, layers: int, outputs: int = 0, gain: float = 1) -> nn.Sequential:
@@ -61,8 +60,7 @@ class Autoencoder(nn.Module):
 
     def errors(self, states: Tensor, observations: Tensor) -> Tensor:
         """For each state, the squared error of its picture, summed over the pixels."""
-        frames = observations.flatten(0, -4).permute(0, 3, 1, 2).float()
-        targets = functional.avg_pool2d(frames, 2).permute(0, 2, 3, 1).div_(255).sub_(0.5)
+        targets = halve(observations.flatten(0, -4)).div_(255).sub_(0.5)
         pictures = self.decode(states)
         return (pictures - targets.view_as(pictures)).square().sum((-3, -2, -1))
 

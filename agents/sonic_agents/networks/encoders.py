@@ -53,7 +53,7 @@ class Encoder(nn.Module):
     def prepare(self, frames: Tensor) -> Tensor:
         """The part of `forward` that has no weights. `forward` takes its result too."""
         is_whole = frames.shape[1] != self._height // 2
-        return _halve(frames) if self.architecture.halves and is_whole else frames
+        return halve(frames) if self.architecture.halves and is_whole else frames
 
     def forward(self, frames: Tensor) -> Tensor:
         frames = self.prepare(frames).permute(0, 3, 1, 2)
@@ -134,7 +134,7 @@ def make_encoder(
     return OwnEncoder(name, shape, bfloat16)
 
 
-def _halve(frames: Tensor) -> Tensor:
+def halve(frames: Tensor) -> Tensor:
     """The mean of each 2x2 block. On bytes, it is three times as fast as `avg_pool2d`."""
     kind = frames.dtype if frames.is_floating_point() else torch.int16
     rows = frames[:, :-1:2].to(kind) + frames[:, 1::2]
