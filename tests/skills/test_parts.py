@@ -69,10 +69,10 @@ def test_the_chooser_by_hand():
     assert chooser.choose(1) == 0
     chooser.learn(Turn(place=1, skill=0, reward=4, next_place=None))
     assert chooser.values(0).tolist() == pytest.approx([4 + 90, 100])
-    assert chooser.values(1).tolist() == pytest.approx([4, 100])
+    assert chooser.values(1).tolist() == pytest.approx([4, 10 + 0.9 * 4])
     chooser.learn(Turn(place=1, skill=1, reward=0, next_place=None))
     chooser.back_up(Turn(place=0, skill=1, reward=10, next_place=1))  # Halfway to 10 + 0.9 * 4.
-    assert chooser.values(0).tolist() == pytest.approx([4 + 45, 56.8])
+    assert chooser.values(0).tolist() == pytest.approx([4 + 0.9 * 56.8, 56.8])
     (copy := Chooser([1, 0])).set_state(chooser.get_state())
     assert [copy.choose(place) for place in (0, 1)] == [1, 0]
 

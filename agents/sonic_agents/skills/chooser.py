@@ -33,11 +33,15 @@ class Chooser:
         return next(untried, max(self._order, key=self.values(place).__getitem__))
 
     def values(self, place: int) -> np.ndarray:
-        """A skill that is new to the place is worth its mean reward, and then the best skill's."""
+        """A skill that is new to the place is worth its mean reward, and then the place's value.
+
+        So it is tried only where the known skills do badly. A new place is worth the best skill's
+        mean reward at every turn.
+        """
         means = self._totals / np.maximum(self._turns, 1)
-        guesses = means + DISCOUNT * means.max() / (1 - DISCOUNT)
         values, updates = self._table.get(place, np.zeros((2, len(means))))
-        return np.where(updates, values, guesses)
+        later = values[updates > 0].max() if updates.any() else means.max() / (1 - DISCOUNT)
+        return np.where(updates, values, means + DISCOUNT * later)
 
     def learn(self, turn: Turn) -> None:
         self._turns[turn.skill] += 1
