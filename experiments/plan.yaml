@@ -73,9 +73,9 @@ reference:
   budgets: [20000]
   curves: true
   rows:
-    a3c: {agent: a3c, steps: 250000, train: --workers 2, test: --frozen}
-    diayn: {agent: diayn, steps: 250000}
-    dads: {agent: dads, steps: 250000}
+    a3c: {agent: a3c, steps: 500000, train: --workers 2, test: --frozen}
+    diayn: {agent: diayn, steps: 500000}
+    dads: {agent: dads, steps: 500000}
     dreamer: {agent: dreamer, steps: 150000, test: --frozen}
     mb-mpo: {agent: mb-mpo, steps: 120000, test: --frozen}
     simple: {agent: simple}
