@@ -3,6 +3,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import torch
+import yaml
 
 from sonic_agents.agent import Transition
 from sonic_agents.dreamer.loss import BINS
@@ -10,7 +11,7 @@ from sonic_agents.errors import UserError
 from sonic_agents.loops.episode import play_episode
 from support.configs import configured
 from support.models import frozen_score, held_out_errors, small, trained
-from support.runs import same
+from support.runs import same, settings
 
 pytestmark = pytest.mark.usefixtures("one_thread")
 CPU = torch.device("cpu")
@@ -67,24 +68,46 @@ def test_the_state_remembers_within_an_episode_and_no_further():
     assert is_same == [True, False, False, True, True]
 
 
-def test_the_imagined_losses_by_hand():
-    """Each step pays 1 and has an even chance of being the last. Values start at 0."""
+def logits_of(value):
+    """The two bins around a positive value."""
+    place = (np.log1p(value) / 20 + 1) / 2 * (BINS - 1)
+    chances = torch.zeros(BINS)
+    chances[int(place) : int(place) + 2] = torch.tensor([1 - place % 1, place % 1])
+    return chances.log().clamp(min=-30)
+
+
+def imagined_losses(value=0, spread=0):
+    """Each step pays 1 and has an even chance of being the last. Each state is worth `value`."""
     behaviour = small("dreamer", horizon=2, gamma=0.8, lam=1, ent_coef=0)[0].behaviour
     behaviour.actor[-1].weight.data.zero_()
     behaviour.actor[-1].bias.data.zero_()
-    place = (np.log(2) / 20 + 1) / 2 * (BINS - 1)
-    pays_one = torch.zeros(BINS)
-    pays_one[int(place) : int(place) + 2] = torch.tensor([1 - place % 1, place % 1])
+    behaviour.spread.fill_(spread)
+    if value:
+        behaviour.critic[-1].bias.data = logits_of(value)
     world = SimpleNamespace(
         dream=lambda states, actions: states,
-        reward=lambda states: pays_one.log().expand(*states.shape[:2], -1),
+        reward=lambda states: logits_of(1).expand(*states.shape[:2], -1),
         alive=lambda states: torch.zeros(*states.shape[:2], 1),
     )
     terms, _ = behaviour.losses(world, torch.zeros(2, 48), torch.tensor([False, True]))
+    return behaviour, terms["actor_loss"].item(), terms["critic_loss"].item()
+
+
+def test_the_imagined_losses_by_hand():
+    behaviour, actor, critic = imagined_losses()
     # The returns are 1.4 and 1, with weights 1 and 0.4. The terminal start has no weight.
-    assert terms["actor_loss"].item() == pytest.approx(np.log(2) * (1.4 + 0.4) / 4, rel=1e-3)
-    assert terms["critic_loss"].item() == pytest.approx(2 * np.log(BINS) * 1.4 / 4, rel=1e-3)
+    assert actor == pytest.approx(np.log(2) * (1.4 + 0.4) / 4, rel=1e-3)
+    assert critic == pytest.approx(2 * np.log(BINS) * 1.4 / 4, rel=1e-3)
     assert behaviour.spread.item() == pytest.approx(0.01 * 0.4, rel=1e-3)
+
+
+def test_advantages_are_less_the_value_and_over_the_spread_and_the_slow_critic_follows():
+    behaviour, actor, _ = imagined_losses(value=5, spread=4)
+    # The returns are 1 + 0.4 * 3 = 2.2 and 1 + 0.4 * 5 = 3.
+    spread = 4 + 0.01 * (0.8 - 4)
+    assert behaviour.spread.item() == pytest.approx(spread, rel=1e-4)
+    assert actor == pytest.approx(np.log(2) * (-2.8 + 0.4 * -2) / spread / 4, rel=1e-3)
+    assert torch.allclose(behaviour.slow_critic[-1].bias, 0.02 * logits_of(5))
 
 
 _SHARED = {"lam": 0.1, "gamma": 0.9, "ent_coef": 1, "horizon": 2, "imagined_starts": 5}
@@ -132,3 +155,16 @@ def test_the_preset_is_the_smallest_published_size_and_the_gpus_is_larger(cli):
     assert "recurrent_size: 2048" in cli("config", "dreamer", "--config", "dreamer_gpu.yaml")[1]
     with pytest.raises(UserError, match="buffer_size should be at least"):
         configured("dreamer", buffer_size=10)
+
+
+@pytest.mark.parametrize(("name", "rate"), [("dreamer", "actor_lr"), ("mb-mpo", "lr_meta")])
+def test_a_checkpoint_goes_on_with_its_own_reward_and_rates(cli, name, rate):
+    params = {"lr": 0.00001, rate: 0.00002, "gamma": 0.5, "sequence_length": 3}
+    env = {"death_cost": 7, "step_cost": 1, "backtracking": True}
+    arguments = (*settings(**params), *settings("env_params", **env), "--set", "log.video=false")
+    assert cli("train", name, "--steps", 2, "--run-dir", "run", *arguments)[0] == 0
+    code, out, err = cli("config", name, "--test-time", "--checkpoint", "run", *settings(gamma=0.9))
+    assert code == 0, err
+    found = yaml.safe_load(out)
+    assert (params | {"gamma": 0.9}).items() <= found["train_params"].items()
+    assert env.items() <= found["env_params"].items()

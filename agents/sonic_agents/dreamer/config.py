@@ -52,6 +52,15 @@ class ModelParams(GradientParams):
 class ModelConfig(NetworkConfig):
     train_params: ModelParams
 
+    # The model predicts the reward that it was trained on, and the rates suit its size.
+    checkpoint_defaults: ClassVar[Mapping[str, tuple[str, ...]]] = {
+        "train_params": ("gamma", "ent_coef", "lr", "sequence_length"),
+        "env_params": (
+            *("backtracking", "scale_rew", "reward_scale"),
+            *("progress_weight", "retreat_cost", "step_cost", "death_cost"),
+        ),
+    }
+
     def memory(self, training: bool) -> MemoryNeeds:
         params, shape = self.train_params, spaces_of(self.env_params).observation_shape
         filled = params.buffer_size if training or not params.frozen else 0
@@ -80,6 +89,6 @@ class DreamerConfig(ModelConfig):
         ),
     }
     checkpoint_defaults: ClassVar[Mapping[str, tuple[str, ...]]] = {
-        "train_params": ("gamma",),
-        "env_params": ("scale_rew", "reward_scale"),
+        **ModelConfig.checkpoint_defaults,
+        "train_params": (*ModelConfig.checkpoint_defaults["train_params"], "actor_lr"),
     }

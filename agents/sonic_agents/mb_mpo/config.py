@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar
 from pydantic import Field, model_validator
 
 from sonic_agents.config.values import Count, NonNegative
-from sonic_agents.dreamer.config import DreamerConfig, ModelConfig, ModelParams, Width
+from sonic_agents.dreamer.config import ModelConfig, ModelParams, Width
 
 
 class MbMpoParams(ModelParams):
@@ -33,4 +33,7 @@ class MbMpoConfig(ModelConfig):
         **ModelConfig.checkpoint_keys,
         "train_params": ("cnn", "units", "layers", "decoder_channels", "models", "features"),
     }
-    checkpoint_defaults = DreamerConfig.checkpoint_defaults
+    checkpoint_defaults: ClassVar[Mapping[str, tuple[str, ...]]] = {
+        **ModelConfig.checkpoint_defaults,
+        "train_params": (*ModelConfig.checkpoint_defaults["train_params"], "lr_inner", "lr_meta"),
+    }
