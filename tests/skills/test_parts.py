@@ -78,7 +78,8 @@ def test_the_chooser_by_hand():
 
 
 def test_a_skill_that_does_not_exist_and_a_changed_reward_are_refused():
-    for change in ({"death_cost": 1}, {"exp_type": ["x"], "exp_const": [1]}):
+    bonus = {"exp_type": ["x"], "exp_const": [1]}
+    for change in ({"death_cost": 1}, {"scale_rew": True}, {"backtracking": True}, bonus):
         with pytest.raises(UserError, match="Skills train with no reward"):
             configured("dads", change)
     with pytest.raises(UserError, match="the skills are 0 to 9"):

@@ -11,7 +11,7 @@ from sonic_agents.ppo.config import PPOConfig, PPOParams
 
 class SkillParams(PPOParams):
     policy: Literal["cnn"]
-    """Only `cnn`."""
+    """Only `cnn`, so the LSTM's keys do nothing."""
     nmixup: Literal[0]
     """Only 0."""
     skills: Annotated[Count, Field(ge=2, le=32)]
@@ -43,10 +43,12 @@ class SkillConfig(PPOConfig):
 
     @model_validator(mode="after")
     def _check_reward(self) -> "SkillConfig":
-        if self.env_params.bonuses or self.env_params.is_shaped:
+        env = self.env_params
+        if env.bonuses or env.is_shaped or env.scale_rew or env.backtracking:
             raise ValueError(
                 "Skills train with no reward, and at test time the game's own says where the hero "
-                "is. Remove the exploration bonuses, and the reward's weight and costs"
+                "is. Leave scale_rew and backtracking off, and give no exploration bonus, "
+                "progress_weight or cost"
             )
         return self
 
