@@ -8,6 +8,7 @@ from statistics import fmean
 import psutil
 import pytest
 
+from sonic_agents.runs.run import Run
 from sonic_agents.workers import local
 from support.fleet import has_begun
 from support.inline import InlinePool
@@ -58,7 +59,7 @@ def lose_one(victims):
 
 
 @pytest.mark.parametrize("kind", ["local", "pyro"])
-def test_two_workers_overlap_and_it_outlasts_the_loss_of_one(cli, request, kind):
+def test_two_workers_overlap_and_it_outlasts_the_loss_of_one(cli, request, monkeypatch, kind):
     if kind == "pyro":
         fleet = request.getfixturevalue("fleet")
         workers, place = [fleet.worker(), fleet.worker()], fleet.url
@@ -66,6 +67,13 @@ def test_two_workers_overlap_and_it_outlasts_the_loss_of_one(cli, request, kind)
     else:
         children, place = psutil.Process().children, 2
         watcher = lose_one(lambda: [one for one in children() if "_serve" in str(one.cmdline())])
+    advance = Run.advance
+
+    def slowly(*arguments):  # Or the first worker might finish before the second has started.
+        watcher.join(0.2)
+        advance(*arguments)
+
+    monkeypatch.setattr(Run, "advance", slowly)
     code, _, err = cli(*A3C, "--steps", 800, "--workers", place, "--run-dir", "run")
     watcher.join()
     assert (code, "will run again" in err) == (0, True), err

@@ -40,6 +40,10 @@ def last(name):
     return load_checkpoint(Path(name, "checkpoints", "last.safetensors"))
 
 
+def adam_steps(checkpoint, group):
+    return max(value.max() for key, value in checkpoint.group(group).items() if "/step" in key)
+
+
 def command(agent, name, steps, *more):
     arguments = (*SHORT, *CASES[agent][0], *CASES[agent][1], *more)
     return ("train", agent, *arguments, "--steps", steps, "--run-dir", name)
@@ -75,6 +79,8 @@ def test_train_resume_evaluate_and_record(cli, agent):
     assert all((kept[k] == v).all() for k, v in first.group("weights").items() if k != "headings")
     assert cli("train", agent, "--resume", "--run-dir", "a", "--steps", 96)[0] == 0
     assert not same(first.group("weights"), last("a").group("weights"))
+    for group in ["adam"] + ["dynamics_adam"] * (agent == "dads"):  # Afresh, it would count alike.
+        assert adam_steps(last("a"), group) >= 1.5 * adam_steps(first, group) > 0
     if agent == "dads":  # With no learning rate, its model is the one that was restored.
         assert (
             last("b").group("dynamics")[MODEL_BIAS] == first.group("dynamics")[MODEL_BIAS]
