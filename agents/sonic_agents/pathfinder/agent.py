@@ -121,16 +121,16 @@ class Pathfinder:
 
     def _play(self, state: State, move: int) -> Try:
         player, results = self._player, state.results.get(move)
-        start, x = player.steps, player.place.x
+        start, x, known = player.steps, player.place.x, results.fewest_steps if results else 0
         waited = player.wait_for(self._moves[move].moment)
         if self._skills and (skill := self._moves[move].skill) is not None:
             choose = partial(self._skills.choose, rng=self._rng, skill=skill)
-            player.follow(choose, self._skills.action_repeat, self._params.skill_steps)
+            player.play_skill(choose, self._skills.action_repeat, self._params.skill_steps, known)
         elif self._prior and not self._moves[move].pads:
             choose = partial(self._prior.choose, rng=self._rng)
             player.follow(choose, self._prior.action_repeat, self._params.prior_steps)
         else:
-            player.play(self._moves[move], results.fewest_steps if results else 0)
+            player.play(self._moves[move], known)
         end = player.place._replace(x=player.senses.odometer.x) if player.is_over else player.place
         arrival = None if player.is_over else self._state()
         return Try(state, move, start, player.steps - start, end.x - x, end, waited, arrival)

@@ -107,7 +107,7 @@ class PathfinderParams(TrainParams):
     """That move's reluctance. Below 0, it is tried before any other."""
     skill_steps: Annotated[Count, Field(le=MAX_MOVE_STEPS)] = 8
     """With a checkpoint of `diayn` or `dads`, its skills take the place of `moves`. Each plays for
-    so many steps, and then until the hero is on the ground."""
+    so many steps. One that begins with a jump button plays until the hero lands."""
     skill_reluctance: NonNegative = 60.0
     """The skill that goes farthest to the right has no reluctance, and each of the others has so
     much more than the one before it."""

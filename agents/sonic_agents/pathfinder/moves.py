@@ -1,7 +1,8 @@
 """Playing a move: its pads in turn, and for a jump, until the hero is seen to land."""
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, repeat
 from typing import NamedTuple
 
 import gymnasium as gym
@@ -15,6 +16,10 @@ _JUMP_BUTTONS = frozenset("ABC")
 _NOISE = 4  # Pixels a step. A speed below this may be only the hero's animation.
 _SLOWED = 0.85  # A fall that slows to this share of its speed has met the ground.
 _RISING = 12  # Pixels a step. A hero who rises so fast will not land in the next step.
+
+# A policy: from the latest pictures to the buttons, which are then held for some steps.
+Choose = Callable[[Sequence[np.ndarray]], Sequence[str]]
+Press = tuple[tuple[str, ...], np.ndarray]  # One step's buttons, and their pad.
 
 
 class Move(NamedTuple):
@@ -79,23 +84,39 @@ class Player:
         return self.steps - start
 
     def play(self, move: Move, known_steps: int = 0) -> None:
-        """`known_steps` is the fewest that a jump has taken from here, or 0 if that is unknown.
+        """`known_steps` is the fewest that a jump has taken from here, or 0 if that is unknown."""
+        presses = list(zip(move.buttons, move.pads, strict=True))
+        self._let_go_of(move.buttons[0])
+        self._press(chain(presses, repeat(presses[-1])), len(presses), move.jumps, known_steps)
 
-        Looking costs more than anything else, so it is done only when the hero may be landing.
-        """
-        if pressed := _JUMP_BUTTONS.intersection(self._held, move.buttons[0]):
-            # A jump needs a new press of its button.
-            self._step(pad_of(self._env, *set(move.buttons[0]) - pressed))
-        lands = move.jumps and self.senses.sees_height
-        length = max(self._params.longest_jump, len(move.pads)) if lands else len(move.pads)
+    def play_skill(self, choose: Choose, hold: int, steps: int, known_steps: int = 0) -> None:
+        """A policy plays for `steps`. If it begins with a jump button, it plays until it lands."""
+
+        def presses(buttons: tuple[str, ...]) -> Iterator[Press]:
+            while True:
+                yield from repeat((buttons, pad_of(self._env, *buttons)), hold)
+                buttons = tuple(choose(self.frames))
+
+        first = tuple(choose(self.frames))
+        self._let_go_of(first)
+        self._press(presses(first), steps, not _JUMP_BUTTONS.isdisjoint(first), known_steps)
+
+    def _let_go_of(self, buttons: tuple[str, ...]) -> None:
+        """A jump needs a new press of its button."""
+        if pressed := _JUMP_BUTTONS.intersection(self._held, buttons):
+            self._step(pad_of(self._env, *set(buttons) - pressed))
+
+    def _press(self, presses: Iterator[Press], steps: int, jumps: bool, known_steps: int) -> None:
+        """Looking is the main cost, so it is done only when the hero may be landing."""
+        lands = jumps and self.senses.sees_height
+        length = max(self._params.longest_jump, steps) if lands else steps
         next_look = max(known_steps - 2, 2) if lands else length
         falls: list[float] = []
         for number in range(1, length + 1):
             if self.is_over:
                 break
-            index = min(number, len(move.pads)) - 1
-            self._step(move.pads[index])
-            self._held = move.buttons[index]
+            self._held, pad = next(presses)
+            self._step(pad)
             if not self.is_over and (number >= next_look or self.senses.should_look):
                 self._look()
                 falls.append(self.place.fall)
@@ -104,20 +125,15 @@ class Player:
                 if lands and self.place.fall < -_RISING:
                     next_look = min(max(next_look, number + 2), length)
 
-    def follow(
-        self, choose: Callable[[Sequence[np.ndarray]], Sequence[str]], repeat: int, steps: int
-    ) -> None:
-        """A policy plays for `steps`, and then until the hero is on the ground.
-
-        `choose` maps the latest pictures to the buttons for `repeat` steps.
-        """
+    def follow(self, choose: Choose, hold: int, steps: int) -> None:
+        """A policy plays for `steps`, and then until the hero is on the ground."""
         due = self.steps + steps
         while not self.is_over and self.steps < due + self._params.longest_jump:
             self._held = tuple(choose(self.frames))
-            for _ in range(repeat):
+            for _ in range(hold):
                 if not self.is_over:
                     self._step(pad_of(self._env, *self._held))
-            if not self.is_over and (self.steps + repeat >= due or self.senses.should_look):
+            if not self.is_over and (self.steps + hold >= due or self.senses.should_look):
                 self._look()
             if self.steps >= due and (not self.senses.sees_height or abs(self.place.fall) < 1):
                 return
