@@ -67,9 +67,9 @@ def test_pathfinder_plays_skills_in_place_of_its_moves(cli, skills):
         return float(rows(Path(name, "scores.csv"))[0]["score"])
 
     rightward = score("a")
-    assert rightward > 400  # The other two skills earn nothing.
-    assert score("b", skill_reluctance=0, skill_steps=2) < rightward
-    assert score("c", skill_reluctance=0, skill_steps=2) != score("d", skill_reluctance=0)
+    assert rightward > 200  # The other two skills earn nothing, and none of them jumps.
+    assert score("b", skill_reluctance=0) < rightward
+    assert score("c", skill_steps=8) > max(rightward, 400)
 
 
 def test_no_other_family_can_be_pathfinders_checkpoint(cli):

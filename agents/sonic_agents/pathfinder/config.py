@@ -105,9 +105,10 @@ class PathfinderParams(TrainParams):
     hero is on the ground. 0 leaves that move out."""
     prior_reluctance: Annotated[float, Field(allow_inf_nan=False)] = 0.0
     """That move's reluctance. Below 0, it is tried before any other."""
-    skill_steps: Annotated[Count, Field(le=MAX_MOVE_STEPS)] = 8
+    skill_steps: Annotated[Count, Field(le=MAX_MOVE_STEPS)] = 2
     """With a checkpoint of `diayn` or `dads`, its skills take the place of `moves`. Each plays for
-    so many steps. One that begins with a jump button plays until the hero lands."""
+    so many steps. One that begins with a jump button plays until the hero lands. Short moves time
+    a jump better, but in a single step a hero at rest may not move at all."""
     skill_reluctance: NonNegative = 60.0
     """The skill that goes farthest to the right has no reluctance, and each of the others has so
     much more than the one before it."""
