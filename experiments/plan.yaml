@@ -105,6 +105,15 @@ pathfinder_parts:
         --checkpoint none --set train_params.hope=0 --set train_params.repeat_cost=0
         --set train_params.detour_cost=1e6
 
+# The levels and budget of the table above, whose first row has the written moves.
+skills_as_moves:
+  train_games: practice_train.csv
+  test_games: practice_generated.csv
+  budgets: [20000]
+  rows:
+    dads: {title: "`dads` alone", agent: dads, steps: 500000}
+    pathfinder: {title: "`pathfinder`, with those skills as its moves", agent: pathfinder, weights: dads}
+
 pathfinder_parts_100k:
   train_games: practice_train.csv
   test_games: practice_generated.csv
