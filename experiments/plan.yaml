@@ -77,7 +77,7 @@ reference:
     diayn: {agent: diayn, steps: 500000}
     dads: {agent: dads, steps: 500000}
     dreamer: {agent: dreamer, steps: 150000, test: --frozen}
-    mb-mpo: {agent: mb-mpo, steps: 120000, test: --frozen}
+    mb-mpo: {agent: mb-mpo, steps: 300000, test: --frozen}
     simple: {agent: simple}
 
 # On generated levels that pathfinder was not tuned on.
@@ -111,8 +111,12 @@ skills_as_moves:
   test_games: practice_generated.csv
   budgets: [20000]
   rows:
-    dads: {title: "`dads` alone", agent: dads, steps: 500000}
-    pathfinder: {title: "`pathfinder`, with those skills as its moves", agent: pathfinder, weights: dads}
+    dads: {title: "`dads` alone", agent: dads, seeds: 2, steps: 500000}
+    pathfinder:
+      title: "`pathfinder`, with those skills as its moves"
+      agent: pathfinder
+      seeds: 2
+      weights: dads
 
 pathfinder_parts_100k:
   train_games: practice_train.csv
