@@ -12,8 +12,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from bs4.dammit import UnicodeDammit
-
 from sonic_agents.errors import RunError, UserError
 
 logger = logging.getLogger(__name__)
@@ -25,6 +23,8 @@ _BLOCK_BYTES = 1 << 16
 
 def read_text(path: Path, max_bytes: int) -> str:
     """Decode UTF-8, UTF-16, UTF-32 or Windows-1252, with every line ending as a line feed."""
+    from bs4.dammit import UnicodeDammit  # At the top, it would slow every emulator's start.
+
     try:
         with path.open("rb") as file:
             size = os.fstat(file.fileno()).st_size  # It is 0 for a pipe, which is read in blocks.
