@@ -9,7 +9,7 @@ from hypothesis import settings
 from sonic_agents.games.importing import import_as
 from sonic_agents.garbage import collect_less_often
 from support.cartridges import X_ADDRESSES, treadmill
-from support.own_code import BANDIT, PARTS
+from support.own_code import BANDIT, PARTS, WRAPS
 
 collect_less_often()
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
@@ -24,6 +24,7 @@ def store(tmp_path, tmp_path_factory, monkeypatch):
         monkeypatch.delenv(f"SONIC_AGENTS_{name}", raising=False)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    monkeypatch.setenv("PYDANTIC_DISABLE_PLUGINS", "1")  # Each new process would search for them.
     monkeypatch.chdir(tmp_path)
     yield tmp_path / "store"
     logging.getLogger("sonic_agents").handlers.clear()
@@ -56,10 +57,11 @@ def own_games(tmp_path, monkeypatch):
 
 @pytest.fixture
 def own_code(tmp_path, monkeypatch):
-    """The modules `parts` and `bandit`, and the examples, in the working folder."""
+    """The modules `parts`, `wraps` and `bandit`, and the examples, in the working folder."""
     monkeypatch.setattr(sys, "path", sys.path.copy())
     shutil.copytree(Path(__file__).parents[1] / "examples", tmp_path, dirs_exist_ok=True)
     (tmp_path / "parts.py").write_text(PARTS)
+    (tmp_path / "wraps.py").write_text(WRAPS)
     (tmp_path / "bandit.py").write_text(BANDIT)
     yield
     for path in tmp_path.glob("*.py"):

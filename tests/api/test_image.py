@@ -96,7 +96,7 @@ def test_it_has_torch_only_if_the_agent_needs_it(cli, arguments, has_torch):
         ("jerk --out out --requirements absent", "Cannot read"),
         ("bandit:SPEC --out out --set env_params.wrappers=typo:W", "needs the module typo"),
         (
-            "ppo --out out --checkpoint practice --set env_params.wrappers=parts:TwoActions",
+            "ppo --out out --checkpoint practice --set env_params.wrappers=wraps:TwoActions",
             "does not fit",
         ),
         ("dqn:SPEC --out out --checkpoint practice", "a checkpoint of ppo"),

@@ -127,10 +127,11 @@ def test_a_stored_name_is_never_imported_until_the_user_gives_it(cli):
 
 
 @pytest.mark.parametrize("agent", SMALL)
+@pytest.mark.usefixtures("no_workers")
 def test_batch_statistics_are_saved_and_wrappers_may_change_the_spaces(cli, agent):
     own = {
         "train_params.cnn": "parts:Normed",
-        "env_params.wrappers": ["parts:Crop", "parts:TwoActions"],
+        "env_params.wrappers": ["wraps:Crop", "wraps:TwoActions"],
     }
     words = [f"{key}={value}" for key, value in own.items()]
     weights = train(cli, agent, "--set", *words, "train_params.lr=0").group("weights")
@@ -148,12 +149,12 @@ def test_batch_statistics_are_saved_and_wrappers_may_change_the_spaces(cli, agen
 
 @pytest.mark.parametrize("agent", ["es", "cerl"])
 def test_an_own_encoder_evolves_on_workers_but_not_with_buffers(cli, agent):
-    own = (*EVOLVE[agent], "--set", "env_params.wrappers=parts:Crop")
+    own = (*EVOLVE[agent], "--set", "env_params.wrappers=wraps:Crop")
     code, _, err = cli("train", agent, *own, "train_params.cnn=parts:Normed")
     assert (code, "norm.running_mean" in err, Path("runs").exists()) == (2, True, False)
     train(cli, agent, *own, "train_params.cnn=parts:Plain", "--workers", 1, steps=100)
     replay = ("record", "--run-dir", "run", "--individual", "0:0", "--out", "a.bk2")
-    assert (cli(*replay)[0], cli(*replay, "--allow", "parts:Plain", "parts:Crop")[0]) == (2, 0)
+    assert (cli(*replay)[0], cli(*replay, "--allow", "parts:Plain", "wraps:Crop")[0]) == (2, 0)
 
 
 def test_an_agent_with_no_torch_trains_resumes_and_keeps_its_own_keys(cli):
@@ -220,7 +221,7 @@ def test_a_new_agent_in_the_package_is_one_line(cli, monkeypatch):
 
 def test_a_wrappers_random_numbers_follow_the_seed_and_differ_between_emulators():
     def first_frames(seed):
-        with sonic_agents.make_vec_env("practice_easy", 2, wrappers="parts:Noise") as envs:
+        with sonic_agents.make_vec_env("practice_easy", 2, wrappers="wraps:Noise") as envs:
             return envs.reset(seed=seed)[0]
 
     frames = first_frames(0)
@@ -230,12 +231,12 @@ def test_a_wrappers_random_numbers_follow_the_seed_and_differ_between_emulators(
 def test_a_wrapper_that_ends_episodes_trains_and_is_named_when_it_cannot_play(cli):
     own = (
         "--set",
-        "env_params.wrappers=parts:GivesUp",
+        "env_params.wrappers=wraps:GivesUp",
         "log.video=true",
         "agent_params.mode=eps:greedy",
     )
     code, _, err = cli("train", "bandit:SPEC", *EASY, *own, "--steps", 12, "--run-dir", "run")
-    assert (code, "If parts:GivesUp ends episodes early" in err) == (0, True), err
+    assert (code, "If wraps:GivesUp ends episodes early" in err) == (0, True), err
     without = ("--checkpoint", "run", *SHORT, "env_params.wrappers=[]", "--out", "a.bk2")
     assert cli("record", "bandit.py:SPEC", *without)[0] == 0
 
@@ -278,11 +279,11 @@ BAD_FIGURE = variant(observe=lambda self, _: {"steps": 1})
     ("arguments", "message"),
     [
         ("ppo --set train_params.cnn=parts:Flat", r"should map uint8 frames .* gives: \(16,\)"),
-        ("ppo --set train_params.cnn=parts:Crop", "subclass of torch's Module"),
+        ("ppo --set train_params.cnn=wraps:Crop", "subclass of torch's Module"),
         ("ppo --set train_params.cnn=torch.nn:Linear", "is made as Class.shape."),
         ("ppo --set train_params.cnn=parts:Absent", "has no class Absent"),
         ("ppo --set env_params.wrappers=Crop", "module:Class"),
-        ("ppo --set env_params.wrappers=parts:Floats", "of uint8"),
+        ("ppo --set env_params.wrappers=wraps:Floats", "of uint8"),
         ("ppo --set env_params.wrappers=gymnasium.wrappers:TimeLimit", "is made as Class.env."),
         ("bandit:Bandit", "SPEC = AgentSpec"),
         ("bandit:SPEC --set train_params.gred=1", "Did you mean train_params.greed"),
@@ -293,7 +294,7 @@ BAD_FIGURE = variant(observe=lambda self, _: {"steps": 1})
         ("broken:NO_SETUP", "make.config, setup."),
         ("broken:COUNTS", "Rename yours"),
         ("broken:ONLY_PARAMS", "subclass of AgentConfig"),
-        ("bandit:SPEC --set env_params.wrappers=parts:Undeclared", "Undeclared gives .* float64"),
+        ("bandit:SPEC --set env_params.wrappers=wraps:Undeclared", "Undeclared gives .* float64"),
         ("broken:BAD_FIGURE", "its own column steps"),
     ],
 )

@@ -42,6 +42,7 @@ def test_a_grid_is_ranked_on_held_out_levels_and_goes_on_where_it_was(cli):
     assert (code, "train_params.max_steps: 300" in err) == (2, True)
 
 
+@pytest.mark.usefixtures("no_jobs")
 def test_a_run_that_has_had_its_time_is_not_trained_again(cli):
     timed = (*SWEEP, "--steps", "100M", "--grid", "train_params.max_seconds=0.2")
     assert "Training bandit" in cli(*timed)[2]
@@ -49,6 +50,7 @@ def test_a_run_that_has_had_its_time_is_not_trained_again(cli):
     assert (code, "Training bandit" in err) == (0, False), err
 
 
+@pytest.mark.usefixtures("no_jobs")
 def test_optuna_tunes_an_agent_that_does_not_train_and_repeats_its_choices(cli):
     sweep = (
         "sweep",
@@ -81,6 +83,7 @@ def test_optuna_follows_the_scores():
     assert fmean(map(late_misses, range(3))) < 1.2  # Draws at random miss by 1.7.
 
 
+@pytest.mark.usefixtures("no_jobs")
 def test_a_combination_that_diverges_is_ranked_last_and_stops_no_other(cli, one_thread):
     sweep = ("sweep", "actor-critic", *SHORT, *LEVELS, "--steps", 30, "--run-dir", "all")
     code, _, err = cli(*sweep, "--grid", "train_params.lr=1e30,1e-3")

@@ -124,6 +124,7 @@ def test_seconds_limit_the_wall_clock(evaluate):
     assert 0 < int(rows(Path("out/scores.csv"))[0]["steps"]) < 50_000
 
 
+@pytest.mark.usefixtures("no_jobs")
 def test_a_level_that_the_checkpoint_trained_on_is_flagged(evaluate, cli):
     cli("train", "ppo", *TINY, "--games", "one.csv", "--steps", 2, "--run-dir", "run")
     Path("one.csv").write_text(f"{GAME},{STATE}\n{GAME},DuneZone.Seed1")

@@ -124,6 +124,7 @@ LOCAL_TEST_2018 = {
 }
 
 
+@pytest.mark.usefixtures("no_workers")
 def test_2018s_files_mean_what_they_meant(cli):
     base, test = write("a.yaml", BASE_2018), write("b.yaml", LOCAL_TEST_2018)
     code, out, err = cli("config", "reptile", "--config", base)

@@ -1,3 +1,4 @@
+import functools
 from pathlib import Path
 from statistics import fmean
 
@@ -32,11 +33,14 @@ def scores_of(episodes, env_params=(), **train_params):
 def leaning(cli):
     """Make a checkpoint whose policy has these logits for LEFT, RIGHT and B."""
 
+    @functools.cache
+    def trained(*arguments):
+        run = f"run-{trained.cache_info().currsize}"
+        assert cli("train", "ppo", *TINY, *arguments, "--steps", 2, "--run-dir", run)[0] == 0
+        return load_checkpoint(Path(run, "checkpoints/last.safetensors"))
+
     def make(name, logits, *arguments):
-        assert (
-            cli("train", "ppo", *TINY, *arguments, "--steps", 2, "--run-dir", f"run-{name}")[0] == 0
-        )
-        saved = load_checkpoint(Path(f"run-{name}/checkpoints/last.safetensors"))
+        saved = trained(*arguments)
         weights = {**saved.group("weights"), "action_net.bias": np.array(logits, np.float32)}
         save_checkpoint(Path(name), Checkpoint(saved.description, {"weights": weights}))
         return name

@@ -34,6 +34,7 @@ def test_the_buffer_holds_what_each_emulator_showed_and_paid():
 @pytest.mark.parametrize(
     "command", ["train rainbow", "evaluate rainbow --games practice_small --jobs 3 --steps 5"]
 )
+@pytest.mark.usefixtures("no_jobs")
 def test_a_buffer_that_cannot_fit_is_refused_with_a_size_that_does(cli, monkeypatch, command):
     monkeypatch.setattr(memory, "free_memory", lambda: 2 << 30)
     command = [*command.split(), "--steps", 8, "--run-dir", "run", "--set", "log.video=false"]

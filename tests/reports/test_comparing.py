@@ -47,6 +47,7 @@ def test_a_label_is_the_agent_and_the_settings_that_differ():
     assert labels(*(ppo(test=test, lr=1) for test in tests)) == ["PPO, test lr=1", "PPO, test lr=2"]
 
 
+@pytest.mark.usefixtures("no_jobs")
 def test_unlike_budgets_are_not_ranked_together(cli):
     short = ("--games", "practice_easy", *settings("env_params", max_episode_steps=10))
     assert cli("train", "ppo", *TINY, *short, "--steps", 32, "--run-dir", "run")[0] == 0

@@ -1,7 +1,7 @@
 """What a researcher might write. `own_code` puts it in the working folder, with the examples."""
 
 PARTS = """
-import gymnasium as gym, numpy as np, torch
+import torch
 from torch import nn
 
 class Normed(nn.Module):
@@ -22,6 +22,11 @@ class Plain(Normed):
 class Flat(Plain):
     def forward(self, frames):
         return super().forward(frames).flatten()
+"""
+
+# Apart from the encoders, so that an emulator's process need not import torch.
+WRAPS = """
+import gymnasium as gym, numpy as np
 
 class Crop(gym.ObservationWrapper):
     def __init__(self, env):
