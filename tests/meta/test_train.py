@@ -72,6 +72,7 @@ def test_on_a_ray_cluster_of_two_nodes(alone, stand_ins):
     script = [sys.executable, TESTS / "workers" / "ray_scenario.py"]
     # Ray keeps a token in the home folder, and its client's proxy forks, which gRPC gets wrong.
     variables = {"HOME": str(Path.cwd()), "GRPC_ENABLE_FORK_SUPPORT": "0"}
+    variables["RAY_worker_niceness"] = "0"  # By default they would give way to every other test.
     result = subprocess.run(
         [*isolated(), *script, *MAML, "--steps", "144", "--run-dir", "ray"],
         env={**os.environ, **variables, "PYTHONPATH": os.pathsep.join([str(TESTS), *sys.path])},
