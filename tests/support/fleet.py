@@ -1,11 +1,12 @@
 """Real name servers and workers on loopback, a relay to stand for the network, and a namespace."""
 
+import itertools
 import os
 import socket
 import subprocess
 import sys
 import threading
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import numpy as np
@@ -35,7 +36,7 @@ def numbers(results):
 
 class Fleet:
     def __init__(self):
-        self.processes, self.port = [], 0
+        self.processes, self.port = [], free_port()
 
     def launch(self, *arguments, command=COMMAND, **variables):
         """A process whose `address` is its first line of output, and whose `log` is a file."""
@@ -55,7 +56,7 @@ class Fleet:
     def name_server(self):
         """A second one takes the first's port."""
         process = self.launch("nameserver", "--port", self.port)
-        self.url, self.port = process.address, int(process.address.rpartition(":")[2])
+        self.url = process.address
         return process
 
     def worker(self, *arguments, **options):
@@ -75,9 +76,20 @@ def has_begun(process):
     return bool(psutil.Process(process.pid).children())
 
 
+# Each test process has its own hundred ports. They lie below those that the system hands out (from
+# 32768), where any connection could take one before the server that it was meant for has started.
+_FIRST_PORT = 10000 + os.getpid() % 200 * 100
+_PORTS = itertools.cycle(range(_FIRST_PORT, _FIRST_PORT + 100, 2))
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
+    """A port to give to a server that has yet to start. The next one is free too."""
+    for port in itertools.islice(_PORTS, 50):
+        with suppress(OSError), ExitStack() as servers:
+            for number in (port, port + 1):
+                servers.enter_context(socket.create_server(("127.0.0.1", number)))
+            return port
+    raise OSError(f"no port is free from {_FIRST_PORT} to {_FIRST_PORT + 99}")
 
 
 class Relay:

@@ -127,8 +127,9 @@ def test_the_script_starts_workers_and_they_stop_with_it(fleet, number):
     # As in a terminal, where SIGINT is not ignored.
     command = ["env", "--default-signal=INT", script] if sys.platform == "linux" else [script]
     process = fleet.launch(*arguments, command=command, SONIC_AGENTS=cli)
-    wait_for(lambda: process.log.read_text().count("Registered") == 2)
-    assert all(f"as 127.0.0.1:{port + n} " in process.log.read_text() for n in (0, 1))
+    wait_for(lambda: process.log.read_text().count("\n") >= 2)
+    for offset in (0, 1):
+        assert f"Registered as 127.0.0.1:{port + offset} " in process.log.read_text()
     workers = psutil.Process(process.pid).children()
     process.send_signal(number)
     wait_for(lambda: all(map(is_gone, workers)), 20)
