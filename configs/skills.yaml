@@ -6,6 +6,9 @@ train_params:
   turn_decisions: 6
   position: [x, y]
   model_lr: 0.003
+  choice_decisions: 2
+  goal_reward: 400
+  greedy: true
   place_width: 100
   policy: cnn
   cnn: compact

@@ -74,11 +74,11 @@ reference:
   curves: true
   rows:
     a3c: {agent: a3c, steps: 500000, train: --workers 2, test: --frozen}
-    diayn: {agent: diayn, steps: 500000}
-    dads: {agent: dads, steps: 500000}
+    diayn: {agent: diayn, seeds: 3, steps: 500000}
+    dads: {agent: dads, seeds: 3, steps: 500000}
     dreamer: {agent: dreamer, steps: 150000, test: --frozen}
     mb-mpo: {agent: mb-mpo, steps: 300000, test: --frozen}
-    simple: {agent: simple}
+    simple: {agent: simple, seeds: 3}
 
 # On generated levels that pathfinder was not tuned on.
 pathfinder_parts:
@@ -113,10 +113,16 @@ skills_as_moves:
   rows:
     dads: {title: "`dads` alone", agent: dads, seeds: 2, steps: 500000}
     pathfinder:
-      title: "`pathfinder`, with those skills as its moves"
+      title: "`pathfinder`, with DADS's skills as its moves"
       agent: pathfinder
       seeds: 2
       weights: dads
+    diayn: {title: "`diayn` alone", agent: diayn, seeds: 2, steps: 500000}
+    pathfinder_diayn:
+      title: "`pathfinder`, with DIAYN's skills as its moves"
+      agent: pathfinder
+      seeds: 2
+      weights: diayn
 
 pathfinder_parts_100k:
   train_games: practice_train.csv

@@ -6,6 +6,7 @@ import pytest
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 from sonic_agents import registry
+from sonic_agents.agent import Transition
 from sonic_agents.envs.wrappers import wrap
 from sonic_agents.loops.episode import play_episode
 from sonic_agents.loops.making import make_agent
@@ -47,6 +48,13 @@ def ends(name, learner):
     return places
 
 
+def before_and_after_choosing(name, learner, **params):
+    agent, env = player(name, learner, pay=-10, **params)
+    frozen = fmean(play_episode(agent, env).score for _ in range(3))
+    scores = [play_episode(agent, env, observe=agent.observe).score for _ in range(8)]
+    return frozen, fmean(scores[-4:])
+
+
 def least_distance(places):
     return min(np.linalg.norm(a - b) for a, b in itertools.combinations(places, 2))
 
@@ -62,10 +70,11 @@ def test_skills_end_far_apart_and_the_reward_then_chooses_among_them(name):
         assert places[player(name, learner)[0].order[0], 0] > places[:, 0].max() - 4
 
         # Where going left pays, it learns to leave the skill that it starts with.
-        agent, env = player(name, learner, pay=-10)
-        frozen = fmean(play_episode(agent, env).score for _ in range(3))
-        scores = [play_episode(agent, env, observe=agent.observe).score for _ in range(8)]
-        assert frozen < fmean(scores[-4:]) > -10 * places[:, 0].min() - 40
+        frozen, learnt = before_and_after_choosing(name, learner, greedy=False)
+        assert frozen < learnt > -10 * places[:, 0].min() - 40
+        # A skill that goes left by mixing two actions may stay put when it takes only one.
+        frozen, learnt = before_and_after_choosing(name, learner)
+        assert frozen < learnt >= 0
     # A random walk ends 4 from its start, and the mean of five such ends less than 2.
     assert fmean(distances) > 10 and least_distance(ends(name, trained(name, 0)[0])) < 4
     if name == "diayn":
@@ -95,8 +104,38 @@ def test_a_game_without_the_variables_gets_one_warning(caplog):
 
 @pytest.mark.parametrize(("width", "places"), [(1000, 1), (1, 4)])
 def test_a_place_is_a_stretch_of_the_reward_and_a_turn_is_so_many_decisions(width, places):
-    agent, env = player("dads", trained("dads", 0)[0], pay=10, place_width=width)
+    agent, env = player(
+        "dads", trained("dads", 0)[0], pay=10, place_width=width, choice_decisions=4
+    )
     agent.policy.action_net.bias.data[1] = 99
     play_episode(agent, env, observe=agent.observe)
     state = agent.get_state()["chooser"]
     assert (len(state) - 1, state["skills"].sum(1).tolist()) == (places, [4, 160])
+
+
+def test_a_choice_answers_for_a_death_only_within_its_goal():
+    def first_value(goal):
+        agent, env = player("dads", learner, goal_reward=goal, choice_decisions=1)
+        frame = env.reset()[0]
+        for dies in (False, False, True):
+            agent.observe(Transition(frame, agent.act(frame), 100.0, frame, dies, False))
+        return agent.chooser.values(0)[agent.order[0]]
+
+    learner = trained("dads", 0)[0]
+    assert [first_value(200), first_value(400)] == pytest.approx([0.95**2, 0.95**4 / 2])
+
+
+def test_it_takes_the_likeliest_action_until_it_is_stuck():
+    def kinds_of_action(**params):
+        agent, env = player("dads", learner, **params)
+        agent.policy.action_net.bias.data[1] = 0.5
+        frame, actions = env.reset()[0], []
+        for _ in range(64):
+            actions.append(agent.act(frame))
+            agent.observe(Transition(frame, actions[-1], 0.0, frame, False, False))
+        return len(set(actions[:32])), len(set(actions[32:]))
+
+    learner = trained("dads", 0)[0]
+    assert kinds_of_action() == (1, 4)
+    for change in ({"greedy": False}, {"frozen": True}, {"skill": 0}):
+        assert kinds_of_action(**change) == (4, 4)

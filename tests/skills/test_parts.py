@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from sonic_agents.errors import UserError
-from sonic_agents.skills.chooser import Chooser, Turn
+from sonic_agents.skills.chooser import Chooser
 from sonic_agents.skills.env import Track
 from sonic_agents.skills.models import Discriminator, Dynamics, Motions
 from support.configs import configured
@@ -63,18 +63,41 @@ def test_with_no_variables_a_track_follows_the_pictures_scroll():
 
 
 def test_the_chooser_by_hand():
-    chooser = Chooser([1, 0])
-    assert chooser.choose(0) == 1
-    chooser.learn(Turn(place=0, skill=1, reward=10, next_place=1))  # 10 + 0.9 * 100
-    assert chooser.choose(1) == 0
-    chooser.learn(Turn(place=1, skill=0, reward=4, next_place=None))
-    assert chooser.values(0).tolist() == pytest.approx([4 + 90, 100])
-    assert chooser.values(1).tolist() == pytest.approx([4, 10 + 0.9 * 4])
-    chooser.learn(Turn(place=1, skill=1, reward=0, next_place=None))
-    chooser.back_up(Turn(place=0, skill=1, reward=10, next_place=1))  # Halfway to 10 + 0.9 * 4.
-    assert chooser.values(0).tolist() == pytest.approx([4 + 0.9 * 56.8, 56.8])
-    (copy := Chooser([1, 0])).set_state(chooser.get_state())
-    assert [copy.choose(place) for place in (0, 1)] == [1, 0]
+    chooser = Chooser([1, 0], place_width=10, goal=20)
+    for skill, reward, dies in [(1, 15, False), (0, 5, False), (1, 5, True)]:
+        assert chooser.choose() == skill
+        chooser.learn(skill, reward, dies, False)
+    # The first choice had its 20 in two turns. Its skill then had a speed of 15, hence the hope.
+    assert chooser.values(0)[1] == pytest.approx((0.95 ** (20 / 15) + 0.95**2) / 2)
+    # The other two ended in the death. By then, the skills' speeds were 5 and 10.
+    assert chooser.values(1).tolist() == pytest.approx([0.95**4 / 2, 0.95**2])
+    assert chooser.values(2).tolist() == pytest.approx([0.95**4, 0.95**2 / 2])
+    assert chooser.choose() == 0  # It is where it died, and takes the slower skill.
+    (copy := Chooser([1, 0], 10, 20)).set_state(chooser.get_state())
+    assert copy.choose() == 1 and copy.values(2).tolist() == chooser.values(2).tolist()
+
+
+def test_standing_still_is_as_bad_as_dying_but_running_out_of_time_is_not():
+    def value(turns, reward=0, terminated=False, truncated=False):
+        chooser = Chooser([0], place_width=10, goal=20)
+        for _ in range(turns):
+            chooser.learn(0, reward, terminated, truncated)
+        return chooser.values(0)[0], chooser.is_stuck
+
+    assert value(15) == (0.04, False) and value(16) == (0.02, True)
+    assert value(1, terminated=True) == (0.02, False)
+    assert value(1, 5, truncated=True)[0] == pytest.approx(0.95**4)
+    assert value(1, 20, terminated=True)[0] == pytest.approx(0.95)  # As at the level's end.
+    assert not value(40, 1)[1]
+
+
+def test_where_no_skill_gains_it_takes_the_one_that_loses_least():
+    chooser = Chooser([0, 1], place_width=10, goal=20)
+    chooser.learn(0, -5, False, False)
+    chooser.learn(1, -1, False, False)
+    assert chooser.choose() == 1
+    chooser.learn(0, -5, False, True)
+    assert chooser.values(-1)[0] == pytest.approx((0.04 - 0.95**4) / 2)
 
 
 def test_a_skill_that_does_not_exist_and_a_changed_reward_are_refused():

@@ -19,13 +19,19 @@ class SkillParams(PPOParams):
     skill_decisions: Count
     """In training, the decisions after which an emulator draws another skill."""
     turn_decisions: Annotated[Count, Field(le=256)]
-    """The decisions over which a displacement is measured. At test time, a skill is chosen for so
-    many."""
+    """The decisions over which a displacement is measured."""
     position: Annotated[tuple[str, ...], BeforeValidator(as_list), Field(max_length=2)]
     """The game's variables for the hero's place, across and down. Only training reads them. With
     none, or in a game that lacks them, the picture's scroll is used."""
     model_lr: NonNegative
     """The learning rate of DIAYN's discriminator, or of DADS's model."""
+    choice_decisions: Count
+    """At test time, a skill is chosen for so many decisions."""
+    goal_reward: Positive
+    """At test time, a choice is judged by how soon the episode's reward has risen by so much."""
+    greedy: bool
+    """At test time, a chosen skill takes its likeliest action, unless the hero is stuck. Otherwise
+    it draws its actions, as it does in training, when frozen, and with `skill`."""
     place_width: Positive
     """At test time, each stretch of so much reward has its own values for the skills."""
     skill: Whole | None = None
@@ -57,9 +63,6 @@ class SkillConfig(PPOConfig):
     checkpoint_keys: ClassVar[Mapping[str, tuple[str, ...]]] = {
         **PPOConfig.checkpoint_keys,
         "train_params": ("cnn", "skills"),
-    }
-    checkpoint_defaults: ClassVar[Mapping[str, tuple[str, ...]]] = {
-        "train_params": ("turn_decisions",)
     }
 
 

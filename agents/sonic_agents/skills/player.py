@@ -1,7 +1,5 @@
 """The skills at test time. They stay as they are, and the choice among them is learnt."""
 
-import math
-
 import gymnasium as gym
 import numpy as np
 import torch
@@ -10,7 +8,7 @@ from sonic_agents.agent import Groups, Setup, Transition
 from sonic_agents.networks import state
 from sonic_agents.networks.checks import require_finite
 from sonic_agents.ppo.policy import policy_arguments
-from sonic_agents.skills.chooser import Chooser, Turn
+from sonic_agents.skills.chooser import Chooser
 from sonic_agents.skills.config import SkillConfig
 from sonic_agents.skills.policy import SkillPolicy, space_with_skill, with_skill
 
@@ -37,16 +35,21 @@ class SkillPlayer:
         self.reset()
 
     def reset(self) -> None:
-        self._turns: list[Turn] = []
-        self._decisions_left, self._total = 0, 0.0
+        self.chooser.begin_episode()
+        self._decisions_left = 0
 
     def act(self, observation: np.ndarray) -> int:
+        params = self._params
         if not self._decisions_left:
-            skill, place = self._params.skill, self._place()
-            self._turn = Turn(place, self.chooser.choose(place) if skill is None else skill, 0, 0)
-            self._decisions_left = self._params.turn_decisions
+            self._skill = self.chooser.choose() if params.skill is None else params.skill
+            self._decisions_left, self._reward = params.choice_decisions, 0.0
         self._decisions_left -= 1
-        return int(self.chances(observation, self._turn.skill).multinomial(1))
+        chances = self.chances(observation, self._skill)
+        # The likeliest action lets a choice that worked work again. Chance gets the hero unstuck.
+        is_choosing = params.skill is None and not params.frozen
+        if params.greedy and is_choosing and not self.chooser.is_stuck:
+            return int(chances.argmax())
+        return int(chances.multinomial(1))
 
     @torch.no_grad()
     def chances(self, observation: np.ndarray, skill: int) -> torch.Tensor:
@@ -54,18 +57,10 @@ class SkillPlayer:
         return require_finite(log_chances)[0].exp()
 
     def observe(self, transition: Transition) -> None:
-        self._total += transition.reward
-        self._turn = self._turn._replace(
-            reward=self._turn.reward + transition.reward,
-            next_place=None if transition.terminated else self._place(),
-        )
-        is_over = transition.terminated or transition.truncated
-        if is_over or not self._decisions_left:
-            self.chooser.learn(self._turn)
-            self._turns.append(self._turn)
-        if is_over:  # From the end back, so that news of a death travels.
-            for turn in reversed(self._turns[:-1]):
-                self.chooser.back_up(turn)
+        self._reward += transition.reward
+        ends = transition.terminated, transition.truncated
+        if any(ends) or not self._decisions_left:
+            self.chooser.learn(self._skill, self._reward, *ends)
 
     def get_state(self) -> Groups:
         return {"weights": state.get_weights(self.policy), "chooser": self.chooser.get_state()}
@@ -74,9 +69,6 @@ class SkillPlayer:
         state.set_weights(self.policy, groups.get("weights", {}))
         rightward = groups["weights"]["headings"][:, 0]
         self.order: list[int] = np.argsort(-rightward, kind="stable").tolist()
-        self.chooser = Chooser(self.order)
+        self.chooser = Chooser(self.order, self._params.place_width, self._params.goal_reward)
         if "chooser" in groups:
             self.chooser.set_state(groups["chooser"])
-
-    def _place(self) -> int:
-        return math.floor(self._total / self._params.place_width)
