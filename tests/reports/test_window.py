@@ -1,8 +1,10 @@
+import gzip
 import os
 import re
 import shutil
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import cv2
@@ -12,11 +14,14 @@ import pytest
 from sonic_agents import make_env
 from sonic_agents.envs.window import Window
 from sonic_agents.games.catalog import Level
+from sonic_agents.games.hosted import open_emulator
 from sonic_agents.games.movies import read_bk2
 from sonic_agents.games.rules import BUTTONS
 from sonic_agents.reports.window import describe_controls
 from support.consoles import lua_game
 from support.runs import TINY, start, wait_for
+
+WORK_RAM = slice(16, 16 + 65536)  # In a Genesis's state. The rest differs between processes.
 
 
 @pytest.fixture
@@ -79,16 +84,23 @@ def test_a_game_with_no_state_starts_from_power_on_and_gets_its_first(screen, ow
     (lua_game(own_games) / "Level1.state").unlink()
     with start("watch", "--game", "Mine-Genesis", "--scale", 1, "--out", "a.bk2") as watch:
         try:
-            wait_for(lambda: screen().any())
-            press("keydown", "Return", "sleep", "0.3", "keyup", "Return", "key", "s")
-            wait_for((store / "Mine-Genesis" / "Saved1.state").exists)
-            press("key", "Escape")
+            wait_for(lambda: screen()[:-18].any())  # The game draws later than the overlay.
+            press("keydown", "Return", "key", "s")
+            wait_for((saved := store / "Mine-Genesis" / "Saved1.state").exists)
+            press("keyup", "Return", "key", "Escape")
             assert watch.wait(30) == 0
         finally:
             watch.kill()
-    assert 1 << BUTTONS.index("START") in read_bk2(Path("a.bk2")).pads
+    movie, moments = read_bk2(Path("a.bk2")), []
+    assert 1 << BUTTONS.index("START") in movie.pads
+    with closing(open_emulator(movie.level, filtered=False, plain=True)) as emulator:
+        emulator.start(movie.level, movie.state)
+        for pad in movie.pads:
+            emulator.advance([pad])
+            moments.append(hash(emulator.console_state()[WORK_RAM]))
+    assert moments[0] != hash(gzip.decompress(saved.read_bytes())[WORK_RAM]) in moments
     with make_env("Mine-Genesis") as env:
-        assert env.level.state == "Saved1" and env.reset()[0].any()
+        assert env.level.state == "Saved1"
 
 
 def test_an_agent_plays_in_the_window(screen, cli, one_thread):
