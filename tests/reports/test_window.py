@@ -100,7 +100,7 @@ def test_a_game_with_no_state_starts_from_power_on_and_gets_its_first(screen, ow
             moments.append(hash(emulator.console_state()[WORK_RAM]))
     assert moments[0] != hash(gzip.decompress(saved.read_bytes())[WORK_RAM]) in moments
     with make_env("Mine-Genesis") as env:
-        assert env.level.state == "Saved1"
+        assert env.level.state == "Saved1" and env.reset()[0].shape == (224, 320, 3)
 
 
 def test_an_agent_plays_in_the_window(screen, cli, one_thread):

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 """`record` and pathfinder, with skills whose buttons are known."""
 
 import os
@@ -106,3 +109,15 @@ def test_the_other_method_goes_on_from_the_skills_and_outlasts_a_lost_emulator(
     assert (code, "no variable" in err) == (0, False), err
     weights = load_checkpoint(Path("b/checkpoints/last.safetensors")).group("weights")
     assert weights["action_net.weight"].max() == 99
+
+
+def test_the_seed_reaches_torch_in_a_process_that_had_not_imported_it():
+    script = (
+        "import sys; from sonic_agents import registry;"
+        "from sonic_agents.loops.making import make_agent;"
+        "from sonic_agents.runs.resolving import resolve;"
+        "spec, config = registry.find_agent('dads'), resolve('dads', []);"
+        "assert 'torch' not in sys.modules; make_agent(spec, config, 7);"
+        "print(sys.modules['torch'].initial_seed())"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "7\n"

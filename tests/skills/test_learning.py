@@ -50,9 +50,9 @@ def ends(name, learner):
 
 def before_and_after_choosing(name, learner, **params):
     agent, env = player(name, learner, pay=-10, **params)
-    frozen = fmean(play_episode(agent, env).score for _ in range(3))
+    before = fmean(play_episode(agent, env).score for _ in range(3))
     scores = [play_episode(agent, env, observe=agent.observe).score for _ in range(8)]
-    return frozen, fmean(scores[-4:])
+    return before, fmean(scores[-4:])
 
 
 def least_distance(places):
@@ -61,7 +61,7 @@ def least_distance(places):
 
 @pytest.mark.parametrize("name", ["diayn", "dads"])
 def test_skills_end_far_apart_and_the_reward_then_chooses_among_them(name):
-    distances, figures = [], []
+    distances, figures, greedy = [], [], []
     for seed in range(3):
         learner, history = trained(name, 25, seed)
         places = ends(name, learner)
@@ -70,11 +70,13 @@ def test_skills_end_far_apart_and_the_reward_then_chooses_among_them(name):
         assert places[player(name, learner)[0].order[0], 0] > places[:, 0].max() - 4
 
         # Where going left pays, it learns to leave the skill that it starts with.
-        frozen, learnt = before_and_after_choosing(name, learner, greedy=False)
-        assert frozen < learnt > -10 * places[:, 0].min() - 40
+        before, learnt = before_and_after_choosing(name, learner, greedy=False)
+        assert before < learnt > -10 * places[:, 0].min() - 40
         # A skill that goes left by mixing two actions may stay put when it takes only one.
-        frozen, learnt = before_and_after_choosing(name, learner)
-        assert frozen < learnt >= 0
+        before, learnt = before_and_after_choosing(name, learner)
+        assert before < learnt >= 0
+        greedy.append(learnt)
+    assert fmean(greedy) > 40  # Standing still earns 0, and always going left 160.
     # A random walk ends 4 from its start, and the mean of five such ends less than 2.
     assert fmean(distances) > 10 and least_distance(ends(name, trained(name, 0)[0])) < 4
     if name == "diayn":

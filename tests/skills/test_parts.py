@@ -87,8 +87,16 @@ def test_standing_still_is_as_bad_as_dying_but_running_out_of_time_is_not():
     assert value(15) == (0.04, False) and value(16) == (0.02, True)
     assert value(1, terminated=True) == (0.02, False)
     assert value(1, 5, truncated=True)[0] == pytest.approx(0.95**4)
-    assert value(1, 20, terminated=True)[0] == pytest.approx(0.95)  # As at the level's end.
+    assert value(1, 20, terminated=True)[0] == pytest.approx(0.95)  # The goal came first.
     assert not value(40, 1)[1]
+
+
+@pytest.mark.parametrize(("before", "value"), [(8990, 0.95), (5000, 0)])
+def test_an_end_with_no_bonus_is_a_finish_only_at_the_levels_full_width(before, value):
+    chooser = Chooser([0, 1], place_width=10, goal=20)
+    chooser.learn(0, before, False, False)
+    chooser.learn(1, 10, True, False)
+    assert chooser.values(before // 10)[1] == pytest.approx((0.95**2 + value) / 2)
 
 
 def test_where_no_skill_gains_it_takes_the_one_that_loses_least():

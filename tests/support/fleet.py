@@ -76,7 +76,7 @@ def has_begun(process):
     return bool(psutil.Process(process.pid).children())
 
 
-# Each test process has its own hundred ports. They lie below those that the system hands out (from
+# A process's id picks its hundred ports. They lie below those that the system hands out (from
 # 32768), where any connection could take one before the server that it was meant for has started.
 _FIRST_PORT = 10000 + os.getpid() % 200 * 100
 _PORTS = itertools.cycle(range(_FIRST_PORT, _FIRST_PORT + 100, 2))

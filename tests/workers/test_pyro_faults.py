@@ -1,3 +1,4 @@
+import re
 import signal
 import subprocess
 import sys
@@ -127,7 +128,7 @@ def test_the_script_starts_workers_and_they_stop_with_it(fleet, number):
     # As in a terminal, where SIGINT is not ignored.
     command = ["env", "--default-signal=INT", script] if sys.platform == "linux" else [script]
     process = fleet.launch(*arguments, command=command, SONIC_AGENTS=cli)
-    wait_for(lambda: process.log.read_text().count("\n") >= 2)
+    wait_for(lambda: len(re.findall("Registered|Cannot listen", process.log.read_text())) >= 2)
     for offset in (0, 1):
         assert f"Registered as 127.0.0.1:{port + offset} " in process.log.read_text()
     workers = psutil.Process(process.pid).children()

@@ -1,6 +1,9 @@
 """Making an agent from its spec, and giving it a checkpoint."""
 
+import importlib
+
 from sonic_agents.agent import Agent, AgentSpec, Groups, Setup
+from sonic_agents.config.network import NetworkParams
 from sonic_agents.config.sections import Config
 from sonic_agents.envs.spaces import spaces_of
 from sonic_agents.errors import UserError
@@ -11,6 +14,8 @@ def make_agent(
     spec: AgentSpec, config: Config, seed: int, steps: int = 0, threads: int = 1
 ) -> Agent:
     assert spec.make is not None
+    if isinstance(config.train_params, NetworkParams):
+        importlib.import_module("torch")  # Were `make` the first to, it would miss the seed.
     seed_globals(seed)
     agent = spec.make(config, Setup(*spaces_of(config.env_params), seed, steps, threads))
     methods = ("reset", "act", "observe", "get_state", "set_state")

@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from sonic_agents.agent import Arrays
+from sonic_agents.games.rules import is_finish
 
 DISCOUNT = 0.95  # For each turn.
 PATIENCE = 16  # Turns.
-_LEAST_HOPE = 0.04  # For an untried skill, so that even one that goes backwards is tried at last.
+_LEAST_HOPE = 0.04  # An untried skill's lowest value, so that a place's last resort is tried too.
 _SLOWEST_RATE = 0.2  # An outcome depends on the choices after it, which keep changing.
 
 
@@ -27,6 +28,8 @@ class Chooser:
     A place is a stretch of `place_width` of the episode's reward so far. A choice is judged by how
     soon that reward has risen by `goal`. Standing still is then as bad as dying, whereas a cost for
     death would make it look safe.
+
+    A turn is the play of one choice, and a speed is the reward for each turn.
     """
 
     def __init__(self, order: Sequence[int], place_width: float, goal: float) -> None:
@@ -54,7 +57,7 @@ class Chooser:
         return next(untried, max(self._order, key=lambda skill: (values[skill], speeds[skill])))
 
     def values(self, place: int) -> np.ndarray:
-        """A skill that is new to the place is worth what its mean speed elsewhere would earn."""
+        """A skill that is new to the place has its hope: the worth of its speed in all places."""
         hopes = [max(self._worth(speed), _LEAST_HOPE) for speed in self._speeds()]
         values, updates = self._table.get(place, np.zeros((2, len(hopes))))
         return np.where(updates, values, hopes)
@@ -69,6 +72,8 @@ class Chooser:
             self._farthest, self._farthest_turn = self.place, self._turn
         for choice in choices:
             gain, turns = self._total - choice.total, self._turn - choice.turn
+            if terminated and is_finish(self._total):
+                gain = max(gain, self._goal)
             if terminated and gain < self._goal:
                 self._judge(choice, 0.0)
             elif gain >= self._goal or turns == PATIENCE or truncated:
@@ -95,7 +100,7 @@ class Chooser:
         return math.copysign(DISCOUNT ** (self._goal / abs(speed)), speed) if speed else 0.0
 
     def _judge(self, choice: _Choice, worth: float) -> None:
-        """The value is the mean of the outcomes, of which the hope counts as the first."""
+        """A mean of the hope and the first outcomes, and later a moving average."""
         old = self.values(choice.place)[choice.skill]
         values, updates = self._table.setdefault(choice.place, np.zeros((2, len(self._order))))
         updates[choice.skill] += 1

@@ -30,10 +30,11 @@ class SkillParams(PPOParams):
     goal_reward: Positive
     """At test time, a choice is judged by how soon the episode's reward has risen by so much."""
     greedy: bool
-    """At test time, a chosen skill takes its likeliest action, unless the hero is stuck. Otherwise
-    it draws its actions, as it does in training, when frozen, and with `skill`."""
+    """At test time, a chosen skill takes its likeliest action while the hero keeps reaching new
+    places. If false, it always draws its actions, as it does when frozen and with `skill`."""
     place_width: Positive
-    """At test time, each stretch of so much reward has its own values for the skills."""
+    """At test time, each stretch of so much reward is a place, with its own values for the skills.
+    Lower it, and `goal_reward`, for a game with small rewards."""
     skill: Whole | None = None
     """At test time, play only this skill, counted from 0."""
 
