@@ -1,10 +1,9 @@
-import subprocess
-import sys
-
 """`record` and pathfinder, with skills whose buttons are known."""
 
 import os
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import imageio_ffmpeg
