@@ -8,6 +8,7 @@ import os
 import shutil
 import sys
 import weakref
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -43,10 +44,15 @@ def read_text(path: Path, max_bytes: int) -> str:
     return text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
 
 
+def scratch_stem(path: Path) -> str:
+    """How the names of a file's hidden companions begin. Its own name may be as long as any can."""
+    return f".{path.name[:40]}.{zlib.crc32(os.fsencode(path.name)):08x}."
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path, which becomes `path` in one step if the block succeeds."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}{PARTIAL_SUFFIX}")
+    partial = path.with_name(f"{scratch_stem(path)}{os.getpid()}{PARTIAL_SUFFIX}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         yield partial
@@ -89,20 +95,25 @@ def _free_name(path: Path, label: str) -> Path:
     return next(name for name in names if not name.exists())
 
 
+def lock_or_refuse(descriptor: int, output: Path) -> None:
+    """Lock an open file or folder until it is closed. If another holds it, this closes it."""
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        os.close(descriptor)
+        raise UserError(f"Another run is using {output}.") from None
+    except OSError:
+        pass  # Some network file systems have no locks, which is no reason to stop.
+
+
 class FolderLock:
     """Makes a folder and holds it until `close`, or until this process ends, however it ends."""
 
     def __init__(self, path: Path) -> None:
         path.mkdir(parents=True, exist_ok=True)
         self._path, self._descriptor = path, os.open(path, os.O_RDONLY)
+        lock_or_refuse(self._descriptor, path)
         self.close = weakref.finalize(self, os.close, self._descriptor)
-        try:
-            fcntl.flock(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            self.close()
-            raise UserError(f"Another run is using {path}.") from None
-        except OSError:
-            pass  # Some network file systems have no locks, which is no reason to stop.
 
     def locate(self, quietly: bool = False) -> Path:
         """Where the folder is now. Someone may have renamed it, or a folder above it."""

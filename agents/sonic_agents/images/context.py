@@ -22,8 +22,8 @@ from sonic_agents.api.checks import uses_torch
 from sonic_agents.config.sections import Config
 from sonic_agents.errors import UserError
 from sonic_agents.files import PARTIAL_SUFFIX, read_text, write_whole
-from sonic_agents.images.own_code import find_own_code
 from sonic_agents.imports import references_in
+from sonic_agents.own_code import find_own_code
 from sonic_agents.runs.checkpoints import read_description
 
 logger = logging.getLogger(__name__)
