@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from sonic_agents.vector.gymnasium_env import make_vec_env
     from sonic_agents.vector.sb3_env import make_sb3_vec_env
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 __all__ = [
     "Agent",
     "AgentConfig",

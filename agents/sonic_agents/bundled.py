@@ -21,9 +21,9 @@ def checkpoint(name: str) -> Path:
 
 
 def in_run_folder(path: Path) -> Path:
-    """A run folder stands for its last checkpoint. Any other path stays as it is."""
-    last = path / "checkpoints" / "last.safetensors"
-    return last if last.is_file() else path
+    """A run folder stands for its best checkpoint, or its last if it chose none."""
+    names = (path / "checkpoints" / f"{name}.safetensors" for name in ("best", "last"))
+    return next(filter(Path.is_file, names), path)
 
 
 def find(name: str | Path, folder: Path) -> Path:

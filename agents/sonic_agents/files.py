@@ -66,13 +66,6 @@ def replacing(path: Path) -> Iterator[Path]:
             partial.unlink()
 
 
-def check_writable(path: Path) -> None:
-    """Refuse now a file that could not be written after a long wait."""
-    folder = next(parent for parent in path.absolute().parents if parent.exists())
-    if not (folder.is_dir() and os.access(folder, os.W_OK | os.X_OK)):
-        raise UserError(f"Cannot write {path}: {folder} is not a folder that you may write in.")
-
-
 def write_whole(path: Path, content: bytes | str) -> None:
     with replacing(path) as partial:
         partial.write_bytes(content.encode() if isinstance(content, str) else content)

@@ -9,6 +9,7 @@ import sysconfig
 from collections.abc import Iterable, Mapping
 from importlib.machinery import PathFinder
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from sonic_agents.errors import UserError
@@ -50,15 +51,10 @@ def restrict(allowed: Iterable[str]) -> None:
 def load(reference: str, what: str = "function") -> Any:
     """A user's module may also be in the working folder. `what` is for the error."""
     module, name = module_of(reference), reference.partition(":")[2]
-    if not module.startswith("sonic_agents."):
-        if _allowed:
-            require_allowed(reference, _allowed[0], "The worker's task")
-        if (here := str(Path.cwd())) not in sys.path:
-            sys.path.insert(0, here)
-        if module not in sys.modules:
-            importlib.invalidate_caches()  # A notebook may have written the file just now.
+    if _allowed and not module.startswith("sonic_agents."):
+        require_allowed(reference, _allowed[0], "The worker's task")
     try:
-        found = getattr(importlib.import_module(module), name, None)
+        found = getattr(_import(module), name, None)
     except ModuleNotFoundError as error:
         where = "installed, or in the working folder"
         raise UserError(
@@ -75,6 +71,24 @@ def load(reference: str, what: str = "function") -> Any:
         hint = " Other processes cannot see a notebook or a script: put it in a module of its own."
         raise UserError(f"The module {module} has no {what} {name}.{hint * (module == '__main__')}")
     return found
+
+
+def _import(module: str) -> ModuleType:
+    """Of the working folder's modules, only the one that was named wins over an installed one."""
+    top, here = module.partition(".")[0], str(Path.cwd())
+    if top not in sys.modules:
+        importlib.invalidate_caches()  # A notebook may have written the file just now.
+        if spec := PathFinder.find_spec(top, [here]):
+            if here not in sys.path:
+                sys.path.append(here)  # For the modules beside it that it imports.
+            if spec.loader and spec.origin:
+                sys.modules[top] = importlib.util.module_from_spec(spec)
+                try:
+                    spec.loader.exec_module(sys.modules[top])
+                except BaseException:
+                    del sys.modules[top]
+                    raise
+    return importlib.import_module(module)
 
 
 def load_class(reference: str, base: type, key: str) -> Any:

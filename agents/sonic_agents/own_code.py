@@ -55,9 +55,11 @@ def _is_from_an_index(top: str) -> bool:
 
 
 def _file_of(name: str) -> Path | None:
-    """An editable install may be known only to a finder of its own, and so only once imported."""
+    """The file that has been imported, or else the one that an import would find."""
     file = getattr(sys.modules.get(name), "__dict__", {}).get("__file__")
-    return find_module(name, sys.path) or (Path(file) if file and Path(file).is_file() else None)
+    if file and Path(file).is_file():
+        return Path(file)
+    return find_module(name, [*sys.path, str(Path.cwd())])
 
 
 def _imported_by(path: Path, package: str) -> Iterator[str]:

@@ -1,27 +1,33 @@
 """From a command's or a function's arguments to config layers and levels."""
 
+import itertools
 import os
-import reprlib
+import shlex
 from collections.abc import Mapping, Sequence
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from sonic_agents import bundled, registry
-from sonic_agents.config.layers import Source, read_file, read_setting, warn_of_other_presets
+from sonic_agents.arguments import Name, Names, References, Settings, plain
+from sonic_agents.config.layers import (
+    Source,
+    completed,
+    read_file,
+    read_setting,
+    warn_of_other_presets,
+)
 from sonic_agents.config.sections import Config, TrainParams
 from sonic_agents.config.values import as_list
 from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import CONTEST_GAMES, Catalog, Level
 from sonic_agents.games.importing import require_roms
 from sonic_agents.games.seed_ranges import first_level
-from sonic_agents.imports import is_reference
+from sonic_agents.imports import is_reference, references_in, require_allowed
 from sonic_agents.runs.checkpoints import read_description
+from sonic_agents.runs.folder import RunFolder
 from sonic_agents.runs.resolving import resolve
 
-_PRACTICE_GAME = "Dasher-Genesis"
+_PRACTICE_GAME, _HAS_BUNDLED_CHECKPOINT = "Dasher-Genesis", "ppo"
 # The arguments that stand for a config key.
 FLAGS = {
     "games": ("env_params", "game_states"),
@@ -37,13 +43,13 @@ FLAGS = {
     "checkpoint": ("train_params", "weights_path"),
 }
 
-Name = str | PathLike[str]
-Names = Name | Sequence[Name]
-Settings = Mapping[str, Any] | Sequence[str]  # By `section.key`, or as `--set` writes them.
-
 
 def config_sources(
-    agent: str, config: Names = (), settings: Settings = (), **flags: Any
+    agent: str,
+    config: Names | None = (),
+    settings: Settings = (),
+    allow: References = (),
+    **flags: Any,
 ) -> list[Source]:
     """Files, then settings, then `FLAGS`: each wins over those before it."""
     files = [read_file(name) for name in as_names(config)]
@@ -52,12 +58,43 @@ def config_sources(
     given = [
         Source(
             "--steps" if flag == "budget" else f"--{flag.replace('_', '-')}",
-            {section: {key: _plain(flags[flag])}},
+            {section: {key: plain(flags[flag])}},
         )
         for flag, (section, key) in FLAGS.items()
         if flags.get(flag) is not None
     ]
-    return [*files, *setting_sources(settings), *given]
+    sources = [*files, *setting_sources(settings), *given]
+    for file in files:
+        if RunFolder(Path(file.name).resolve().parent).is_run:
+            others = [each for each in sources if each is not file]
+            later = sources[sources.index(file) + 1 :]
+            require_trusted(file, later, [agent, *as_list(allow), *named_in(others)])
+    return sources
+
+
+def named_in(sources: Sequence[Source]) -> list[str]:
+    """The code that the user has named. A run folder's config is not their word."""
+    own = (each for each in sources if not RunFolder(Path(each.name).resolve().parent).is_run)
+    return references_in([each.values for each in own])
+
+
+def require_trusted(stored: Source, overrides: Sequence[Source], allowed: Sequence[str]) -> None:
+    """A run folder may be someone else's, so it cannot choose code to run or a host to work with."""
+    replaced = {
+        (name, key) for each in overrides for name in each.values for key in each.values[name]
+    }
+    in_force = {
+        (section, key): value
+        for section, keys in stored.values.items()
+        for key, value in keys.items()
+        if (section, key) not in replaced
+    }
+    require_allowed(in_force, allowed, stored.name)
+    if "://" in (pool := str(in_force.get(("train_params", "workers")))):
+        raise UserError(
+            f"{stored.name} names workers on other machines. If you trust them, add: "
+            f"--set {shlex.quote(f'train_params.workers={pool}')}"
+        )
 
 
 def setting_sources(settings: Settings | None) -> list[Source]:
@@ -68,22 +105,24 @@ def setting_sources(settings: Settings | None) -> list[Source]:
         section, _, key = name.partition(".")
         if not (key or isinstance(value, Mapping)):
             raise UserError(f"settings: write {name!r} as section.key, as in train_params.lr.")
-        sources.append(Source("settings", {section: _plain({key: value} if key else value)}))
+        sources.append(Source("settings", {section: plain({key: value} if key else value)}))
     return sources
 
 
 def as_names(names: Names | None) -> list[str]:
-    return [_path_text(name) for name in as_list(names)]
+    return [os.fspath(name) for name in as_list(names)]
 
 
-def _path_text(name: object) -> str:
-    if not isinstance(name, str | PathLike):
-        raise UserError(f"{reprlib.repr(name)} should be a path, or the name of a bundled file.")
-    return str(os.fspath(name))
-
-
-def playing_config(agent: str, sources: Sequence[Source]) -> Config:
-    config = resolve(agent, sources, test_time=True)
+def playing_config(agent: str, sources: Sequence[Source], test_time: bool = True) -> Config:
+    """The config of every command that plays, with the agent's default checkpoint if it has one."""
+    named = resolve(agent, sources, with_checkpoint=False, test_time=test_time)
+    if registry.find_agent(agent).trains:
+        _require_alike(named)
+    is_named = any("weights_path" in each.values.get("train_params", ()) for each in sources)
+    if agent == _HAS_BUNDLED_CHECKPOINT and not is_named:
+        _require_fits_bundled(agent, sources)
+        sources = [*sources, Source("The default", {"train_params": {"weights_path": "practice"}})]
+    config = resolve(agent, sources, test_time=test_time)
     params = config.train_params
     if params.frozen and registry.find_agent(agent).trains and not params.weights_path:
         raise UserError(f"{agent} has nothing to play frozen: give --checkpoint FILE.")
@@ -93,9 +132,45 @@ def playing_config(agent: str, sources: Sequence[Source]) -> Config:
     return config
 
 
+def describe_checkpoints(agent: str, config: Config) -> str | None:
+    """What an agent starts from, for the output. None for an agent that needs no checkpoint."""
+    spec, paths = registry.find_agent(agent), config.train_params.checkpoints
+    if not paths:
+        return "none, so it starts from nothing" if spec.trains or spec.prior else None
+    bundled_name = f"{bundled.PRACTICE_CHECKPOINT.stem}, the policy that ships with the package"
+    return ", ".join(bundled_name if p == bundled.PRACTICE_CHECKPOINT else str(p) for p in paths)
+
+
+def _require_alike(config: Config) -> None:
+    """Several checkpoints take turns in one network, which sees one kind of frame."""
+    paths = config.train_params.checkpoints
+    settings = [completed(read_description(path).settings) for path in paths if paths[1:]]
+    for section, keys in config.checkpoint_keys.items():
+        for key, (path, other) in itertools.product(keys, zip(paths, settings, strict=False)):
+            first, second = (each.get(section, {}).get(key) for each in (settings[0], other))
+            if first != second:
+                raise UserError(
+                    f"{paths[0]} and {path} cannot take turns in one agent: they were trained with "
+                    f"{section}.{key} {first} and {second}. Give one of them."
+                )
+
+
+def _require_fits_bundled(agent: str, sources: Sequence[Source]) -> None:
+    stored = completed(read_description(bundled.PRACTICE_CHECKPOINT).settings)
+    config = resolve(agent, [Source("practice", stored), *sources], with_checkpoint=False)
+    for section, keys in config.checkpoint_keys.items():
+        for key in keys:
+            if config.checkpoint_settings()[section][key] != stored[section][key]:
+                raise UserError(
+                    f"By default {agent} plays the policy that ships with the package, which has "
+                    f"{section}.{key}: {stored[section][key]}. To start from nothing, add "
+                    "--checkpoint none. To play your own, add --checkpoint RUN."
+                )
+
+
 def agent_of(checkpoint: Name) -> str:
     """The agent that wrote a checkpoint, if it is one of ours."""
-    agent = read_description(bundled.checkpoint(_path_text(checkpoint))).agent
+    agent = read_description(bundled.checkpoint(os.fspath(checkpoint))).agent
     if is_reference(agent):
         raise UserError(
             f"{checkpoint} is a checkpoint of {agent}, and a checkpoint never imports code by "
@@ -125,19 +200,8 @@ def level_list(
 ) -> str | None:
     """`games`, or else a list of the one level that `game` and `state` name."""
     if game is None and state is None:
-        return None if games is None else _path_text(games)
+        return None if games is None else os.fspath(games)
     if games is not None:
         raise UserError("Give --games for a list, or --game and --state for one level, not both.")
     names = as_names(checkpoint) if registry.find_agent(agent).trains else []
     return str(chosen_level(game, state, TrainParams(weights_path=tuple(names)).checkpoints))
-
-
-def _plain(value: Any) -> Any:
-    """Paths and NumPy's numbers, as a config file would have them."""
-    if isinstance(value, Mapping):
-        return {key: _plain(part) for key, part in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(part) for part in value]
-    if isinstance(value, np.generic | np.ndarray):
-        return value.tolist()
-    return os.fspath(value) if isinstance(value, PathLike) else value

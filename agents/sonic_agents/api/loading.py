@@ -9,7 +9,8 @@ from greenlet import getcurrent, greenlet
 
 from sonic_agents import registry
 from sonic_agents.agent import Agent
-from sonic_agents.api.inputs import Name, Settings, agent_of, config_sources, playing_config
+from sonic_agents.api.inputs import agent_of, config_sources, playing_config
+from sonic_agents.arguments import Name, Seed, Settings, Text, checked
 from sonic_agents.config.sections import Config
 from sonic_agents.envs.pads import Buttons
 from sonic_agents.envs.wrappers import Reset, Step, wrap
@@ -21,6 +22,7 @@ from sonic_agents.loops.episode import play_episode
 from sonic_agents.loops.making import make_frozen
 from sonic_agents.machine.threads import threads
 from sonic_agents.runs.checkpoints import load_checkpoint
+from sonic_agents.seeding import keeping_random_state, seed_globals
 
 
 class _Relay(gym.Env):
@@ -52,6 +54,7 @@ class LoadedAgent:
     def __init__(self, agent: Agent, config: Config, buttons: Buttons) -> None:
         self.agent, self.config, self._buttons = agent, config, buttons
         self._episode: greenlet | None = None
+        self._seeds = np.random.default_rng([config.train_params.seed, 4])
 
     def reset(self) -> None:
         """Call this when an episode begins."""
@@ -69,7 +72,8 @@ class LoadedAgent:
             # The wrappers expect to call the game, and here the game's caller calls them. So they
             # run as a coroutine, which makes the actions those that `evaluate --frozen` takes.
             self._episode = greenlet(self._play)
-        with threads(1):
+        with threads(1), keeping_random_state():
+            seed_globals(int(self._seeds.integers(2**32)))
             pad: np.ndarray = self._episode.switch(frame, float(reward))
         return pad
 
@@ -79,24 +83,23 @@ class LoadedAgent:
             play_episode(self.agent, env)
 
 
+@checked
 def load_agent(
     checkpoint: Name,
-    agent: str | None = None,
+    agent: Text | None = None,
     *,
-    game: str | None = None,
-    seed: int = 0,
-    device: str | None = None,
+    game: Text | None = None,
+    seed: Seed = 0,
+    device: Text | None = None,
     settings: Settings = (),
 ) -> LoadedAgent:
     """A checkpoint's agent, with the frame settings and the actions that it trained with.
-
-    It leaves the global random numbers alone. For most agents, `torch.manual_seed` repeats a play.
 
     Args:
         checkpoint: a file, a run folder, or `practice` for the one that ships with the package.
         agent: needed only if the checkpoint is of your own `module:SPEC`.
         game: whose pad to press. The default is the first game that the checkpoint trained on.
-        seed: for an agent that has random numbers of its own.
+        seed: the same seed gives the same buttons. The global random numbers are left alone.
         settings: config values. An encoder or wrappers of your own must be named here again.
     """
     reload_edited()

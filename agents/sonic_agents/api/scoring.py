@@ -7,29 +7,37 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sonic_agents import registry
 from sonic_agents.api.checks import check_agent, check_games, plan_jobs
 from sonic_agents.api.inputs import (
-    Name,
-    Names,
-    Settings,
     config_sources,
+    describe_checkpoints,
     level_list,
     playing_config,
 )
 from sonic_agents.api.progress import ProgressDisplay, time_left
 from sonic_agents.api.training import check_seeds
+from sonic_agents.arguments import (
+    Count,
+    Name,
+    Names,
+    References,
+    Seconds,
+    Seed,
+    Settings,
+    State,
+    Steps,
+    Switch,
+    Text,
+    checked,
+)
 from sonic_agents.config.sections import Config
 from sonic_agents.contest import evaluation as protocol
 from sonic_agents.contest.scores import Score, ScoreFolder, level_means, mean_of
 from sonic_agents.errors import UserError
-from sonic_agents.games.catalog import PLAIN_VARIABLE, Game, Level
+from sonic_agents.games.catalog import PLAIN_VARIABLE, Level
 from sonic_agents.games.importing import require_roms
 from sonic_agents.games.level_lists import read_levels
-from sonic_agents.games.origins import own_rule_files
-from sonic_agents.games.seed_ranges import covered
 from sonic_agents.imports import reload_edited
-from sonic_agents.runs.checkpoints import read_description
 from sonic_agents.runs.folder import RunFolder
 from sonic_agents.runs.opening import folder_stem, log_dir
 
@@ -46,8 +54,9 @@ class EvaluationResult:
     folder: Path
     rows: Sequence[Score] = field(repr=False)  # One for each level and seed.
     flags: Mapping[Level, Sequence[str]] = field(repr=False)  # Such as "trained on".
-    mean: float  # Over the levels that have a finished episode, or NaN if none has.
+    mean: float  # Over the levels on which an episode ended, or NaN with none.
     standard_error: float | None  # Over those levels.
+    started_from: str | None  # The checkpoint, in words. None for an agent that takes none.
 
     @property
     def scores(self) -> "pd.DataFrame":
@@ -57,24 +66,26 @@ class EvaluationResult:
         return pd.DataFrame(self.rows, columns=Score._fields).astype({"score": float})
 
 
+@checked
 def evaluate(
-    agent: str,
+    agent: Text,
     *,
     games: Name | None = None,
-    game: str | None = None,
-    state: str | None = None,
+    game: Text | None = None,
+    state: State = None,
     checkpoint: Names | None = None,
-    steps: int | str | None = None,
-    seconds: float = math.inf,
-    frozen: bool | None = None,
-    seed: int | str | None = None,
-    seeds: int = 1,
-    jobs: int | None = None,
-    device: str | None = None,
-    config: Names = (),
+    steps: Steps | None = None,
+    seconds: Seconds = math.inf,
+    frozen: Switch | None = None,
+    seed: Seed | str | None = None,
+    seeds: Count = 1,
+    jobs: Count | None = None,
+    device: Text | None = None,
+    config: Names | None = (),
     settings: Settings = (),
+    allow: References = (),
     run_dir: Name | None = None,
-    quiet: bool = False,
+    quiet: Switch = False,
 ) -> EvaluationResult:
     """Score an agent, as `sonic-agents evaluate` does. Each argument is the flag of that name.
 
@@ -87,7 +98,7 @@ def evaluate(
     if (games := level_list(agent, games, game, state, checkpoint)) is None:
         raise UserError("Give the levels to play: --games LIST, or --game and --state for one.")
     flags = {"games": games, "budget": steps, "checkpoint": checkpoint, "frozen": frozen}
-    sources = config_sources(agent, config, settings, seed=seed, device=device, **flags)
+    sources = config_sources(agent, config, settings, allow, seed=seed, device=device, **flags)
     path = None if run_dir is None else Path(run_dir).expanduser()
     return evaluate_from(
         agent, playing_config(agent, sources), read_levels(games), path, seeds, seconds, jobs, quiet
@@ -105,13 +116,13 @@ def evaluate_from(
     quiet: bool = False,
 ) -> EvaluationResult:
     check_seeds(config.train_params.seed, seeds)
-    if not seconds > 0 or (jobs is not None and jobs < 1):
-        raise UserError("seconds and jobs should be above 0.")
+    protocol.check_size(levels, seeds)
     games = require_roms(level.game for level in levels)
     check_games(games, (agent, config))
     jobs, devices = plan_jobs(agent, config, jobs, len(set(levels)) * seeds)
     check_agent(agent, config, jobs)
-    trained_on = _trained_on(agent, config, levels)
+    if start := describe_checkpoints(agent, config):
+        logger.info("Checkpoint: %s.", start)
     evaluation = protocol.Evaluation(agent, config, levels, seeds, seconds, devices)
     if path is None:
         path = RunFolder.fresh(log_dir(config), f"scores-{folder_stem(agent)}").path
@@ -124,38 +135,20 @@ def evaluate_from(
             display.update(share, lambda: f"{share:.0%} of {len(evaluation.trials)} trials  {left}")
 
         scores = protocol.evaluate(evaluation, path, jobs, show, folders.append)
-    applies = {
-        "trained on": trained_on,
-        "stand-in ROM": _levels_of(levels, [game for game in games if game.is_stand_in]),
-        "your own scenario": _levels_of(levels, [game for game in games if own_rule_files(game)]),
-        "differs on the plain path": _warn_of_differences(scores, ScoreFolder(folders[-1])),
-    }
-    flags = {level: [flag for flag in applies if level in applies[flag]] for level in levels}
+    _warn_of_differences(scores, folder := ScoreFolder(folders[-1]))
+    stored = folder.read_flags()
+    flags = {level: stored[level] for level in levels}
     overall = mean_of(mean.value for mean in level_means(scores).values())
     mean = math.nan if overall.value is None else overall.value
-    return EvaluationResult(folders[-1], scores, flags, mean, overall.standard_error)
+    return EvaluationResult(folders[-1], scores, flags, mean, overall.standard_error, start)
 
 
-def _trained_on(agent: str, config: Config, levels: Sequence[Level]) -> set[Level]:
-    spec = registry.find_agent(agent)
-    paths = config.train_params.checkpoints if spec.trains or spec.prior else []
-    return covered((name for path in paths for name in read_description(path).levels), levels)
-
-
-def _levels_of(levels: Sequence[Level], games: Sequence[Game]) -> set[Level]:
-    names = {game.name for game in games}
-    return {level for level in levels if level.game in names}
-
-
-def _warn_of_differences(scores: list[Score], folder: ScoreFolder) -> set[Level]:
-    """The levels whose best episode scores otherwise with none of the emulator's shortcuts."""
-    levels = set()
+def _warn_of_differences(scores: list[Score], folder: ScoreFolder) -> None:
+    """A best episode may score otherwise with none of the emulator's shortcuts."""
     for level, seed in (row.key for row in scores):
         if difference := folder.read_difference(level, seed):
-            levels.add(level)
             logger.warning(
                 "%s, seed %d: the best episode scored %.1f, but its replay on the plain path %.1f. "
                 "Score it again in another --run-dir, with %s=1.",
                 *(level, seed, *difference, PLAIN_VARIABLE),
             )
-    return levels

@@ -12,13 +12,27 @@ from typing import TYPE_CHECKING, Any
 from sonic_agents import registry
 from sonic_agents.agent import AgentSpec
 from sonic_agents.api.checks import check_agent
-from sonic_agents.api.inputs import Name, Names, Settings, config_sources, level_list
+from sonic_agents.api.inputs import config_sources, level_list, named_in, require_trusted
 from sonic_agents.api.progress import show_training
+from sonic_agents.arguments import (
+    Count,
+    Name,
+    Names,
+    References,
+    Seed,
+    Settings,
+    State,
+    Steps,
+    Switch,
+    Text,
+    checked,
+)
 from sonic_agents.config.layers import Source, read_stored
 from sonic_agents.config.learner import AgentParams
 from sonic_agents.config.sections import Config
+from sonic_agents.config.values import as_list
 from sonic_agents.errors import DivergedError, RunError, UserError
-from sonic_agents.imports import reload_edited
+from sonic_agents.imports import references_in, reload_edited
 from sonic_agents.loops.on_workers import train_on_workers
 from sonic_agents.loops.stepwise import train_stepwise
 from sonic_agents.runs.folder import RunFolder
@@ -43,7 +57,7 @@ class TrainingResult:
     folder: Path
     checkpoint: Path  # The last.
     steps: int
-    score: float | None  # The mean of the last `score_episodes` episodes, if any has finished.
+    score: float | None  # The mean of the last `score_episodes` episodes, if any has ended.
     score_episodes: int
     best: Path | None  # The best checkpoint, which scored `best_score` at step `best_steps`.
     best_score: float | None
@@ -52,8 +66,8 @@ class TrainingResult:
     video: Path | None = None
 
     def __fspath__(self) -> str:
-        """So that a result can be given wherever a checkpoint can."""
-        return str(self.checkpoint)
+        """So that a result can be given wherever a checkpoint can, as its folder can."""
+        return str(self.best or self.checkpoint)
 
     @property
     def episodes(self) -> "pd.DataFrame":
@@ -73,30 +87,32 @@ class TrainingResult:
 class TrainingStopped(Stopped):
     """A signal stopped the run, which has saved. `result` is what it had by then."""
 
-    def __init__(self, stop: Stopped, result: TrainingResult) -> None:
+    def __init__(self, stop: Stopped, result: TrainingResult, config: Config) -> None:
         super().__init__(stop.exit_code - 128)
-        self.result = result
+        self.result, self.config = result, config
 
 
+@checked
 def train(
-    agent: str,
+    agent: Text,
     *,
     games: Name | None = None,
-    game: str | None = None,
-    state: str | None = None,
+    game: Text | None = None,
+    state: State = None,
     eval_games: Name | None = None,
     movies: Names | None = None,
-    steps: int | str | None = None,
+    steps: Steps | None = None,
     checkpoint: Names | None = None,
-    seed: int | str | None = None,
-    device: str | None = None,
-    workers: int | str | None = None,
-    config: Names = (),
+    seed: Seed | str | None = None,
+    device: Text | None = None,
+    workers: Count | str | None = None,
+    config: Names | None = (),
     settings: Settings = (),
+    allow: References = (),
     run_dir: Name | None = None,
-    exp_name: str | None = None,
-    resume: bool = False,
-    quiet: bool = False,
+    exp_name: Text | None = None,
+    resume: Switch = False,
+    quiet: Switch = False,
 ) -> TrainingResult:
     """Train an agent, as `sonic-agents train` does. Each argument is the flag of that name.
 
@@ -108,13 +124,12 @@ def train(
     """
     reload_edited()
     require_training(agent)
+    path = None if run_dir is None else Path(run_dir).expanduser()
     games = level_list(agent, games, game, state, checkpoint)
     flags = {"games": games, "eval_games": eval_games, "steps": steps, "checkpoint": checkpoint}
-    sources = config_sources(
-        agent, config, settings, seed=seed, device=device, workers=workers, movies=movies, **flags
-    )
-    path = None if run_dir is None else Path(run_dir).expanduser()
-    return train_from(agent, sources, path, exp_name, resume, quiet)
+    machine = {"seed": seed, "device": device, "workers": workers}
+    sources = config_sources(agent, config, settings, allow, movies=movies, **machine, **flags)
+    return train_from(agent, sources, path, exp_name, resume, quiet, as_list(allow))
 
 
 def require_training(agent: str) -> None:
@@ -129,15 +144,15 @@ def train_from(
     name: str | None = None,
     resume: bool = False,
     quiet: bool = False,
+    allowed: Sequence[str] = (),
     trainer: Callable[[Any, Run], None] | None = None,
     program: str = "sonic-agents",
 ) -> TrainingResult:
     """`trainer` takes the place of the agent's own, and `program` is how the user started this."""
-    with _open(agent, sources, path, name, resume) as run:
+    with _open(agent, sources, path, name, resume, allowed) as run:
 
         def way_on() -> str:
-            folder = shlex.quote(str(run.folder.path))
-            return f"{program} train {agent} --resume --run-dir {folder}"
+            return f"{program} {resume_command(agent, run.config, run.folder.path)}"
 
         levels = len(set(run.levels))
         logger.info(
@@ -152,7 +167,7 @@ def train_from(
                 (trainer or train_function(registry.find_agent(agent)))(run.config, run)
         except Stopped as stop:
             logger.warning("Stopped. To go on from step %s: %s", f"{run.saved_steps:,}", way_on())
-            raise TrainingStopped(stop, _result(run)) from None
+            raise TrainingStopped(stop, _result(run), run.config) from None
         except RunError as error:
             if not run.folder.is_run or DivergedError.START in str(
                 error
@@ -161,7 +176,18 @@ def train_from(
             saved = f"{run.folder.last} is whole. " if run.folder.last.exists() else ""
             raise RunError(f"{error}\n{saved}To go on: {way_on()}") from None
         result = _result(run)
-    return dataclasses.replace(result, video=_film(run)) if run.config.log.video else result
+        run.stop_request.__exit__()  # All is saved, so Ctrl-C may end the filming at once.
+        return dataclasses.replace(result, video=_film(run)) if run.config.log.video else result
+
+
+def resume_command(agent: str, config: Config, folder: Path) -> str:
+    """It names again what a run folder may not name by itself."""
+    words = ["train", agent, "--resume", "--run-dir", str(folder)]
+    if own_code := references_in(config.model_dump(mode="json")):
+        words += ["--allow", *own_code]
+    if "://" in (pool := str(getattr(config.train_params, "workers", ""))):
+        words += ["--workers", pool]
+    return shlex.join(words)
 
 
 def train_function(spec: AgentSpec) -> Callable[[Any, Run], None]:
@@ -181,6 +207,7 @@ def train_seeds(
     name: str | None = None,
     resume: bool = False,
     quiet: bool = False,
+    allowed: Sequence[str] = (),
 ) -> Iterator[TrainingResult]:
     """One run after another, each in a folder `seed-N` of `path`, from the config's seed upward."""
     config = resolve(agent, sources, with_checkpoint=False)
@@ -194,6 +221,15 @@ def train_seeds(
     if resume and begun and not any("seed" in s.values.get("train_params", ()) for s in sources):
         first = min(int(folder.path.name[5:]) for folder in begun)
     check_seeds(first, count)
+    _check_name(name, path)
+    for folder in begun if resume else ():
+        _require_trusted(agent, folder, sources, allowed)
+    for folder in () if resume else begun:  # Now, and not after the seeds before it have trained.
+        if first <= int(folder.path.name[5:]) < first + count:
+            raise UserError(
+                f"{folder.path} is not empty, and a new run never overwrites one. "
+                "Add --resume to go on with it, or choose another --run-dir."
+            )
     path = path or RunFolder.fresh(log_dir(config), checked_name(name) or folder_stem(agent)).path
     # A seed that had not begun when the others stopped takes their config.
     shared = [read_stored(begun[0].config)] if resume and begun else []
@@ -201,7 +237,7 @@ def train_seeds(
         folder, own = RunFolder(path / f"seed-{seed}"), config_sources(agent, seed=seed)
         goes_on = resume and folder.is_run
         layers = [*([] if goes_on else shared), *sources, *own]
-        yield train_from(agent, layers, folder.path, None, goes_on, quiet)
+        yield train_from(agent, layers, folder.path, None, goes_on, quiet, allowed)
 
 
 def check_seeds(first: int, count: int) -> None:
@@ -210,8 +246,14 @@ def check_seeds(first: int, count: int) -> None:
 
 
 def _open(
-    agent: str, sources: Sequence[Source], path: Path | None, name: str | None, resume: bool
+    agent: str,
+    sources: Sequence[Source],
+    path: Path | None,
+    name: str | None,
+    resume: bool,
+    allowed: Sequence[str],
 ) -> Run:
+    _check_name(name, path)
     check = partial(check_agent, agent, training=True)
     # An empty folder is what a run leaves if it is killed in its first instant.
     if not resume or (path and path.is_dir() and RunFolder(path).is_unused):
@@ -223,9 +265,24 @@ def _open(
     ):
         raise UserError(f"{path} holds several seeds. To go on with them, add: --seeds {count}")
     if path:
-        return resume_run(agent, RunFolder(path), sources, check)
-    parent = log_dir(resolve(agent, sources, with_checkpoint=False))
-    return resume_run(agent, RunFolder.newest(parent, agent, name), sources, check)
+        folder = RunFolder(path)
+    else:
+        parent = log_dir(resolve(agent, sources, with_checkpoint=False))
+        folder = RunFolder.newest(parent, agent, name)
+    if folder.is_run:
+        _require_trusted(agent, folder, sources, allowed)
+    return resume_run(agent, folder, sources, check)
+
+
+def _check_name(name: str | None, path: Path | None) -> None:
+    if checked_name(name) and path:
+        raise UserError("--exp_name names a new folder in runs/. With --run-dir, leave it out.")
+
+
+def _require_trusted(
+    agent: str, folder: RunFolder, sources: Sequence[Source], allowed: Sequence[str]
+) -> None:
+    require_trusted(read_stored(folder.config), sources, [agent, *allowed, *named_in(sources)])
 
 
 def _result(run: Run) -> TrainingResult:
@@ -233,7 +290,7 @@ def _result(run: Run) -> TrainingResult:
 
     if unplayed := run.logs.unplayed(run.levels):
         counts = (len(unplayed), len(run.logs.named(run.levels)))
-        logger.warning("%d of %d levels have no finished episode: give more --steps.", *counts)
+        logger.warning("No episode has ended on %d of the %d levels: give more --steps.", *counts)
     best_steps, best_score = run.best or (None, None)
     return TrainingResult(
         folder=run.locate(),
@@ -253,7 +310,7 @@ def _film(run: Run) -> Path | None:
     from sonic_agents.reports.filming import film, write_movie
     from sonic_agents.reports.videos import best_levels
 
-    config = run.config.changed("train_params", weights_path=(str(run.folder.last),))
+    config = run.config.changed("train_params", weights_path=(str(run.folder.chosen),))
     path = run.folder.path / "video.mp4"
     try:
         (level,) = best_levels(run.folder, 1)

@@ -1,5 +1,6 @@
 import argparse
 
+from sonic_agents.api.inputs import playing_config
 from sonic_agents.cli import options
 from sonic_agents.runs.resolving import resolve
 
@@ -16,7 +17,6 @@ def run(args: argparse.Namespace) -> None:
     sources = options.config_sources(args)
     config = resolve(args.agent, sources, with_checkpoint=False, test_time=args.test_time)
     # A config can be looked at before the weights that it names exist.
-    paths = config.train_params.checkpoints
-    if args.checkpoint or (paths and all(path.exists() for path in paths)):
-        config = resolve(args.agent, sources, test_time=args.test_time)
+    if args.checkpoint or all(path.exists() for path in config.train_params.checkpoints):
+        config = (playing_config if args.test_time else resolve)(args.agent, sources)
     print(config.to_yaml(), end="")

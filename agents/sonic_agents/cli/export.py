@@ -3,6 +3,7 @@ from pathlib import Path
 
 from sonic_agents import bundled
 from sonic_agents.errors import UserError
+from sonic_agents.outputs import reserving
 from sonic_agents.runs.checkpoints import load_checkpoint, save_checkpoint, weights_only
 
 EXAMPLE = "sonic-agents export runs/a --out small.safetensors"
@@ -15,8 +16,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     source, out = bundled.checkpoint(args.checkpoint), args.out.expanduser()
+    if out.suffix.lower() != ".safetensors":
+        raise UserError(f"Cannot export to {out}: name a file that ends in .safetensors.")
     checkpoint = weights_only(load_checkpoint(source))
-    if out.exists():
-        raise UserError(f"{out} exists, and a checkpoint is never overwritten. Choose another.")
-    save_checkpoint(out, checkpoint)
-    print(f"{out}: {out.stat().st_size / 1e6:.1f} MB, from {source.stat().st_size / 1e6:.1f}")
+    with reserving([out]):
+        if out.exists():
+            raise UserError(f"{out} exists, and a checkpoint is never overwritten. Choose another.")
+        save_checkpoint(out, checkpoint)
+    sizes = (f"{path.stat().st_size / 1e6:.1f}" for path in (out, source))
+    print("{}: {} MB, from {} in {}".format(out, *sizes, source))

@@ -8,12 +8,14 @@ import os
 import sys
 import textwrap
 from collections.abc import Sequence
+from contextvars import copy_context
 from typing import Any, NoReturn
 
 from sonic_agents import __version__, registry
 from sonic_agents.contest.watchdog import ending_new_processes, warning_of_silence
 from sonic_agents.errors import RunError, UserError, suggestion
 from sonic_agents.garbage import collect_less_often
+from sonic_agents.runs.provenance import command_line
 from sonic_agents.runs.stopping import Stopped, stopping_on_sigterm
 
 COMMANDS = {
@@ -76,9 +78,10 @@ class _Notes(logging.Handler):
 def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:
         collect_less_often()
+    words = list(sys.argv[1:] if argv is None else argv)
     try:
         with stopping_on_sigterm():
-            code = _run(list(sys.argv[1:] if argv is None else argv))
+            code = copy_context().run(_run, words)
         sys.stdout.flush()
         return code
     except BrokenPipeError:  # As under `| head`.
@@ -115,6 +118,7 @@ def _one_value_each(words: list[str]) -> list[str]:
 
 
 def _run(argv: list[str]) -> int:
+    command_line.set(argv)
     parser = _Parser(
         prog="sonic-agents",
         description="Agents for the OpenAI Retro Contest.",

@@ -2,6 +2,7 @@ import argparse
 import logging
 
 from sonic_agents.api.checks import check_agent
+from sonic_agents.api.inputs import describe_checkpoints
 from sonic_agents.cli import options
 from sonic_agents.contest.client import connect
 from sonic_agents.contest.contestant import run_agent
@@ -24,6 +25,8 @@ def run(args: argparse.Namespace) -> None:
     if not params.socket_dir:
         raise UserError("Give --socket-dir DIR, the folder that is shared with the referee.")
     check_agent(args.agent, config)
+    if start := describe_checkpoints(args.agent, config):
+        logger.info("Checkpoint: %s.", start)
     with connect(
         params.socket_dir, wait=args.wait, max_episode_steps=params.max_episode_steps
     ) as env:

@@ -2,6 +2,7 @@ import argparse
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from statistics import fmean
 
 from sonic_agents import registry
 from sonic_agents.cli import options, showing
@@ -9,14 +10,17 @@ from sonic_agents.config.sections import Config
 from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import Level
 from sonic_agents.games.importing import require_roms
-from sonic_agents.games.movies import read_bk2
+from sonic_agents.games.movies import Movie, read_bk2
 from sonic_agents.games.origins import warn_of_changes
 from sonic_agents.games.rules import FRAMES_PER_SECOND, FRAMES_PER_STEP
+from sonic_agents.outputs import reserving
 from sonic_agents.reports.filming import check_output, film, write_movie
 from sonic_agents.reports.side_by_side import write_side_by_side
 
 EXAMPLE = "sonic-agents record --checkpoint practice --state DuneZone.Act2 --out dune.mp4"
 
+_PLAYING_FLAGS = (*showing.AGENT_FLAGS, "game", "state", "episodes")
+_EPISODES = 5  # One alone may be an early death, which says little about a policy.
 _VARIANT_SECONDS = 20  # One that stands still would otherwise go on for five minutes.
 
 
@@ -37,9 +41,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--episodes",
         type=options.count,
         metavar="N",
-        help="keep the best of N (default: 1, and 60 for pathfinder)",
+        help=f"keep the best of N (default: {_EPISODES}, and 60 for pathfinder)",
     )
-    options.add_allow(parser, "--individual")
     add(
         "--seconds",
         type=options.count,
@@ -52,41 +55,59 @@ def run(args: argparse.Namespace) -> None:
     paths = [path.expanduser() for path in args.out]
     for path in paths:
         check_output(path)
-    if args.run_dir or args.individual:
-        if not (args.run_dir and args.individual):
-            raise UserError("To replay an individual, give both --run-dir and --individual.")
-        others = (args.agent, args.checkpoint, args.game, args.state, args.replay, args.seed)
-        if any(others) or args.config or args.set or (args.episodes or 1) > 1:
-            raise UserError("--individual replays one episode as it was, and takes no settings.")
-        from sonic_agents.evolution.replay import film_individual
+    if args.scale and all(path.suffix.lower() == ".bk2" for path in paths):
+        raise UserError("A .bk2 holds no pictures, so leave out --scale.")
+    with reserving(paths, [args.replay.expanduser()] if args.replay else []):
+        if args.run_dir or args.individual:
+            _write(args, _individual_movie(args), paths)
+        elif args.replay:
+            reason = "--replay films a movie, which holds its own level and buttons"
+            showing.refuse_unused(args, reason, *_PLAYING_FLAGS, "allow")
+            movie = read_bk2(args.replay.expanduser())
+            warn_of_changes(require_roms([movie.level.game])[0])
+            _write(args, movie, paths)
+        else:
+            _record_agent(args, paths)
 
-        generation, number = args.individual
-        movie = film_individual(args.run_dir.expanduser(), generation, number, args.allow)
-    elif args.replay:
-        if args.agent or args.checkpoint or args.game or args.state:
-            raise UserError(
-                "--replay takes no agent, checkpoint or level: the movie holds its own."
-            )
-        if any(path.resolve() == args.replay.expanduser().resolve() for path in paths):
-            raise UserError(f"--out would overwrite {args.replay}. Choose another name.")
-        movie = read_bk2(args.replay.expanduser())
-    else:
-        player = showing.choose_agent(args)
-        spec, level = registry.find_agent(player[0]), showing.choose_level(args, player)
-        episodes, variants = args.episodes or spec.episodes_to_show, spec.variants(player[1])
-        if videos := [path for path in paths if variants and path.suffix.lower() != ".bk2"]:
-            _record_variants(args, player[0], variants, level, episodes, videos)
-            if not (paths := [path for path in paths if path not in videos]):
-                return
-        movie = film(*player, level, episodes)
-    if args.replay or args.individual:
-        warn_of_changes(require_roms([movie.level.game])[0])
+
+def _individual_movie(args: argparse.Namespace) -> Movie:
+    if not (args.run_dir and args.individual):
+        raise UserError("To replay an individual, give both --run-dir and --individual.")
+    reason = "--individual replays one episode as it was, and takes no settings"
+    showing.refuse_unused(args, reason, *_PLAYING_FLAGS, "replay")
+    from sonic_agents.evolution.replay import film_individual
+
+    generation, number = args.individual
+    movie = film_individual(args.run_dir.expanduser(), generation, number, args.allow)
+    warn_of_changes(require_roms([movie.level.game])[0])
+    return movie
+
+
+def _record_agent(args: argparse.Namespace, paths: Sequence[Path]) -> None:
+    agent, config = player = showing.choose_agent(args)
+    spec, level = registry.find_agent(agent), showing.choose_level(args, player)
+    variants, scores = spec.variants(config), list[float]()
+    if videos := [path for path in paths if variants and path.suffix.lower() != ".bk2"]:
+        _record_variants(args, agent, variants, level, args.episodes or 1, videos)
+    if others := [path for path in paths if path not in videos]:
+        episodes = args.episodes or (
+            _EPISODES if spec.episodes_to_show == 1 else spec.episodes_to_show
+        )
+        movie = film(agent, config, level, episodes, scores.append)
+        note = f" (the best of {len(scores)} episodes, whose mean is {fmean(scores):,.1f})"
+        _write(args, movie, others, note * (len(scores) > 1))
+
+
+def _write(args: argparse.Namespace, movie: Movie, paths: Sequence[Path], note: str = "") -> None:
     if args.seconds:
         movie = movie._replace(pads=movie.pads[: args.seconds * FRAMES_PER_SECOND])
+    what, seconds = (
+        movie.level.game if args.replay else movie.level,
+        len(movie.pads) / FRAMES_PER_SECOND,
+    )
     for path in paths:
         score = write_movie(movie, path, args.scale, args.overlay)
-        what = movie.level.game if args.replay else movie.level
-        print(f"{path}: {what}, {len(movie.pads) / FRAMES_PER_SECOND:.1f} s, score {score:,.1f}")
+        print(f"{path}: {what}, {seconds:.1f} s, score {score:,.1f}{note}")
 
 
 def _record_variants(

@@ -10,8 +10,9 @@ from sonic_agents.contest.referee import Budget, Referee
 from sonic_agents.contest.scores import mean_of
 from sonic_agents.contest.server import listen, serve
 from sonic_agents.envs.contest import make_env
-from sonic_agents.files import FolderLock, set_aside
+from sonic_agents.files import set_aside
 from sonic_agents.games.rules import BUDGET, MAX_EPISODE_STEPS
+from sonic_agents.outputs import claim_folder
 
 logger = logging.getLogger(__name__)
 
@@ -38,7 +39,7 @@ def run(args: argparse.Namespace) -> None:
     with (
         closing(Referee(game, Budget(args.steps, args.seconds), args.seed)) as referee,
         listen(folder) as listener,
-        closing(FolderLock(results)) as lock,
+        closing(claim_folder(results, lambda: True, "")) as lock,
     ):
         for path in filter(Path.exists, (results / "monitor.csv", results / "log.csv")):
             logger.info("The earlier %s is kept as %s.", path.name, set_aside(path, "earlier"))
@@ -47,6 +48,6 @@ def run(args: argparse.Namespace) -> None:
             logger.info("%s", serve(referee, listener, folder, args.wait))
         results = lock.locate()
         score = mean_of(read_scores(results)).value
-    figure = "no finished episode" if score is None else f"score {score:,.1f}"
+    figure = "no episode ended" if score is None else f"score {score:,.1f}"
     print(f"{game.level}: {figure} ({referee.episodes} episodes, {referee.steps:,} steps)")
     print(f"Monitor: {results / 'monitor.csv'}")

@@ -5,16 +5,16 @@ import logging
 
 from sonic_agents import registry
 from sonic_agents.api.checks import check_agent, check_games
-from sonic_agents.api.inputs import agent_of, chosen_level
+from sonic_agents.api.inputs import agent_of, chosen_level, describe_checkpoints, playing_config
 from sonic_agents.cli import options
-from sonic_agents.config.layers import read_setting
 from sonic_agents.config.sections import Config
 from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import Level
 from sonic_agents.games.importing import require_roms
-from sonic_agents.runs.resolving import resolve
 
 logger = logging.getLogger(__name__)
+
+AGENT_FLAGS = ("agent", "checkpoint", "config", "set", "seed", "device")
 
 
 def add_arguments(parser: argparse.ArgumentParser, scale_help: str) -> None:
@@ -32,17 +32,24 @@ def add_arguments(parser: argparse.ArgumentParser, scale_help: str) -> None:
     options.add_config_arguments(parser)
 
 
+def refuse_unused(args: argparse.Namespace, reason: str, *names: str) -> None:
+    """Refuse the flags of these names, which would change nothing for this `reason`."""
+    for name in (name for name in names if getattr(args, name) not in (None, [])):
+        raise UserError(f"{reason}, so leave out {'AGENT' if name == 'agent' else f'--{name}'}.")
+
+
 def choose_agent(args: argparse.Namespace) -> tuple[str, Config]:
     agent = args.agent or "ppo"
-    if args.checkpoint and not args.agent:
+    if args.checkpoint not in (None, ["none"]) and not args.agent:
         agent = agent_of(args.checkpoint[0])
     sources = options.config_sources(args, agent)
-    config = resolve(agent, sources)
-    if registry.find_agent(agent).trains and not config.train_params.weights_path:
-        if agent != "ppo" or args.checkpoint:
-            raise UserError(f"{agent} has nothing to show without --checkpoint FILE.")
-        logger.info("No --checkpoint: showing the one that was trained on the practice game.")
-        config = resolve(agent, [*sources, read_setting("train_params.weights_path=practice")])
+    config = playing_config(agent, sources, test_time=False)
+    if registry.find_agent(agent).trains and not (
+        config.train_params.weights_path or args.checkpoint
+    ):
+        raise UserError(f"{agent} has nothing to show without --checkpoint FILE.")
+    if start := describe_checkpoints(agent, config):
+        logger.info("Checkpoint: %s.", start)
     if registry.find_agent(agent).prior:
         check_agent(agent, config)
     return agent, config

@@ -1,7 +1,7 @@
 import argparse
 import logging
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 from sonic_agents.api.inputs import chosen_level
@@ -11,20 +11,22 @@ from sonic_agents.config.layers import resolve_env_params
 from sonic_agents.config.workers import MAX_LOCAL_WORKERS
 from sonic_agents.envs.pads import check_actions
 from sonic_agents.errors import RunError, UserError
-from sonic_agents.files import check_writable
-from sonic_agents.games.catalog import Catalog, Level
+from sonic_agents.games.catalog import Level
 from sonic_agents.games.importing import require_roms
 from sonic_agents.games.level_lists import read_levels
 from sonic_agents.games.origins import warn_of_changes
 from sonic_agents.games.rules import FRAMES_PER_SECOND
+from sonic_agents.outputs import SharedFolder, reserving
 from sonic_agents.processes import available_cores
-from sonic_agents.reports.filming import check_output, write_movie
+from sonic_agents.reports.encoding import VIDEO_FORMATS
+from sonic_agents.reports.filming import check_output
+from sonic_agents.reports.routes import Kept, RouteFiles, RouteFolder
 from sonic_agents.runs.stopping import Stopped, StopRequest
 from sonic_agents.search.solver import Solution, Solver, most_workers
 
 logger = logging.getLogger(__name__)
 
-_STOPPED = ".stopped.bk2"
+MAX_LEVELS = 10_000
 
 EXAMPLE = "sonic-agents solve --game Dasher-Genesis --state CavernZone.Act5 --out cave.bk2 cave.mp4"
 
@@ -58,55 +60,60 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--quiet", action="store_true", help="print only results and warnings")
 
 
-def run(args: argparse.Namespace) -> int:
-    outputs = _outputs(args)
+def run(args: argparse.Namespace) -> None:
+    paths = [path.expanduser() for path in args.out]
+    levels = _levels(args, paths)
     actions = resolve_env_params({"actions": args.actions} if args.actions else {}).actions
-    games = require_roms(level.game for level in outputs)
+    games = require_roms(level.game for level in levels)
     check_actions(actions, games)
     for game in games:
         warn_of_changes(game)
     workers = args.workers or max(1, min(available_cores(), most_workers(args.memory)))
     if workers > MAX_LOCAL_WORKERS:
         raise UserError(f"--workers is at most {MAX_LOCAL_WORKERS}.")
-    if not outputs:
-        return 0
-    with closing(Solver(next(iter(outputs)), workers, args.memory)) as solver:
-        for level, paths in outputs.items():
-            _solve(solver, level, actions, paths, args)
-    return 0
+    with ExitStack() as stack:
+        keeper: RouteFiles | RouteFolder
+        if args.games:
+            keeper = RouteFolder(stack.enter_context(SharedFolder(paths[0], "solve")))
+            levels = keeper.unsolved(levels)
+        else:
+            stack.enter_context(reserving(paths))
+            keeper = RouteFiles(paths, args.overlay)
+        if not levels:
+            return
+        if args.games:
+            logger.info(
+                "Searching %s levels, each for up to %g s.", f"{len(levels):,}", args.seconds
+            )
+        solver = stack.enter_context(closing(Solver(levels[0], workers, args.memory)))
+        for level in levels:
+            _solve(solver, level, actions, keeper, args)
 
 
-def _outputs(args: argparse.Namespace) -> dict[Level, list[Path]]:
-    """The levels to solve, and each one's files."""
-    paths = [path.expanduser() for path in args.out]
+def _levels(args: argparse.Namespace, paths: Sequence[Path]) -> list[Level]:
     if not args.games:
         for path in paths:
             check_output(path)
-            check_writable(path)
-        return {chosen_level(args.game, args.state, []): paths}
+        return [chosen_level(args.game, args.state, [])]
     if args.game or args.state:
         raise UserError("Give --games for a list, or --game and --state for one level, not both.")
-    folder = paths[0]
-    if len(paths) > 1 or folder.is_file() or folder.suffix.lower() in (".bk2", ".mp4", ".gif"):
+    if len(paths) > 1 or paths[0].is_file() or paths[0].suffix.lower() in (".bk2", *VIDEO_FORMATS):
         raise UserError("With --games, --out is one folder, which gets a .bk2 for each level.")
-    files = {level: folder / f"{level.game}-{level.state}.bk2" for level in read_levels(args.games)}
-    check_writable(next(iter(files.values())))
-    left = {level: [path] for level, path in files.items() if not path.exists()}
-    if len(left) < len(files):
-        logger.info(
-            "%s already has %d of the %d movies.", folder, len(files) - len(left), len(files)
+    if len(levels := list(dict.fromkeys(read_levels(args.games)))) > MAX_LEVELS:
+        raise UserError(
+            f"{args.games} has {len(levels):,} levels, over the limit of {MAX_LEVELS:,}."
         )
-    return left
+    return levels
 
 
 def _solve(
     solver: Solver,
     level: Level,
     actions: Sequence[Sequence[str]],
-    paths: Sequence[Path],
+    keeper: RouteFiles | RouteFolder,
     args: argparse.Namespace,
 ) -> None:
-    """However the search ends, its best route is written."""
+    """However the search ends, its best route is offered to `keeper`."""
     best: Solution | None = None
 
     def status() -> str:
@@ -124,25 +131,20 @@ def _solve(
                     display.update(display.seconds / args.seconds, status)
         except (Stopped, RunError):
             if best:
-                # In a list, a movie under its level's own name would count as done.
-                cut_short = [path.with_suffix(_STOPPED) for path in paths]
-                _write(best, cut_short if args.games else paths, display.seconds, args.overlay)
+                _show(best, keeper.keep(best), display.seconds)
             raise
     assert best is not None
-    _write(best, paths, display.seconds, args.overlay)
-    if args.games:
-        paths[0].with_suffix(_STOPPED).unlink(missing_ok=True)
-    if not best.is_finished and Catalog().game(level.game).has_goal:
+    _show(best, kept := keeper.keep(best), display.seconds)
+    if all(each.note.falls_short for each in kept):
         logger.warning("%s is not finished. Give more --seconds, or other --actions.", level.state)
 
 
-def _write(best: Solution, paths: Sequence[Path], searched: float, overlay: bool) -> None:
+def _show(best: Solution, kept: Sequence[Kept], searched: float) -> None:
     level, seconds = best.movie.level, len(best.movie.pads) / FRAMES_PER_SECOND
     outcome = "finished" if best.is_finished else "the best so far"
-    for path in paths:
-        score = write_movie(best.movie, path, overlay=overlay)
-        print(
-            f"{path}: {level}, {seconds:.1f} s, score {score:,.1f} "
-            f"({outcome}, after {searched:.0f} s of search)",
-            flush=True,
-        )
+    new = f"score {best.score:,.1f} ({outcome}, after {searched:.0f} s of search)"
+    for path, note, is_new in kept:
+        if is_new:
+            print(f"{path}: {level}, {seconds:.1f} s, {new}", flush=True)
+        else:
+            print(f"{path}: kept, with score {note.score:,.1f}. This search had {new}", flush=True)

@@ -15,6 +15,6 @@ def print_table(rows: Sequence[Sequence[str]], right: Collection[int] = ()) -> N
 
 def figure(mean: Mean) -> str:
     if mean.value is None:
-        return "no finished episode"
+        return "no episode ended"
     error = "" if mean.standard_error is None else f" +- {mean.standard_error:,.1f}"
     return f"{mean.value:,.1f}{error}"

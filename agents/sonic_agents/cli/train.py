@@ -10,6 +10,7 @@ from sonic_agents.api.training import (
     TrainingResult,
     TrainingStopped,
     require_training,
+    resume_command,
     train_from,
     train_seeds,
 )
@@ -46,21 +47,20 @@ def run(args: argparse.Namespace) -> int:
     options.level_as_list(args)
     sources = options.config_sources(args)
     where = (args.run_dir.expanduser() if args.run_dir else None, args.exp_name)
+    how = (args.resume, args.quiet, args.allow)
     try:
         if args.seeds:
-            _show_seeds(
-                train_seeds(args.agent, sources, args.seeds, *where, args.resume, args.quiet)
-            )
+            _show_seeds(train_seeds(args.agent, sources, args.seeds, *where, *how))
         else:
-            _show(
-                train_from(args.agent, sources, *where, args.resume, args.quiet, **under_torchrun)
-            )
+            _show(train_from(args.agent, sources, *where, *how, **under_torchrun))
     except TrainingStopped as stop:
         _show(stop.result)
         if args.seeds:
-            folder = shlex.quote(str(stop.result.folder.parent))
-            way_on = f"train {args.agent} --resume --seeds {args.seeds} --run-dir {folder}"
-            print(f"To go on with every seed: sonic-agents {way_on}", file=sys.stderr)
+            way_on = resume_command(args.agent, stop.config, stop.result.folder.parent)
+            print(
+                f"To go on with every seed: sonic-agents {way_on} --seeds {args.seeds}",
+                file=sys.stderr,
+            )
         return stop.exit_code
     return 0
 

@@ -1,5 +1,4 @@
 import argparse
-import itertools
 import logging
 import math
 from contextlib import closing
@@ -10,8 +9,8 @@ from sonic_agents.contest.referee import Budget, Referee
 from sonic_agents.envs.contest import ContestEnv
 from sonic_agents.envs.window import Window
 from sonic_agents.errors import UserError
-from sonic_agents.files import check_writable
 from sonic_agents.games.movies import Movie
+from sonic_agents.outputs import reserving_unused
 from sonic_agents.reports.filming import check_output, perform, write_movie
 from sonic_agents.reports.presenter import Presenter
 from sonic_agents.reports.window import describe_controls, play_by_keyboard
@@ -39,8 +38,11 @@ def run(args: argparse.Namespace) -> None:
         if args.agent or args.checkpoint:
             raise UserError("--out records your own play. For an agent's: sonic-agents record")
         check_output(out)
-        check_writable(out)
+        with reserving_unused(out):  # To find now that it cannot be written.
+            pass
     player = showing.choose_agent(args) if args.agent or args.checkpoint else None
+    if not player:
+        showing.refuse_unused(args, "With no agent, you play", *showing.AGENT_FLAGS, "allow")
     level = showing.choose_level(args, player)
 
     def report(score: float) -> None:
@@ -48,7 +50,8 @@ def run(args: argparse.Namespace) -> None:
 
     def record(movie: Movie) -> None:
         if out:
-            write_movie(movie, path := _unused(out), overlay=args.overlay)
+            with reserving_unused(out) as path:  # Play cannot be done again.
+                write_movie(movie, path, overlay=args.overlay)
             logger.info("Recorded in %s", path)
 
     with (
@@ -67,9 +70,3 @@ def run(args: argparse.Namespace) -> None:
         else:
             logger.info("%s", describe_controls(window, level))
             play_by_keyboard(window, level, args.episodes, report, record, presenter)
-
-
-def _unused(path: Path) -> Path:
-    """`path`, or else the first of name-2, name-3 and so on that is free. Play cannot be redone."""
-    numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
-    return next(each for each in itertools.chain([path], numbered) if not each.exists())

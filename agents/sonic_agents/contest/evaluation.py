@@ -1,33 +1,40 @@
 """The contest's protocol on a list of levels, in parallel."""
 
-import hashlib
-import inspect
 import logging
 import math
 import select
-import sys
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sonic_agents import imports, registry
 from sonic_agents.config.sections import Config
-from sonic_agents.contest import fingerprints
 from sonic_agents.contest.jobs import Job
 from sonic_agents.contest.monitor import read_scores
-from sonic_agents.contest.scores import Score, ScoreFolder, mean_of
+from sonic_agents.contest.scores import (
+    CUT_SHORT,
+    DIFFERS,
+    TRAINED_ON,
+    USED_FILES,
+    Score,
+    ScoreFolder,
+    game_flags,
+    mean_of,
+)
 from sonic_agents.errors import RunError, UserError
 from sonic_agents.files import FolderLock
 from sonic_agents.games.catalog import Level
 from sonic_agents.games.importing import require_roms
 from sonic_agents.games.rules import MAX_EPISODE_STEPS
+from sonic_agents.games.seed_ranges import covered
 from sonic_agents.processes import ChildError
-from sonic_agents.runs import history, provenance
+from sonic_agents.runs import fingerprints, history, provenance
+from sonic_agents.runs.checkpoints import read_description
 
 logger = logging.getLogger(__name__)
 
+MAX_TRIALS = 10_000
 # These say where to look or how fast to go, and do not change what a score means.
 _INCIDENTAL_KEYS = ("seed", "device", "weights_path", "game_states", "socket_dir", "max_steps")
 
@@ -58,7 +65,6 @@ class Evaluation:
         sections = self.config.model_dump(mode="json", exclude={"log"})
         return {
             "agent": self.agent,
-            "source": _own_source(self.agent),
             "agent_params": sections.pop("agent_params", None),
             **self.checkpoint_terms(),
             # A GPU adds up in another order, and so plays other episodes. Which GPU it is does not.
@@ -73,25 +79,27 @@ class Evaluation:
         }
 
     def checkpoint_terms(self) -> dict[str, Any]:
-        return {"checkpoints": [_digest(path) for path in self.config.train_params.checkpoints]}
+        return {"checkpoints": fingerprints.of_checkpoints(self.config)}
 
     def made_by(self, levels: Sequence[Level]) -> fingerprints.Digests:
-        """The files behind a score. The agent's own modules join them as it imports those."""
-        return fingerprints.of_levels(levels) | fingerprints.of_package()
+        return fingerprints.of_inputs(self.agent, self.config, levels)
 
 
-def _own_source(agent: str) -> str | None:
-    """The digest of a user's module, so that scores from before an edit never pass as new."""
-    if agent in registry.SPECS:
-        return None
-    found = imports.load(agent)
-    module = inspect.getmodule(found) if callable(found) else sys.modules[imports.module_of(agent)]
-    path = getattr(module, "__file__", None)
-    return _digest(Path(path)) if path else None
+def check_size(levels: Collection[Level], seeds: int) -> None:
+    if (trials := len(set(levels)) * seeds) > MAX_TRIALS:
+        raise UserError(
+            f"{len(set(levels)):,} levels with {seeds} seed{'s' * (seeds > 1)} are {trials:,} "
+            f"trials, over the limit of {MAX_TRIALS:,}. Give a shorter list."
+        )
 
 
-def _digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else str(path)
+def trained_on(config: Config, levels: Iterable[Level]) -> set[Level]:
+    """Those of `levels` that any of the config's checkpoints has trained on."""
+    names: list[Level] = []
+    for path in config.train_params.checkpoints:
+        with suppress(UserError):  # A user's own `play` may take files of any kind.
+            names += read_description(path).levels
+    return covered(names, levels)
 
 
 def evaluate(
@@ -111,21 +119,25 @@ def evaluate(
         logger.warning(
             "Episodes end after %d steps, not the contest's %d.", limit, MAX_EPISODE_STEPS
         )
-    if path.is_file():
-        raise UserError(f"--run-dir {path} is a file.")
     params = evaluation.config.train_params
     devices = list(evaluation.devices[:jobs]) or [params.device] * jobs
     record = provenance.describe(params.seed, games) | {"devices": devices}
     trainings = filter(None, map(history.of_checkpoint, params.checkpoints))
     record["trainings"] = [training.model_dump(mode="json") for training in trainings]
-    terms, made_by = evaluation.terms(), evaluation.made_by(evaluation.levels)
-    with closing(FolderLock(path)) as lock:
-        ScoreFolder(path).claim(terms, record, made_by)
+    record |= {"terms": evaluation.terms(), "made_by": evaluation.made_by(evaluation.levels)}
+    seen = trained_on(evaluation.config, evaluation.levels)
+    flags = {
+        str(level): [TRAINED_ON] * (level in seen) + game_flags(record, level.game)
+        for level in evaluation.levels
+    }
+    record["flags"] = {name: found for name, found in flags.items() if found}
+    with closing(ScoreFolder(path).lock()) as lock:
+        ScoreFolder(path).claim(record, evaluation.trials)
         trials = _Trials(evaluation, lock)
         failure = trials.run(devices, on_progress)
         on_folder(lock.locate())
     if isinstance(failure, ChildError):
-        raise RunError(f"{failure}\nFinished levels are kept: run the same command to go on.")
+        raise RunError(f"{failure}\nThe scores so far are kept: run the same command to go on.")
     if failure:
         raise failure
     return [trials.scores[trial] for trial in evaluation.trials]
@@ -139,7 +151,12 @@ class _Trials:
         self.scores = {row.key: row for row in self._folder.read()}
         self._waiting = [trial for trial in evaluation.trials if trial not in self.scores]
         if done := len(evaluation.trials) - len(self._waiting):
-            logger.info("Skipping %d finished of %d.", done, len(evaluation.trials))
+            logger.info("Skipping %d of %d, which have a score.", done, len(evaluation.trials))
+        if count := len(self._waiting):
+            steps = f"{count * evaluation.config.env_params.budget:,}"
+            logger.info(
+                "Playing %s trial%s: %s steps in all.", f"{count:,}", "s" * (count > 1), steps
+            )
 
     @property
     def _folder(self) -> ScoreFolder:
@@ -179,8 +196,7 @@ class _Trials:
     def _start(self, level: Level, seed: int, device: str) -> Job:
         evaluation, folder = self._evaluation, self._folder
         # Each trial reads its files afresh, and they may have been edited since the last one.
-        roms = provenance.describe_roms(require_roms([level.game]))
-        folder.check(evaluation.checkpoint_terms(), roms, evaluation.made_by([level]))
+        folder.check(evaluation.checkpoint_terms(), evaluation.made_by([level]))
         config = evaluation.config.changed("train_params", seed=seed, device=device)
         return Job(
             evaluation.agent, config, level, evaluation.seconds, folder.trial_dir(level, seed)
@@ -189,8 +205,14 @@ class _Trials:
     def _keep(self, job: Job) -> None:
         folder = self._folder
         trial_dir = folder.trial_dir(job.level, job.seed)
-        if modules := fingerprints.take_modules(trial_dir):
-            folder.add_modules(modules)
+        if (path := trial_dir / USED_FILES).exists():
+            used = fingerprints.Fingerprint.model_validate_json(path.read_bytes())
+            path.unlink()
+            folder.add_files(used)
+        if job.steps < self._evaluation.config.env_params.budget:
+            folder.add_flag(job.level, CUT_SHORT)
+        if folder.read_difference(job.level, job.seed):
+            folder.add_flag(job.level, DIFFERS)
         episodes = read_scores(trial_dir) if job.steps else []
         score = Score(*job.level, job.seed, len(episodes), job.steps, mean_of(episodes).value)
         self.scores[score.key] = score

@@ -4,15 +4,20 @@ import json
 import logging
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any, NamedTuple
 
-from sonic_agents.contest.fingerprints import Digests, module_label, of_modules
+from pydantic import TypeAdapter
+
+from sonic_agents import __version__
 from sonic_agents.errors import UserError
-from sonic_agents.files import PARTIAL_SUFFIX, write_whole
+from sonic_agents.files import FolderLock, write_whole
 from sonic_agents.games.catalog import Level
+from sonic_agents.outputs import claim_folder
+from sonic_agents.runs import fingerprints
+from sonic_agents.runs.fingerprints import Digests, Fingerprint
 from sonic_agents.runs.saved_tables import SavedTable, read_table
 from sonic_agents.runs.tables import format_rows, keep_if_resaved
 
@@ -20,7 +25,12 @@ logger = logging.getLogger(__name__)
 
 FORMAT = 1
 BEST_MOVIE = "best.bk2"  # In each trial's folder.
-_DIFFERENCE = "difference.json"  # Beside it, if that episode scores otherwise on the plain path.
+USED_FILES = "used_files.json"  # There too, until the trial's score is kept.
+_DIFFERENCE = (
+    "difference.json"  # There too, if the best episode scores otherwise on the plain path.
+)
+TRAINED_ON, DIFFERS, CUT_SHORT = "trained on", "differs on the plain path", "budget not spent"
+_FLAGS = TypeAdapter(dict[str, list[str]])
 _KINDS = {
     "game": str,
     "state": str,
@@ -32,7 +42,7 @@ _KINDS = {
 
 
 class Score(NamedTuple):
-    """One level and seed. `score` is the mean of the finished episodes, or None with none."""
+    """One level and seed. `score` is the mean of the episodes that ended, or None with none."""
 
     game: str
     state: str
@@ -77,53 +87,67 @@ class ScoreFolder:
         return self._record.is_file()
 
     def trial_dir(self, level: Level, seed: int) -> Path:
+        if any("/" in name or name == ".." for name in level):
+            raise UserError(f"{self._scores} names {str(level)[:80]!r}, which is no level.")
         return self.path / level.game / level.state / str(seed)
 
-    def claim(
-        self, terms: dict[str, Any], provenance: dict[str, Any], made_by: Digests | None = None
-    ) -> None:
-        """Begin an evaluation here, or go on with one whose terms, ROMs and code are the same."""
-        if self._record.exists() and (record := self.read_record()) and self.read():
-            self.check(terms, provenance["roms"], made_by or {})
-            if not record["made_by"] or record.get("begun_unrecorded"):
-                record["begun_unrecorded"] = True
-                logger.warning(
-                    "An earlier release began %s, and did not record the code, states and "
-                    "scenarios behind its scores. If you have changed any, use another --run-dir.",
-                    self.path,
-                )
-            for key in ("roms", "scenarios"):
-                record[key] = record.get(key, {}) | provenance.get(key, {})
-        elif not self.is_evaluation and any(
-            not path.name.endswith(PARTIAL_SUFFIX) for path in self.path.iterdir()
-        ):
-            raise UserError(
-                f"{self.path} is neither empty nor an evaluation. Choose another --run-dir."
+    def lock(self) -> FolderLock:
+        refusal = "is neither empty nor an evaluation. Choose another --run-dir."
+        return claim_folder(self.path, lambda: self.is_evaluation, refusal)
+
+    def claim(self, new: dict[str, Any], trials: Collection[tuple[Level, int]]) -> None:
+        """Begin an evaluation with the record `new`, or go on with one that agrees with it."""
+        if not (self.is_evaluation and (record := self.read_record()) and (scores := self.read())):
+            # With no score yet, there is nothing that a change could make stale.
+            self._write_record({"format": FORMAT, **new})
+            return
+        release = record.get("versions", {}).get("sonic-agents")
+        if release != __version__ and set(trials) <= {score.key for score in scores}:
+            self.check(new["terms"], fingerprints.without_package(new["made_by"]))
+            logger.warning(
+                "An earlier release began %s. These are the scores that it gave.", self.path
             )
-        else:  # With no score yet, there is nothing that a change could make stale.
-            record = {"format": FORMAT, "terms": terms, **provenance, "made_by": {}}
-        record["made_by"] |= made_by or {}
-        devices = [*record.get("devices", ()), *provenance.get("devices", ())]
-        self._write_record(record | {"devices": list(dict.fromkeys(devices))})
-
-    def check(self, terms: dict[str, Any], roms: dict[str, Any], made_by: Digests) -> None:
-        """Refuse the folder if any of these, or a module of the agent's, is not as it records."""
-        record = self.read_record()
-        modules = of_modules(record["modules"])
-        self._refuse(
-            _changed_files(record["made_by"], made_by | modules)
-            + _changes(record["terms"], terms)
-            + [f"the ROM of {change}" for change in _changed_files(record["roms"], roms)]
-        )
-
-    def add_modules(self, modules: Mapping[str, tuple[str, str]]) -> None:
-        """Record the path and digest of each module that a trial's agent has imported."""
-        record = self.read_record()
-        digests = {module_label(name): digest for name, (_, digest) in modules.items()}
-        self._refuse(_changed_files(record["made_by"], digests))
-        record["made_by"] |= digests
-        record["modules"] |= {name: path for name, (path, _) in modules.items()}
+            return
+        if release != __version__:
+            raise UserError(
+                f"Release {release} began {self.path}, and its scores cannot be mixed with this "
+                "release's. Finish it with that release, or use another --run-dir."
+            )
+        self.check(new["terms"], new["made_by"])
+        for key in ("roms", "scenarios", "made_by", "flags"):
+            record[key] = record.get(key, {}) | new[key]
+        record["devices"] = list(dict.fromkeys([*record.get("devices", ()), *new["devices"]]))
         self._write_record(record)
+
+    def check(self, terms: dict[str, Any], made_by: Digests) -> None:
+        """Refuse the folder if any of these, or a file that the agent used, is not as recorded."""
+        record = self.read_record()
+        changes = Fingerprint.model_validate(record).changes(made_by)
+        self._refuse(changes + fingerprints.changed_settings(record["terms"], terms))
+
+    def add_files(self, used: Fingerprint) -> None:
+        """Record the modules and data that a trial's agent has used."""
+        record = self.read_record()
+        known = Fingerprint.model_validate(record)
+        self._refuse(
+            [f"{n} has changed" for n in fingerprints.differing(known.made_by, used.made_by)]
+        )
+        self._write_record(record | known.joined(used).model_dump())
+
+    def add_flag(self, level: Level, flag: str) -> None:
+        record = self.read_record()
+        if flag not in (flags := record["flags"].setdefault(str(level), [])):
+            flags.append(flag)
+            self._write_record(record)
+
+    def read_flags(self) -> dict[Level, list[str]]:
+        """Why each level's score may mislead. Before release 0.5, "trained on" was not kept."""
+        record, flags = self.read_record(), dict[Level, list[str]]()
+        for level, seed in (row.key for row in self.read()):
+            found = [*record["flags"].get(str(level), ()), *game_flags(record, level.game)]
+            found += [DIFFERS] * bool(self.read_difference(level, seed))
+            flags[level] = list(dict.fromkeys([*flags.get(level, ()), *found]))
+        return flags
 
     def read(self) -> list[Score]:
         scores = [Score(*(row[name] for name in _KINDS)) for row in self._read_table().rows]
@@ -152,10 +176,10 @@ class ScoreFolder:
             if record["format"] > FORMAT:
                 raise UserError(f"{self.path} is from a newer sonic-agents. Upgrade to use it.")
             record["terms"] = {"env_params.wrappers": []} | record["terms"]
-            record = {"made_by": {}, "modules": {}} | record  # Older records have neither.
-            return record | {
-                key: dict(record[key]) for key in ("terms", "roms", "made_by", "modules")
-            }
+            record |= Fingerprint.model_validate(record).model_dump()
+            for game, rom in dict(record["roms"]).items():
+                record["made_by"].setdefault(fingerprints.rom_label(game), rom["sha1"])
+            return record | {"flags": _FLAGS.validate_python(record.get("flags", {}))}
         except (ValueError, KeyError, TypeError):
             raise UserError(f"{self._record} is damaged. Choose another --run-dir.") from None
 
@@ -166,11 +190,14 @@ class ScoreFolder:
         return read_table(self._scores, _KINDS) if self._scores.exists() else SavedTable([], [])
 
     def _refuse(self, changes: Sequence[str]) -> None:
-        if changes:
-            named = "; ".join(changes[:3]) + f"; and {len(changes) - 3} more" * (len(changes) > 3)
-            raise UserError(
-                f"{self.path} holds another evaluation ({named}). Use another --run-dir."
-            )
+        fingerprints.refuse_changes(self.path, "evaluation", changes)
+
+
+def game_flags(record: Mapping[str, Any], game: str) -> list[str]:
+    """From a run's or an evaluation's record. The first release recorded no scenarios."""
+    is_stand_in = record["roms"].get(game, {}).get("stand_in")
+    has_own_rules = record.get("scenarios", {}).get(game, {}).get("own_files")
+    return ["stand-in ROM"] * bool(is_stand_in) + ["your own scenario"] * bool(has_own_rules)
 
 
 def record_replay(trial_dir: Path, score: float, plain_score: float) -> None:
@@ -180,15 +207,3 @@ def record_replay(trial_dir: Path, score: float, plain_score: float) -> None:
         path.unlink(missing_ok=True)
     else:
         write_whole(path, json.dumps({"format": 1, "score": score, "plain_score": plain_score}))
-
-
-def _changed_files(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
-    return [f"{name} has changed" for name in old if new.get(name, old[name]) != old[name]]
-
-
-def _changes(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
-    """Only of the keys in both: a later release may add config keys."""
-    shared = (key for key in old if key in new)
-    return [
-        f"{key} was {old[key]}, and is now {new[key]}" for key in shared if old[key] != new[key]
-    ]

@@ -9,18 +9,17 @@ import numpy as np
 
 from sonic_agents import registry
 from sonic_agents.contest.contestant import ContestantEnv, run_agent
-from sonic_agents.contest.fingerprints import ModuleLog
 from sonic_agents.contest.maps import MAP_FILE
 from sonic_agents.contest.monitor import monitoring
 from sonic_agents.contest.referee import Budget, Finished, Referee
-from sonic_agents.contest.scores import BEST_MOVIE, record_replay
+from sonic_agents.contest.scores import BEST_MOVIE, USED_FILES, record_replay
 from sonic_agents.envs.contest import ContestEnv
 from sonic_agents.files import FolderLock, write_whole
 from sonic_agents.games.catalog import Level
 from sonic_agents.games.movies import Movie
-from sonic_agents.imports import module_of, references_in
+from sonic_agents.runs.file_log import FileLog
 
-_STEPS_BETWEEN_LOOKS = 1000  # For modules that the agent imports as it plays.
+_STEPS_BETWEEN_LOOKS = 1000  # For files that the agent first uses as it plays.
 
 
 class BestEpisode:
@@ -40,15 +39,14 @@ class Trial:
 
     def __init__(self, memory: np.ndarray, agent: str, config: dict[str, Any]) -> None:
         self._steps, self._agent = memory.view(np.int64), agent
-        own_code = references_in([agent, config])
-        self._modules = ModuleLog(map(module_of, own_code)) if own_code else None
+        self._files = FileLog(agent, config, all_modules=True)
         self._config = registry.find_agent(agent).config.model_validate(config)
 
     def run(self, level: list[str], seconds: float, folder: str) -> str:
         notes = logging.StreamHandler()
         notes.setFormatter(logging.Formatter("warning: %(message)s"))
         logging.getLogger("sonic_agents").addHandler(notes)
-        with closing(FolderLock(Path(folder))) as lock:
+        with closing(self._files), closing(FolderLock(Path(folder))) as lock:
             return self._play(Level(*level), seconds, lock)
 
     def _play(self, level: Level, seconds: float, lock: FolderLock) -> str:
@@ -60,22 +58,23 @@ class Trial:
         def folder() -> Path:
             return lock.locate(quietly=True)  # The evaluator tells of a rename.
 
-        def note_modules() -> None:
-            if self._modules:
-                self._modules.update(folder())
+        def note_files() -> None:
+            """On disk, the note outlasts an agent that has to be killed."""
+            if (used := self._files.fingerprint()).made_by:
+                write_whole(folder() / USED_FILES, used.model_dump_json())
 
         def on_step() -> None:
             self._steps.fill(referee.steps)
             if referee.steps % _STEPS_BETWEEN_LOOKS == 1:
-                note_modules()
+                note_files()
 
-        note_modules()
+        note_files()
         with (
             ContestantEnv(referee, params.max_episode_steps) as env,
             monitoring(referee, folder(), on_step, best.offer, lock),
         ):
             ending = run_agent(self._agent, self._config, env, f"on {level}")
-        note_modules()
+        note_files()
         if drawing := env.attachments.get(MAP_FILE):
             write_whole(folder() / MAP_FILE, drawing)
         if best.movie:

@@ -12,6 +12,7 @@ import cv2
 import gymnasium as gym
 import numpy as np
 
+from sonic_agents.arguments import Name, State, Switch, Text, checked
 from sonic_agents.envs.pads import pad_number
 from sonic_agents.errors import ArgumentError
 from sonic_agents.games.catalog import Catalog, Level
@@ -255,14 +256,15 @@ def check_stepping(frames_per_step: object, sticky_probability: object) -> None:
         raise ArgumentError(f"sticky_probability must be from 0 to 1, not {sticky_probability!r}.")
 
 
+@checked
 def make_env(
-    game: str,
-    state: str | None = None,
+    game: Text,
+    state: State = None,
     *,
     max_episode_steps: int = MAX_EPISODE_STEPS,
-    render_mode: str | None = None,
-    variables: bool = False,
-    scenario: str | PathLike[str] | None = None,
+    render_mode: Text | None = None,
+    variables: Switch = False,
+    scenario: Name | None = None,
     frames_per_step: int = FRAMES_PER_STEP,
     sticky_probability: float = STICKY_PROBABILITY,
 ) -> ContestEnv:

@@ -66,12 +66,15 @@ class Movie(NamedTuple):
             raise
         return emulator
 
-    def write_bk2(self, path: Path) -> None:
+    def write_bk2(self, path: Path, comment: str = "") -> None:
         with closing(Emulator(self.level, self.state is None)) as emulator, replacing(path) as file:
             file.touch()  # stable-retro's writer does not report a path that it cannot write.
             emulator.write_bk2(file, self.pads, self.state)
             if not zipfile.is_zipfile(file):
                 raise OSError("the movie was not written whole")
+            if comment:
+                with zipfile.ZipFile(file, "a") as archive:
+                    archive.comment = comment.encode()
 
 
 def read_bk2(path: Path) -> Movie:

@@ -1,6 +1,7 @@
 """The .bk2 files that a user gives to train on: which level each is of, and which to skip."""
 
 import logging
+import math
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -14,7 +15,8 @@ from sonic_agents.games.hosted import HostedEmulator, open_emulator
 from sonic_agents.games.importing import require_roms
 from sonic_agents.games.level_lists import read_levels
 from sonic_agents.games.movies import Movie, read_bk2
-from sonic_agents.games.rules import FRAMES_PER_SECOND
+from sonic_agents.games.route_notes import read_note
+from sonic_agents.games.rules import FRAMES_PER_SECOND, is_finish
 from sonic_agents.games.states import stored_state
 
 logger = logging.getLogger(__name__)
@@ -24,11 +26,12 @@ _PLACE_VARIABLES = ("zone", "act", "seed")  # Where a game has these, they say w
 
 
 class Recording(NamedTuple):
-    """The movie's `level` is the one that it was played on."""
+    """The movie's `level` is the one that it was played on, and it ends where its episode does."""
 
     path: Path
     movie: Movie
     score: float
+    is_finished: bool  # On the contest's reward, whether it reaches the goal.
 
 
 def read_recordings(
@@ -47,17 +50,30 @@ def read_recordings(
         for path in paths:
             try:
                 movie = read_bk2(path)
+                if (note := read_note(path)) and note.falls_short:
+                    raise UserError("`solve` ran out of time, so it never finishes its level.")
                 _require_rom(movie.level.game)
                 reader = reader or stack.enter_context(closing(_Reader(movie.level)))
                 recording = reader.read(path, movie, reasons)
                 if only and (level := recording.movie.level) not in only:
                     raise UserError(f"it is of {level.state}, which is not in the run's list.")
+                if not recording.is_finished and Catalog().game(movie.level.game).has_goal:
+                    logger.warning(
+                        "%s never finishes its level. It is used as far as it goes.", path
+                    )
                 recordings.append(recording)
             except UserError as error:
                 logger.warning("Skipping %s: %s", path, str(error).removeprefix(f"{path} "))
     if not recordings:
         raise UserError(f"No movie in {', '.join(names)} can be used.")
     return recordings
+
+
+def read_recording(path: Path) -> Recording:
+    """One movie, whatever level it is of."""
+    movie = read_bk2(path)
+    with closing(_Reader(movie.level)) as reader:
+        return reader.read(path, movie, {})
 
 
 def level_of(movie: Movie) -> Level | None:
@@ -105,21 +121,17 @@ class _Reader:
         if not movie.pads:
             raise UserError("it has no frames.")
         self._emulator.start(movie.level, movie.state)
-        score = 0.0
-        for second, first in enumerate(range(0, len(movie.pads), FRAMES_PER_SECOND)):
-            reward, done = self._emulator.advance(
-                movie.pads[first : first + FRAMES_PER_SECOND], draw=False
-            )
-            score += reward
-            if done and len(movie.pads) > 2 * (first + FRAMES_PER_SECOND):
-                if not second:
-                    raise UserError("its episode ends at once. Record it from a level's start.")
-                logger.warning(
-                    "%s is used only up to %d s, where its episode ends.", path, second + 1
-                )
-            if done:
-                break
-        return Recording(path, movie._replace(level=levels[0] if levels else movie.level), score)
+        score, frames, reward, done = 0.0, 0, 0.0, False
+        while frames < len(movie.pads) and not done:
+            reward, done = self._emulator.advance([movie.pads[frames]], draw=False)
+            score, frames = score + reward, frames + 1
+        seconds = math.ceil(frames / FRAMES_PER_SECOND)
+        if len(movie.pads) > 2 * seconds * FRAMES_PER_SECOND:
+            if seconds == 1:
+                raise UserError("its episode ends at once. Record it from a level's start.")
+            logger.warning("%s is used only up to %d s, where its episode ends.", path, seconds)
+        played = Movie(levels[0] if levels else movie.level, movie.pads[:frames], movie.state)
+        return Recording(path, played, score, done and is_finish(score, reward))
 
     def close(self) -> None:
         self._emulator.close()

@@ -1,6 +1,7 @@
 """Pictures and sound into an MP4 or a GIF, with ffmpeg."""
 
 import itertools
+import os
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -39,7 +40,9 @@ VIDEO_FORMATS = {
 }
 
 
-def encode(path: Path, pictures: Iterator[np.ndarray], sounds: Iterator[np.ndarray]) -> None:
+def encode(
+    path: Path, pictures: Iterator[np.ndarray], sounds: Iterator[np.ndarray], comment: str = ""
+) -> None:
     """All of `sounds` is read before the first picture, so each may have the one emulator."""
     kind = VIDEO_FORMATS[path.suffix.lower()]
     with tempfile.NamedTemporaryFile() as track, replacing(path) as partial:
@@ -52,6 +55,7 @@ def encode(path: Path, pictures: Iterator[np.ndarray], sounds: Iterator[np.ndarr
             *f"-v error -y -f rawvideo -pix_fmt rgb24 -s {size} -r {rate} -i -".split(),
             *sound,
             *kind.options.split(),
+            *["-metadata", f"comment={comment}"] * bool(comment),
             f"file:{partial}",
         ]
         with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as ffmpeg:
@@ -62,6 +66,15 @@ def encode(path: Path, pictures: Iterator[np.ndarray], sounds: Iterator[np.ndarr
             complaint = ffmpeg.communicate()[1].decode(errors="replace").strip()
         if ffmpeg.returncode:
             raise OSError(f"ffmpeg failed: {complaint[-300:]}")
+        if comment and path.suffix.lower() == ".gif":
+            _add_gif_comment(partial, comment.encode())
+
+
+def _add_gif_comment(path: Path, comment: bytes) -> None:
+    """ffmpeg writes none. It is one more block, before the byte that ends the file."""
+    with path.open("r+b") as file:
+        file.seek(-1, os.SEEK_END)
+        file.write(b"\x21\xfe" + bytes([len(comment)]) + comment + b"\0;")
 
 
 def _write_track(sounds: Iterator[np.ndarray], track: IO[bytes]) -> list[str]:

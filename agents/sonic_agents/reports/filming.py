@@ -2,7 +2,7 @@
 
 import logging
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import cv2
@@ -32,8 +32,14 @@ def perform(agent: str, config: Config, referee: Referee) -> None:
         run_agent(agent, config, env)
 
 
-def film(agent: str, config: Config, level: Level, episodes: int = 1) -> Movie:
-    """The best of some episodes."""
+def film(
+    agent: str,
+    config: Config,
+    level: Level,
+    episodes: int = 1,
+    on_score: Callable[[float], None] = lambda _: None,
+) -> Movie:
+    """The best of some episodes. `on_score` is given the score of each."""
     game = ContestEnv(level, config.env_params.max_episode_steps)
     referee = Referee(game, Budget(episodes=episodes), config.train_params.seed)
     best = BestEpisode(game)
@@ -41,12 +47,13 @@ def film(agent: str, config: Config, level: Level, episodes: int = 1) -> Movie:
     def offer(episode: Finished) -> None:
         if registry.find_agent(agent).episodes_to_show > 1:
             logger.info("Episode %d of %d: %.0f", referee.episodes, episodes, episode.score)
+        on_score(episode.score)
         best.offer(episode)
 
     referee.on_episode = offer
     perform(agent, config, referee)
     if best.movie is None:
-        raise UserError(f"{agent} returned before it finished an episode.")
+        raise UserError(f"{agent} returned before an episode ended.")
     return best.movie
 
 
@@ -55,11 +62,16 @@ def check_output(path: Path) -> None:
         raise UserError(f"Cannot record to {path}: name a file that ends in .mp4, .gif or .bk2.")
 
 
-def write_movie(movie: Movie, path: Path, scale: int | None = None, overlay: bool = False) -> float:
-    """Write the format that the suffix names, and return the movie's score."""
+def write_movie(
+    movie: Movie, path: Path, scale: int | None = None, overlay: bool = False, comment: str = ""
+) -> float:
+    """Write the format that the suffix names, and return the movie's score.
+
+    The file holds `comment`, which is up to 255 characters of ASCII.
+    """
     check_output(path)
     if path.suffix.lower() == ".bk2":
-        movie.write_bk2(path)
+        movie.write_bk2(path, comment)
         return deque(movie.frames(), maxlen=1)[0][1]
     kind, score, strip = VIDEO_FORMATS[path.suffix.lower()], 0.0, None
     if overlay:
@@ -77,5 +89,5 @@ def write_movie(movie: Movie, path: Path, scale: int | None = None, overlay: boo
                     strip.draw(shown, score, movie.pads[number - 1] if number else 0)
                 yield shown
 
-    encode(path, pictures(), movie.sounds())
+    encode(path, pictures(), movie.sounds(), comment)
     return score

@@ -33,6 +33,8 @@ class Description(BaseModel):
     steps: int
     settings: Layer  # The config keys that the weights depend on.
     levels: list[Level]  # All that the weights trained on, in earlier runs too. Some may be ranges.
+    seed: int | None = None  # Of the run that wrote it.
+    recipe: str | None = None  # A digest of all else that made that run.
     run: dict[str, Any] = {}  # What the run folder needs in order to resume.
 
 

@@ -18,7 +18,9 @@ from sonic_agents.files import (
     set_aside,
     write_whole,
 )
+from sonic_agents.outputs import claim_folder
 from sonic_agents.runs.checkpoints import read_description
+from sonic_agents.runs.fingerprints import Fingerprint
 
 FORMAT = 1
 
@@ -76,6 +78,24 @@ class RunFolder:
         begun = {self.provenance.name, self.levels.name, self.eval_levels.name}
         return not names or (self.provenance.name in names and names <= begun)
 
+    @property
+    def id(self) -> str | None:
+        """Its checkpoints have the same. A run that release 0.3 began has none."""
+        return self.read_provenance().get("id")
+
+    @property
+    def chosen(self) -> Path:
+        """The checkpoint that the folder stands for."""
+        return self.best if self.best.is_file() else self.last
+
+    def claim(self) -> None:
+        """Lock it for a new run."""
+        refusal = (
+            "is not empty, and a new run never overwrites one. "
+            "Add --resume to go on with it, or choose another --run-dir."
+        )
+        self._lock = claim_folder(self.path, lambda: self.is_unused, refusal)
+
     def lock(self) -> None:
         self._lock = FolderLock(self.path)
 
@@ -94,7 +114,8 @@ class RunFolder:
             record: dict[str, Any] = json.loads(self.provenance.read_bytes())
             newer, _ = record["format"] > FORMAT, record["agent"]
             if not newer:
-                record.update(roms=dict(record["roms"]), resumes=list(record["resumes"]))
+                record.update(roms=dict(record["roms"]), resumes=list(map(dict, record["resumes"])))
+                Fingerprint.model_validate(record)
         except (ValueError, KeyError, TypeError) as error:
             raise UserError(f"{self.provenance} is damaged, or is not a run's.") from error
         if newer:
@@ -103,6 +124,9 @@ class RunFolder:
 
     def write_provenance(self, record: dict[str, Any]) -> None:
         write_whole(self.provenance, json.dumps({"format": FORMAT, **record}, indent=2) + "\n")
+
+    def read_fingerprint(self) -> Fingerprint:
+        return Fingerprint.model_validate(self.read_provenance())
 
     def numbered(self) -> dict[int, Path]:
         """The kept checkpoints by step count, oldest first."""

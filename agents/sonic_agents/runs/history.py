@@ -9,10 +9,17 @@ from pydantic import BaseModel
 from sonic_agents.config.layers import read_file
 from sonic_agents.config.workers import PoolParams
 from sonic_agents.errors import UserError
+from sonic_agents.games.catalog import Level
+from sonic_agents.runs import fingerprints
 from sonic_agents.runs.checkpoints import read_description
 from sonic_agents.runs.folder import RunFolder
+from sonic_agents.runs.saved_tables import read_table
 
 _INCIDENTAL_KEYS = {"seed", "device", "socket_dir", *PoolParams.model_fields}
+# These keys name files, which are compared by their content instead.
+FILE_KEYS = frozenset(
+    {"env_params.game_states", *(f"train_params.{k}" for k in ("weights_path", "movies", "routes"))}
+)
 
 
 class Training(BaseModel):
@@ -22,6 +29,8 @@ class Training(BaseModel):
     steps: int
     seconds: float = 0
     settings: dict[str, Any]  # By `section.key`.
+    seed: int | None = None
+    recipe: str | None = None  # As `recipe_of` gives it. Both are None if they are not known.
 
     @property
     def budget(self) -> tuple[float, str]:
@@ -44,6 +53,28 @@ def flat_settings(sections: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
+def listed_levels(folder: RunFolder) -> list[Level]:
+    """As the folder names them, so that a report needs none of their games."""
+    rows = read_table(folder.levels, {"game": str, "state": str}).rows
+    return [Level(row["game"], row["state"]) for row in rows]
+
+
+def recipe_of(folder: RunFolder) -> str:
+    """A digest that two runs share if they differ only in their seeds."""
+    record, settings = folder.read_provenance(), flat_settings(read_file(folder.config).values)
+    if record.get("made_by"):
+        settings = {key: value for key, value in settings.items() if key not in FILE_KEYS}
+        changes = filter(None, (resume.get("changes") for resume in record["resumes"]))
+        files = [record["made_by"], record.get("began_from"), *changes]
+    else:  # Release 0.4 and those before it recorded less.
+        files = [record.get(key) for key in ("versions", "git", "roms", "scenarios")]
+    return fingerprints.of_value([record["agent"], settings, listed_levels(folder), files])
+
+
+def seed_of(folder: RunFolder) -> int:
+    return int(read_file(folder.config).values.get("train_params", {}).get("seed", 0))
+
+
 def of_run(folder: RunFolder) -> Training:
     """Up to its last checkpoint. With none that can be read, it has 0 steps."""
     settings = flat_settings(read_file(folder.config).values)
@@ -59,13 +90,14 @@ def of_checkpoint(path: Path) -> Training | None:
     folder = RunFolder(path.absolute().parent.parent)
     try:
         own = read_description(path)
-        if not (folder.is_run and own.run):
-            settings = flat_settings(own.settings)
-            return Training(checkpoint=path.stem, steps=own.steps, settings=settings)
+        origin: dict[str, Any] = {"checkpoint": path.stem, "seed": own.seed, "recipe": own.recipe}
+        if not (folder.is_run and own.run and own.run.get("id") == folder.id):
+            return Training(steps=own.steps, settings=flat_settings(own.settings), **origin)
         run = of_run(folder)
+        if own.recipe is None:
+            origin |= {"seed": seed_of(folder), "recipe": recipe_of(folder)}
     except UserError:
         return None
     if path.name != folder.best.name:  # It took the whole run to find the best.
         run.steps, run.seconds = own.steps, own.run.get("seconds", 0)
-    run.checkpoint = path.stem
-    return run
+    return run.model_copy(update=origin)

@@ -17,8 +17,8 @@ from sonic_agents.games.catalog import Game, Level
 from sonic_agents.games.importing import require_roms
 from sonic_agents.games.level_lists import format_levels, read_levels
 from sonic_agents.games.origins import warn_of_changes
-from sonic_agents.games.seed_ranges import shortened
-from sonic_agents.runs import provenance
+from sonic_agents.games.seed_ranges import covered, shortened
+from sonic_agents.runs import fingerprints, provenance
 from sonic_agents.runs.checkpoints import Checkpoint, Description, load_checkpoint
 from sonic_agents.runs.dashboards import require_dashboards
 from sonic_agents.runs.folder import RunFolder
@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+
+MAX_HELD_OUT_EPISODES = 1000  # In one score. They are played one after another.
 
 Check = (
     Callable[[Config], None] | None
@@ -55,20 +57,19 @@ def start_run(
         levels = list(dict.fromkeys(each.movie.level for each in recordings))
     games = _check(config, levels, eval_levels, recordings, check)
     initial = _initial_checkpoint(agent, config)
-    if path is not None and path.is_file():
-        raise UserError(f"--run-dir {path} is a file.")
+    record = provenance.describe(config.train_params.seed, games) | {
+        "made_by": fingerprints.of_inputs(agent, config, levels),
+        "checkpoints": (digests := fingerprints.of_checkpoints(config)),
+        # Runs that begin from the seeds of one recipe are themselves seeds of one recipe.
+        "began_from": initial
+        and [initial.description.recipe or digests, initial.description.steps],
+        "not_held_out": _not_held_out(eval_levels, levels, initial),
+    }
     folder = (
         RunFolder(path) if path else RunFolder.fresh(log_dir(config), name or folder_stem(agent))
     )
-    folder.lock()
+    folder.claim()
     try:
-        if not folder.is_unused:
-            raise UserError(
-                f"{folder.path} is not empty, and a new run never overwrites one. "
-                "Add --resume to go on with it, or choose another --run-dir."
-            )
-        folder.remove_partial_files()
-        record = provenance.describe(config.train_params.seed, games)
         folder.write_provenance({"agent": agent, "id": uuid.uuid4().hex, **record, "resumes": []})
         _write_inputs(folder, config, levels, eval_levels)
         return Run(agent, config, folder, levels, eval_levels, None, initial, recordings)
@@ -147,10 +148,8 @@ def _resume(agent: str, folder: RunFolder, changes: Sequence[Source], check: Che
     initial = None if resumed else _initial_checkpoint(agent, config)
 
     now = provenance.describe(config.train_params.seed, games)
-    for key, what in (("roms", "ROM"), ("scenarios", "scenario")):
-        for game, entry in now[key].items():
-            if record.get(key, {}).get(game, entry)["sha1"] != entry["sha1"]:
-                logger.warning("The %s for %s is not the one that this run began with.", what, game)
+    now["changes"] = _changed_files(record, now, fingerprints.of_inputs(agent, config, levels))
+    record["not_held_out"] = _not_held_out(eval_levels, levels, resumed or initial)
     steps = resumed.description.steps if resumed else 0
     folder.remove_partial_files()
     folder.set_aside_after(steps)
@@ -168,12 +167,38 @@ def _resume(agent: str, folder: RunFolder, changes: Sequence[Source], check: Che
     return Run(agent, config, folder, levels, eval_levels, resumed, initial, recordings)
 
 
+def _changed_files(
+    record: dict[str, Any], now: dict[str, Any], inputs: fingerprints.Digests
+) -> fingerprints.Digests:
+    """What has changed since the run began. A report then keeps it apart from the others."""
+    for key, what in (("roms", "ROM"), ("scenarios", "scenario")):
+        for game, entry in now[key].items():
+            if record.get(key, {}).get(game, entry)["sha1"] != entry["sha1"]:
+                logger.warning("The %s for %s is not the one that this run began with.", what, game)
+    began = fingerprints.Fingerprint.model_validate(record)
+    current = began.on_disk() | inputs
+    changed = {name: current[name] for name in fingerprints.differing(began.made_by, current)}
+    if changed:
+        more = f" and {len(changed) - 1} more" * (len(changed) > 1)
+        logger.info("Since this run began, %s%s changed.", next(iter(changed)), more)
+    return changed
+
+
+def _not_held_out(
+    eval_levels: Sequence[Level], levels: Sequence[Level], parent: Checkpoint | None
+) -> list[Level]:
+    """A game of one level has no other to score on, so such levels are marked and not refused."""
+    trained_on = [*levels, *(parent.description.levels if parent else ())]
+    if shared := sorted(covered(trained_on, eval_levels) if eval_levels else ()):
+        logger.warning("%d of the levels to score on are trained on too.", len(shared))
+    return shared
+
+
 def _check_own(path: Path, last: Description, record: dict[str, Any]) -> None:
     """The logs are cut back to what this checkpoint counts, so it must be the run's own."""
     way_out = "To train on from its weights, start a new run with --checkpoint."
     if "rows" not in last.run:
         raise UserError(f"{path} is an export, which has too little to resume from. {way_out}")
-    # A run that release 0.3 began has no id, and nor have its checkpoints.
     if last.run.get("id") != record.get("id") or last.agent != record["agent"]:
         raise UserError(f"{path} is a checkpoint of another run. {way_out}")
 
@@ -217,6 +242,14 @@ def _check(
     if config.train_params.frozen:
         raise UserError("train_params.frozen is for scoring a checkpoint, not for training.")
     require_dashboards(config.log)
+    if (episodes := len(eval_levels) * config.log.eval_episodes) > MAX_HELD_OUT_EPISODES:
+        raise UserError(
+            f"Each score on {config.log.eval_games} would take {episodes:,} episodes, over the "
+            f"limit of {MAX_HELD_OUT_EPISODES:,}. Give --eval-games a shorter list."
+        )
+    if episodes:
+        interval = f"{config.log.eval_interval:,}"
+        logger.info("Every %s steps, it plays %d held-out episodes.", interval, episodes)
     filmed = [each.movie.level for each in recordings]
     games = require_roms(level.game for level in [*levels, *eval_levels, *filmed])
     check_pad(config.env_params.actions, games)
@@ -224,8 +257,6 @@ def _check(
         check(config)
     for game in games:
         warn_of_changes(game)
-    if shared := set(levels) & set(eval_levels):
-        logger.warning("%d of the levels to score on are trained on too.", len(shared))
     if held_out := set(levels) & set(read_levels(bundled.GAME_LISTS / "validation.csv")):
         logger.warning("This run trains on %d of the contest's validation levels.", len(held_out))
     return games

@@ -1,9 +1,11 @@
 """What a run was made with: versions, source, ROMs and hardware."""
 
+import json
 import platform
 import subprocess
-import sys
 from collections.abc import Sequence
+from contextlib import suppress
+from contextvars import ContextVar
 from datetime import datetime, timezone
 from importlib import metadata
 from pathlib import Path
@@ -14,12 +16,14 @@ from sonic_agents.games.catalog import Game
 from sonic_agents.games.origins import describe_scenario
 
 PACKAGES = ("stable-retro", "stable-baselines3", "sb3-contrib", "torch", "gymnasium", "numpy")
+# The command's own arguments. A calling script's are never stored: they may hold its secrets.
+command_line: ContextVar[list[str] | None] = ContextVar("command_line", default=None)
 
 
 def describe(seed: int, games: Sequence[Game]) -> dict[str, Any]:
     return {
         "time": datetime.now(timezone.utc).isoformat(timespec="seconds"),
-        "command": sys.argv[1:],
+        "command": command_line.get(),
         "seed": seed,
         "versions": versions(),
         "git": _git(),
@@ -73,4 +77,14 @@ def _git() -> dict[str, str | None]:
 
     # People share runs, and the rest of a checkout may hold their secrets.
     diff = ask("diff", "--no-ext-diff", "HEAD", "--", "agents/sonic_agents", "configs")
-    return {"commit": ask("rev-parse", "HEAD"), "diff": diff}
+    return {"commit": ask("rev-parse", "HEAD") or _installed_commit(), "diff": diff}
+
+
+def _installed_commit() -> str | None:
+    """What pip recorded, if it installed from git. The address beside it may hold a password."""
+    with suppress(metadata.PackageNotFoundError, KeyError):
+        origin = json.loads(
+            metadata.distribution("sonic-agents").read_text("direct_url.json") or "{}"
+        )
+        return str(origin["vcs_info"]["commit_id"])
+    return None

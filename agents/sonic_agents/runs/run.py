@@ -18,7 +18,10 @@ from sonic_agents.games.catalog import Level
 from sonic_agents.games.seed_ranges import range_names
 from sonic_agents.runs.checkpoints import Checkpoint, Description, first_not_finite, save_checkpoint
 from sonic_agents.runs.dashboards import open_dashboards
+from sonic_agents.runs.file_log import FileLog
+from sonic_agents.runs.fingerprints import Fingerprint
 from sonic_agents.runs.folder import RunFolder
+from sonic_agents.runs.history import recipe_of
 from sonic_agents.runs.logs import RESERVED_COLUMNS, Logs
 from sonic_agents.runs.stopping import StopRequest
 
@@ -75,7 +78,8 @@ class Run:
         self.add_trained_on(names.values())
         self._unsaved: Checkpoint | None = None
         self.saved_steps = self.steps
-        self._id = folder.read_provenance().get("id")
+        self._id, self._recipe = folder.id, recipe_of(folder)
+        self._used = Fingerprint()
         log = config.log
         dashboards = open_dashboards(agent, config, self._id, self.steps)
         self.logs = Logs(
@@ -86,10 +90,12 @@ class Run:
 
     def __enter__(self) -> "Run":
         self.stop_request.__enter__()
+        self._files = FileLog.of_training(self.agent, self.config)
         return self
 
     def __exit__(self, *_: object) -> None:
         self.stop_request.__exit__()
+        self._files.close()
         self.logs.close()
         self.folder.unlock()
 
@@ -185,6 +191,7 @@ class Run:
             steps=self.steps,
             settings=self.config.checkpoint_settings(),
             levels=self._trained_on,
+            seed=self.config.train_params.seed,
             run={
                 "id": self._id,
                 "seconds": self.seconds,
@@ -201,8 +208,17 @@ class Run:
         if checkpoint:
             self.locate()
             self.logs.sync(self.levels)
+            self._record_files()
+            checkpoint.description.recipe = self._recipe
             save_checkpoint(self.folder.last, checkpoint)
             self._copy_last(checkpoint.description)
+
+    def _record_files(self) -> None:
+        """Add what a user's agent has imported and read to the record of what made the run."""
+        if (used := self._files.fingerprint()) != self._used:
+            record = used.joined(self.folder.read_fingerprint()).model_dump()
+            self.folder.write_provenance(self.folder.read_provenance() | record)
+            self._used, self._recipe = used, recipe_of(self.folder)
 
     def _read_clock(self) -> None:
         """Only along with the steps, so that the run cannot end between two looks at it."""
