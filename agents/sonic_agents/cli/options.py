@@ -98,9 +98,9 @@ def add_agent(
     nargs: str | None = None,
 ) -> None:
     """The agents that apply are listed when the help is shown, since that imports them all."""
-    parser.add_argument(
-        "agent", nargs=nargs, metavar="AGENT", help=f"%(listed)s, or {own}"
-    ).listed = _AgentList(applies)  # type: ignore[attr-defined]
+    action = parser.add_argument("agent", nargs=nargs, metavar="AGENT")
+    # Set afterwards, because from Python 3.14 `add_argument` expands the help that it is given.
+    vars(action).update(help=f"%(listed)s, or {own}", listed=_AgentList(applies))
 
 
 class _AgentList:
