@@ -5,8 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 import gymnasium
 
-from sonic_agents.compat import moved as _moved
-
 if TYPE_CHECKING:
     from sonic_agents.agent import Agent, AgentSpec, Setup, Transition
     from sonic_agents.api.loading import load_agent
@@ -45,7 +43,6 @@ _MODULES = {
     "make_vec_env": "vector.gymnasium_env",
 }
 
-_moved.install()
 
 for _game in ("Dasher", "Airstriker", "SonicTheHedgehog", "SonicTheHedgehog2", "SonicAndKnuckles3"):
     gymnasium.register(

@@ -1,15 +1,12 @@
-"""What earlier releases stored, and the names that they had. Each folder here is one's own work."""
+"""What earlier releases stored. Each folder here is one's own work."""
 
-import importlib
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
 
-from sonic_agents import registry
-from sonic_agents.runs.checkpoints import flatten, load_checkpoint
-from support.runs import rows, same
+from sonic_agents.runs.checkpoints import load_checkpoint
+from support.runs import rows
 
 RELEASES = sorted(Path(__file__).parent.glob("[0-9]*"))
 
@@ -45,41 +42,3 @@ def test_a_stored_evaluation_always_says_that_its_code_is_not_on_record(stored, 
     command = ["evaluate", "jerk", "--games", "practice_easy.csv", "--steps", 400]
     command += ["--set", "env_params.max_episode_steps=100", "--run-dir", "evaluation"]
     assert all("An earlier release began" in cli(*command)[2] for _ in range(2))
-
-
-def test_every_public_name_imports_from_where_it_was(stored):
-    missing = []
-    for module, *names in map(str.split, Path("names.txt").read_text().splitlines()):
-        old = importlib.import_module(module)
-        missing += [f"{module}.{name}" for name in names if not hasattr(old, name)]
-        assert not hasattr(old, "never_there")
-    assert missing == []
-    assert {"resolve", "read_file"} <= set(
-        importlib.import_module("sonic_agents.runs.layers").__all__
-    )
-
-
-def test_an_agent_written_from_its_guide_learns_what_todays_does(
-    stored, cli, one_thread, monkeypatch
-):
-    """`guide/` has that release's actor-critic, which the guide had people copy."""
-    for path in Path("guide").glob("*.txt"):
-        path.rename(path.with_suffix(".py"))
-    monkeypatch.setattr(sys, "path", sys.path.copy())
-    monkeypatch.setattr(registry, "SPECS", registry.SPECS.copy())
-    registry.AGENTS["copied"] = registry.Agent(
-        play="guide.agent:play",
-        config="guide.config:ActorCriticConfig",
-        train="guide.train:train",
-        check="sonic_agents.networks.limits:check",
-        builds_on="actor-critic",
-    )
-    short = ("--set", "env_params.max_episode_steps=8", "--eval-games", "practice_holdout.csv")
-    for agent in ("copied", "actor-critic"):
-        for more in (("--steps", 24), ("--steps", 48, "--resume")):
-            code, _, err = cli("train", agent, *short, *more, "--run-dir", agent)
-            assert code == 0, err
-    old, new = (load_checkpoint(Path(name)) for name in ("copied", "actor-critic"))
-    assert same(flatten(old.groups), flatten(new.groups))
-    assert Path("copied/video.mp4").read_bytes() == Path("actor-critic/video.mp4").read_bytes()
-    assert [bool(registry.AGENTS[name].train) for name in ("ppo", "jerk")] == [True, False]

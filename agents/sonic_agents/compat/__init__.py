@@ -1,1 +1,0 @@
-"""What programs that were written against earlier releases need. Nothing else here uses it."""
