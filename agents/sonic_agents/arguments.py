@@ -16,7 +16,8 @@ from sonic_agents.config import values
 from sonic_agents.errors import ArgumentError, nearest
 from sonic_agents.games.catalog import POWER_ON
 
-P, T = ParamSpec("P"), TypeVar("T")
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 class Expected(NamedTuple):

@@ -44,6 +44,16 @@ def read_text(path: Path, max_bytes: int) -> str:
     return text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
 
 
+def require_inside(path: Path, folder: Path) -> Path:
+    """A folder may be someone else's, and a link in it could lead to any file of the user's."""
+    if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder)):
+        raise UserError(
+            f"{path} leads out of {folder} through a link, and such a link is never followed. "
+            "Put a copy in its place."
+        )
+    return path
+
+
 def scratch_stem(path: Path) -> str:
     """How the names of a file's hidden companions begin. Its own name may be as long as any can."""
     return f".{path.name[:40]}.{zlib.crc32(os.fsencode(path.name)):08x}."

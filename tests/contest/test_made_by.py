@@ -14,7 +14,8 @@ from sonic_agents.contest.evaluation import Evaluation, evaluate
 from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import Level
 from sonic_agents.machine import gpus
-from sonic_agents.reports.folders import evaluation_episodes, read_groups
+from sonic_agents.reports.folders import evaluation_episodes
+from sonic_agents.reports.groups import read_groups
 from sonic_agents.runs.resolving import resolve
 from support.consoles import lua_game
 from support.runs import rows

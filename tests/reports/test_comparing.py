@@ -12,7 +12,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from sonic_agents.games.catalog import Level
 from sonic_agents.reports import levels
-from sonic_agents.reports.folders import COLUMNS, read_groups
+from sonic_agents.reports.folders import COLUMNS
+from sonic_agents.reports.groups import read_groups
 from sonic_agents.reports.labels import Recipe, name_rows
 from sonic_agents.reports.ranking import equally_trained
 from sonic_agents.reports.references import BEST, LIMIT, RANDOM, References

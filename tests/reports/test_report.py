@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 from sonic_agents.reports import inspector
-from sonic_agents.reports.folders import read_groups
+from sonic_agents.reports.groups import read_groups
 from sonic_agents.runs.generations import Generations
 from support.fleet import isolated
 from support.runs import EVOLVE, TINY

@@ -79,7 +79,7 @@ def named_in(sources: Sequence[Source]) -> list[str]:
 
 
 def require_trusted(stored: Source, overrides: Sequence[Source], allowed: Sequence[str]) -> None:
-    """A run folder may be someone else's, so it cannot choose code to run or a host to work with."""
+    """A run folder may be someone else's, so it cannot choose code to run or a host to call."""
     replaced = {
         (name, key) for each in overrides for name in each.values for key in each.values[name]
     }

@@ -83,6 +83,7 @@ def add_config_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seed", metavar="N", help="the same seed gives the same result on a CPU (default: 0)")
     add("--device", help="auto, cpu, cuda or cuda:N")
     add("--quiet", action="store_true", help="print only results and warnings")
+    add_allow(parser, "a run folder")
 
 
 def add_level_arguments(parser: argparse.ArgumentParser) -> None:
@@ -181,5 +182,5 @@ def playing_config(args: argparse.Namespace) -> Config:
 def config_sources(args: argparse.Namespace, agent: str = "ppo") -> list[Source]:
     flags = {flag: getattr(args, flag, None) for flag in inputs.FLAGS}
     return inputs.config_sources(
-        getattr(args, "agent", None) or agent, args.config, args.set, **flags
+        getattr(args, "agent", None) or agent, args.config, args.set, args.allow, **flags
     )

@@ -2,7 +2,6 @@ import argparse
 from pathlib import Path
 
 from sonic_agents.cli import options
-from sonic_agents.errors import UserError
 from sonic_agents.reports.document import FORMATS
 from sonic_agents.reports.page import write_report
 
@@ -44,10 +43,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     folders = [folder.expanduser() for folder in args.folders]
     out = args.out.expanduser() if args.out else folders[0]
-    if args.out and (out.is_file() or out.suffix.lower() == ".html"):
-        raise UserError(
-            f"--out names a folder, for report.html and the figures. {out} is a file name."
-        )
     paths = write_report(
         folders, out, args.videos, args.allow, labels=args.label, formats=args.format
     )

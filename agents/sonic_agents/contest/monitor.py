@@ -9,6 +9,7 @@ from sonic_agents.files import FolderLock
 from sonic_agents.runs.saved_tables import Row, read_table
 from sonic_agents.runs.tables import Table
 
+MONITOR_FILE = "monitor.csv"
 _LOG_STEPS = 1000
 
 
@@ -25,7 +26,7 @@ def monitoring(
     With the folder's `lock`, the files are found at the end even if the folder has been renamed.
     """
     with (
-        closing(Table(folder / "monitor.csv", ("r", "l", "t"))) as monitor,
+        closing(Table(folder / MONITOR_FILE, ("r", "l", "t"))) as monitor,
         closing(Table(folder / "log.csv", ("l", "t"))) as log,
     ):
 
@@ -49,9 +50,9 @@ def monitoring(
 
 def read_monitor(folder: Path) -> list[Row]:
     """Each finished episode's score `r`, length `l` and seconds `t`, in the order of play."""
-    return read_table(folder / "monitor.csv", {"r": float, "l": int, "t": float}, "t").rows
+    return read_table(folder / MONITOR_FILE, {"r": float, "l": int, "t": float}, "t").rows
 
 
 def read_scores(folder: Path) -> list[float]:
     """The score of each finished episode."""
-    return [row["r"] for row in read_monitor(folder)] if (folder / "monitor.csv").exists() else []
+    return [row["r"] for row in read_monitor(folder)] if (folder / MONITOR_FILE).exists() else []

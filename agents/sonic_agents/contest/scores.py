@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 
 from sonic_agents import __version__
 from sonic_agents.errors import UserError
-from sonic_agents.files import FolderLock, write_whole
+from sonic_agents.files import FolderLock, require_inside, write_whole
 from sonic_agents.games.catalog import Level
 from sonic_agents.outputs import claim_folder
 from sonic_agents.runs import fingerprints
@@ -89,7 +89,10 @@ class ScoreFolder:
     def trial_dir(self, level: Level, seed: int) -> Path:
         if any("/" in name or name == ".." for name in level):
             raise UserError(f"{self._scores} names {str(level)[:80]!r}, which is no level.")
-        return self.path / level.game / level.state / str(seed)
+        return require_inside(self.path / level.game / level.state / str(seed), self.path)
+
+    def trial_file(self, level: Level, seed: int, name: str) -> Path:
+        return require_inside(self.trial_dir(level, seed) / name, self.path)
 
     def lock(self) -> FolderLock:
         refusal = "is neither empty nor an evaluation. Choose another --run-dir."
@@ -163,7 +166,7 @@ class ScoreFolder:
 
     def read_difference(self, level: Level, seed: int) -> tuple[float, float] | None:
         """What `record_replay` kept of this trial, if the two scores differed."""
-        path = self.trial_dir(level, seed) / _DIFFERENCE
+        path = self.trial_file(level, seed, _DIFFERENCE)
         try:
             record = json.loads(path.read_bytes()) if path.exists() else None
             return record and (float(record["score"]), float(record["plain_score"]))
@@ -172,7 +175,9 @@ class ScoreFolder:
 
     def read_record(self) -> dict[str, Any]:
         try:
-            record: dict[str, Any] = json.loads(self._record.read_bytes())
+            record: dict[str, Any] = json.loads(
+                require_inside(self._record, self.path).read_bytes()
+            )
             if record["format"] > FORMAT:
                 raise UserError(f"{self.path} is from a newer sonic-agents. Upgrade to use it.")
             record["terms"] = {"env_params.wrappers": []} | record["terms"]
@@ -187,7 +192,8 @@ class ScoreFolder:
         write_whole(self._record, json.dumps(record, indent=2) + "\n")
 
     def _read_table(self) -> SavedTable:
-        return read_table(self._scores, _KINDS) if self._scores.exists() else SavedTable([], [])
+        path = require_inside(self._scores, self.path)
+        return read_table(path, _KINDS) if path.exists() else SavedTable([], [])
 
     def _refuse(self, changes: Sequence[str]) -> None:
         fingerprints.refuse_changes(self.path, "evaluation", changes)

@@ -39,11 +39,17 @@ def learning_curves(episodes: pd.DataFrame) -> pd.DataFrame:
 def adaptation_curves(episodes: pd.DataFrame) -> pd.DataFrame:
     """Score by steps on a level, as the mean over the levels, with a column for each seed."""
     edges = _edges(episodes, _TRIAL_WINDOWS)
-    curves = {
-        seed: np.mean([_curve(trial, edges) for _, trial in run.groupby(["game", "state"])], 0)
-        for seed, run in episodes.groupby("seed")
-    }
-    return pd.DataFrame(curves, edges)
+    keys = ["agent_seed", "game", "state", "seed"]
+    trials = pd.DataFrame({key: _curve(trial, edges) for key, trial in episodes.groupby(keys)}).T
+    curves = trials.groupby(level=[0, 1, 2]).mean()
+    # Where no episode of a seed ended on a level, the other seeds' mean stands in.
+    level_means = curves.groupby(level=[1, 2]).mean()
+    return pd.DataFrame(
+        {
+            seed: own.droplevel(0).combine_first(level_means).mean()
+            for seed, own in curves.groupby(level=0)
+        }
+    )
 
 
 def held_out_curves(episodes: pd.DataFrame) -> pd.DataFrame:

@@ -7,6 +7,8 @@ from matplotlib.ticker import EngFormatter
 
 from sonic_agents.files import replacing
 from sonic_agents.reports.style import new_figure
+from sonic_agents.runs.folder import RunFolder
+from sonic_agents.runs.history import not_held_out
 from sonic_agents.runs.logs import read_log
 
 _MAX_DOTS = 5000
@@ -18,7 +20,7 @@ def plot_curve(run_dir: Path) -> Path:
     figure = new_figure(7, 3.6)
     axes = figure.subplots()
     if episodes.empty:
-        axes.text(0.5, 0.5, "No episode has finished yet", ha="center", transform=axes.transAxes)
+        axes.text(0.5, 0.5, "No episode has ended yet", ha="center", transform=axes.transAxes)
     else:
         dots = episodes.iloc[:: len(episodes) // _MAX_DOTS + 1]
         axes.scatter(dots.steps, dots.score, s=8, alpha=0.25, linewidths=0, label="episode")
@@ -30,7 +32,9 @@ def plot_curve(run_dir: Path) -> Path:
         axes.set_title(title, parse_math=False)
         if held_out := read_log(run_dir, "eval").rows:
             scores = pd.DataFrame(held_out).groupby("steps").score.mean()
-            axes.plot(scores.index, scores, "o-", color="darkorange", label="held-out levels")
+            seen = len(not_held_out(RunFolder(run_dir)))
+            label = f"frozen policy ({seen} trained on)" if seen else "held-out levels"
+            axes.plot(scores.index, scores, "o-", color="darkorange", label=label)
         axes.legend(loc="upper left", fontsize="small")
     axes.set(xlabel="steps", ylabel="score")
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))

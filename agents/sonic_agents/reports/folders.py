@@ -1,60 +1,97 @@
-"""The folders that a report is about, read into tables and grouped over their seeds."""
+"""Finding the folders that a report is about, and reading each one."""
 
-import json
+import logging
 import os
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
+from pydantic import ValidationError
 
-from sonic_agents.config.layers import read_file
-from sonic_agents.contest.fingerprints import without_states
-from sonic_agents.contest.monitor import read_monitor
-from sonic_agents.contest.scores import ScoreFolder
+from sonic_agents.contest.monitor import MONITOR_FILE, read_monitor
+from sonic_agents.contest.scores import ScoreFolder, game_flags
 from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import Level
 from sonic_agents.games.seed_ranges import covered, is_range
+from sonic_agents.reports.references import pays_for_distance
+from sonic_agents.runs import fingerprints, history
 from sonic_agents.runs.folder import RunFolder
 from sonic_agents.runs.logs import read_log
-from sonic_agents.runs.saved_tables import read_table
+
+logger = logging.getLogger(__name__)
 
 COLUMNS = ["game", "state", "seed", "steps", "score"]  # `steps` is when the episode ended.
-_SEED_IN_NAME = re.compile(r"[-_/]seed[-_]?\d+(?=/|$)")
-_MAX_DEPTH = 6
+MAX_DEPTH = 6
 
 
 @dataclass(frozen=True)
-class Group:
-    """Folders that differ only in their seeds, and all their episodes, as `COLUMNS`."""
+class Result:
+    """One run's or evaluation's folder."""
 
-    name: str
-    folders: list[Path]
-    episodes: pd.DataFrame
-    label: str = ""  # If the user has given one.
+    path: Path
+    recipe: str  # A digest that folders share if they differ only in their seeds.
+    made_by: fingerprints.Digests
+    levels: frozenset[Level]  # Whether or not an episode ended on them.
+    episodes: pd.DataFrame  # `COLUMNS`, and `has_goal`.
+    seeds: frozenset[int]
+    flags: Mapping[Level, list[str]]
+    trainings: list[history.Training]  # The run's own, or those of the evaluated checkpoints.
+    checkpoints: tuple[str, ...] = ()  # An evaluation's, as digests.
 
 
-def read_groups(
-    folders: Sequence[Path], labels: Sequence[str] = ()
-) -> tuple[list[Group], list[Group]]:
-    """The training runs and the evaluations in `folders`, or beneath them."""
-    if labels and len(labels) != len(folders):
-        raise UserError(
-            f"Give one --label for each folder: there are {len(labels)} for {len(folders)}."
-        )
-    paths: dict[Path, str] = {}
-    for folder, label in zip(folders, labels or [""] * len(folders), strict=True):
-        if not (found := list(_find(folder.resolve(), _MAX_DEPTH))):
-            raise UserError(
-                f"{folder} is neither a training folder nor an evaluation folder, and holds none."
-            )
-        paths.update(dict.fromkeys(found, label.strip()))
-    runs = [path for path in paths if RunFolder(path).is_run]
-    evaluations = [path for path in paths if path not in runs]
-    return (
-        _group([(path, _recipe(path), training_episodes(path)) for path in runs], paths),
-        _group([(path, _terms(path), evaluation_episodes(path)) for path in evaluations], paths),
+def find_results(path: Path, depth: int = MAX_DEPTH) -> Iterator[Path]:
+    if RunFolder(path).is_run or ScoreFolder(path).is_evaluation:
+        yield path
+    elif depth and path.is_dir():
+        for child in sorted(path.iterdir()):
+            if child.name.startswith(".") or not os.access(child, os.R_OK | os.X_OK):
+                continue
+            if not child.is_symlink():
+                yield from find_results(child, depth - 1)
+            elif child.is_dir() and not child.resolve().is_relative_to(path):
+                logger.warning("%s is a link, so it is left out. To include it, name it.", child)
+
+
+def read_run(path: Path) -> Result:
+    folder = RunFolder(path)
+    folder.check_links()
+    record, levels = folder.read_provenance(), history.listed_levels(folder)
+    return Result(
+        path,
+        history.recipe_of(folder),
+        folder.read_fingerprint().made_by,
+        frozenset(levels),
+        _with_goals(training_episodes(path), record),
+        frozenset([history.seed_of(folder)]),
+        {level: game_flags(record, level.game) for level in levels},
+        [history.of_run(folder)],
+    )
+
+
+def read_evaluation(path: Path) -> Result:
+    folder = ScoreFolder(path)
+    record, scores = folder.read_record(), folder.read()
+    try:
+        trainings = [history.Training(**each) for each in record.get("trainings", ())]
+        checkpoints = tuple(record["terms"]["checkpoints"])
+    except (ValidationError, TypeError, KeyError):
+        raise UserError(f"The evaluation.json of {path} is damaged.") from None
+    terms, recipes = record["terms"], list(map(_recipe_of_checkpoint, trainings))
+    if len(recipes) == len(checkpoints) and all(recipes):
+        terms = terms | {"checkpoints": recipes}
+    levels = frozenset(row.key[0] for row in scores)
+    return Result(
+        path,
+        fingerprints.of_value([terms, sorted(levels)]),
+        record["made_by"],
+        levels,
+        _with_goals(evaluation_episodes(path), record),
+        frozenset(row.seed for row in scores),
+        folder.read_flags(),
+        trainings,
+        checkpoints,
     )
 
 
@@ -63,90 +100,40 @@ def training_episodes(path: Path, log: str = "episodes") -> pd.DataFrame:
 
     With `log="eval"`, these are the episodes on the run's held-out levels.
     """
-    seed = read_file(RunFolder(path).config).values.get("train_params", {}).get("seed", 0)
-    episodes = pd.DataFrame(read_log(path, log).rows, columns=COLUMNS).assign(seed=seed)
+    folder = RunFolder(path)
+    episodes = pd.DataFrame(read_log(path, log).rows, columns=COLUMNS)
     played = [Level(*pair) for pair in zip(episodes.game, episodes.state, strict=True)]
-    ranges = filter(is_range, listed_levels(RunFolder(path)))
+    ranges = filter(is_range, history.listed_levels(folder))
     names = {level: name for name in ranges for level in covered([name], played)}
-    return episodes.assign(state=[names.get(level, level).state for level in played])
+    states = [names.get(level, level).state for level in played]
+    return episodes.assign(state=states, seed=history.seed_of(folder))
 
 
 def evaluation_episodes(path: Path) -> pd.DataFrame:
-    """Of the trials that have finished."""
+    """Of the trials that have a score."""
     folder, tables = ScoreFolder(path), []
     for row in (row for row in folder.read() if row.episodes):
-        monitor = pd.DataFrame(read_monitor(folder.trial_dir(*row.key)), columns=["r", "l"])
+        trial_dir = folder.trial_file(*row.key, MONITOR_FILE).parent
+        monitor = pd.DataFrame(read_monitor(trial_dir), columns=["r", "l"])
         ends = (monitor.l + 1).cumsum()  # A reset costs a step.
         cells = (row.game, row.state, row.seed, ends, monitor.r)
         tables.append(pd.DataFrame(dict(zip(COLUMNS, cells, strict=True))))
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=COLUMNS)
 
 
-def _find(path: Path, depth: int) -> Iterator[Path]:
-    if RunFolder(path).is_run or ScoreFolder(path).is_evaluation:
-        yield path
-    elif depth and path.is_dir():
-        for child in sorted(path.iterdir()):
-            if not child.name.startswith(".") and os.access(child, os.R_OK | os.X_OK):
-                yield from _find(child.resolve(), depth - 1)
+def _recipe_of_checkpoint(training: history.Training) -> list[Any] | None:
+    """What checkpoints share if only their training's seed differs. None if it is not known."""
+    # Release 0.4 recorded no recipe, but it did record all the settings of a checkpoint's run.
+    has_all_settings = "train_params.max_steps" in training.settings
+    recipe = training.recipe or (training.settings if has_all_settings else None)
+    return [recipe, training.budget, training.checkpoint == "best"] if recipe else None
 
 
-def _recipe(path: Path) -> str:
-    """All that two training runs share if they differ only in their seeds."""
-    folder = RunFolder(path)
-    config = read_file(folder.config).values
-    params = {key: value for key, value in config.get("train_params", {}).items() if key != "seed"}
-    levels = listed_levels(folder)
-    shared = [folder.read_provenance()["agent"], params, config.get("env_params"), levels]
-    shared.append(config.get("agent_params"))
-    return json.dumps(shared, sort_keys=True, default=str)
-
-
-def listed_levels(folder: RunFolder) -> list[Level]:
-    """As the folder names them, so that a report needs none of their games."""
-    rows = read_table(folder.levels, {"game": str, "state": str}).rows
-    return [Level(row["game"], row["state"]) for row in rows]
-
-
-def _terms(path: Path) -> str:
-    """The same for evaluations. Where folders are named for seeds, each may have its checkpoint."""
-    record = ScoreFolder(path).read_record()
-    terms = record["terms"] | {"made_by": without_states(record["made_by"])}
-    if _SEED_IN_NAME.search(path.as_posix()):
-        terms["checkpoints"] = _SEED_IN_NAME.sub("", path.as_posix())
-    return json.dumps(terms, sort_keys=True)
-
-
-def _group(
-    folders: Sequence[tuple[Path, str, pd.DataFrame]], labels: Mapping[Path, str]
-) -> list[Group]:
-    """A seed that comes twice starts another group, as it is no independent sample."""
-    members: dict[tuple[str, str, int], dict[Path, pd.DataFrame]] = {}
-    for path, kind, episodes in folders:
-        for number in range(len(folders)):
-            group = members.setdefault((labels[path], kind, number), {})
-            if not any(set(episodes.seed) & set(other.seed) for other in group.values()):
-                group[path] = episodes
-                break
-    names = _short_names([list(group) for group in members.values()])
-    return [
-        Group(name, list(group), pd.concat(group.values(), ignore_index=True), label)
-        for name, ((label, *_), group) in zip(names, members.items(), strict=True)
-    ]
-
-
-def _short_names(groups: Sequence[Sequence[Path]]) -> list[str]:
-    """The last part of each group's path that tells it from the others, less any seed."""
-    plain = [
-        list(dict.fromkeys(Path(_SEED_IN_NAME.sub("", path.as_posix())) for path in group))
-        for group in groups
-    ]
-    for depth in range(_MAX_DEPTH):
-        names = [
-            " + ".join(path.parts[max(0, len(path.parts) - 1 - depth)] for path in group)
-            for group in plain
-        ]
-        if len(set(names)) == len(names):
-            return names
-    shared = os.path.commonpath([group[0].parent for group in groups])
-    return [str(group[0].relative_to(shared)) for group in groups]
+def _with_goals(episodes: pd.DataFrame, record: Mapping[str, Any]) -> pd.DataFrame:
+    """Release 0.4 did not record which games have a goal, so there the game's name decides."""
+    scenarios = record.get("scenarios", {})
+    goals = {
+        game: scenarios.get(game, {}).get("has_goal", pays_for_distance(game))
+        for game in episodes.game.unique()
+    }
+    return episodes.assign(has_goal=episodes.game.map(goals).astype(bool))

@@ -19,9 +19,9 @@ from sonic_agents.games.catalog import Level
 from sonic_agents.loops.episode import play_episode
 from sonic_agents.loops.making import make_frozen
 from sonic_agents.machine.threads import threads
-from sonic_agents.reports.folders import Group
+from sonic_agents.reports.groups import Group
 from sonic_agents.reports.style import new_figure
-from sonic_agents.reports.videos import best_levels, last_config
+from sonic_agents.reports.videos import best_levels, chosen_config
 from sonic_agents.runs.checkpoints import load_checkpoint
 from sonic_agents.runs.folder import RunFolder
 from sonic_agents.seeding import keeping_random_state, seed_globals
@@ -58,7 +58,7 @@ class Forecasts(NamedTuple):
 
 
 def forecast_run(group: Group, allowed: Sequence[str] = ()) -> Forecasts | None:
-    """By the first run's last checkpoint on its best level, if its agent imagines."""
+    """By the first run's checkpoint on its best level, if its agent imagines."""
     folder = RunFolder(group.folders[0])
     agent = folder.read_provenance()["agent"]
     if (agent not in registry.SPECS and not allowed) or not folder.last.exists():
@@ -66,7 +66,7 @@ def forecast_run(group: Group, allowed: Sequence[str] = ()) -> Forecasts | None:
     try:
         if agent in registry.SPECS and not registry.find_agent(agent).imagine:
             return None
-        config = last_config(folder, allowed)  # Only now may a user's agent be imported.
+        config = chosen_config(folder, allowed)  # Only now may a user's agent be imported.
         if registry.find_agent(agent).imagine:
             return forecast(agent, config, best_levels(folder, 1)[0])
     except UserError as error:

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from sonic_agents.contest.maps import MAP_FILE, MapDrawing, read_map
 from sonic_agents.contest.scores import ScoreFolder
 from sonic_agents.errors import UserError
-from sonic_agents.reports.folders import Group
+from sonic_agents.reports.groups import Group
 from sonic_agents.reports.style import new_figure
 
 logger = logging.getLogger(__name__)
@@ -24,13 +24,14 @@ def read_maps(group: Group) -> dict[str, MapDrawing]:
     levels = set()
     for folder in map(ScoreFolder, group.folders):
         for row in folder.read():
-            path = folder.trial_dir(*row.key) / MAP_FILE
-            if row.key[0] not in levels and len(maps) < MAX_MAPS and path.is_file():
-                levels.add(row.key[0])
-                try:
+            if row.key[0] in levels or len(maps) == MAX_MAPS:
+                continue
+            try:
+                if (path := folder.trial_file(*row.key, MAP_FILE)).is_file():
+                    levels.add(row.key[0])
                     maps[f"{row.key[0]}, seed {row.seed}, {row.steps:,} steps"] = read_map(path)
-                except UserError as error:
-                    logger.warning("No map of %s: %s", row.key[0], error)
+            except UserError as error:
+                logger.warning("No map of %s: %s", row.key[0], error)
     return maps
 
 

@@ -6,11 +6,11 @@ from pathlib import Path
 import jinja2
 import matplotlib
 
-from sonic_agents.files import write_whole
+from sonic_agents.outputs import SharedFolder
 from sonic_agents.registry import title_of
 from sonic_agents.reports import imagination, videos
 from sonic_agents.reports.document import Document
-from sonic_agents.reports.folders import read_groups
+from sonic_agents.reports.groups import read_groups
 from sonic_agents.reports.inspector import inspect
 from sonic_agents.reports.rows import Row, make_rows
 from sonic_agents.reports.sections import Sections, by_conditions
@@ -43,10 +43,23 @@ def write_report(
         formats: further formats for the figures: `svg`, `pdf` or both.
     """
     runs, evaluations = make_rows(*read_groups(folders, labels))
-    page = Document(formats)
+    with SharedFolder(out, "report") as folder:
+        files = _files(runs, evaluations, Document(formats), video_count, allowed)
+        paths = [folder.write(name, content) for name, content in files.items()]
+        folder.remove_stale()
+    return paths
+
+
+def _files(
+    runs: Sequence[Row],
+    evaluations: Sequence[Row],
+    page: Document,
+    video_count: int,
+    allowed: Sequence[str],
+) -> dict[str, bytes]:
     sections = Sections(page, [*evaluations, *runs])
     if unplayed := [row.label for row in (*evaluations, *runs) if row.episodes.empty]:
-        page.text(*(f"{label} has no finished episode." for label in unplayed), is_note=False)
+        page.text(*(f"No episode of {label} has ended." for label in unplayed), is_note=False)
     evaluated, trained = by_conditions(evaluations), by_conditions(runs)
     if max(len(evaluated), len(trained)) > 1:
         page.text("Rows with other levels, budgets or rules have sections of their own.")
@@ -57,7 +70,8 @@ def write_report(
             )
         for rows in trained:
             sections.add_training(
-                rows, lambda row: videos.last_checkpoint(row.labelled_group, video_count, allowed)
+                rows,
+                lambda row: videos.played_by_checkpoint(row.labelled_group, video_count, allowed),
             )
             for row in rows:
                 if forecasts := imagination.forecast_run(row.labelled_group, allowed):
@@ -69,10 +83,7 @@ def write_report(
     html = _TEMPLATES.get_template("page.html").render(
         title=_title([*evaluations, *runs]), blocks=page.blocks, inspected=inspected
     )
-    files = {"report.html": html.encode(errors="replace"), **page.files}
-    for name, content in files.items():
-        write_whole(out / name, content)
-    return [out / name for name in files]
+    return {"report.html": html.encode(errors="replace"), **page.files}
 
 
 def _title(rows: Sequence[Row]) -> str:

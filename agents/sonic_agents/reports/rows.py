@@ -1,22 +1,21 @@
 """A report's rows. Each has one label, one colour, and the conditions under which it played."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import pandas as pd
-from pydantic import ValidationError
 
 from sonic_agents.contest.scores import ScoreFolder
-from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import Level
 from sonic_agents.games.rules import MAX_EPISODE_STEPS
-from sonic_agents.reports.folders import Group, listed_levels
+from sonic_agents.reports.groups import Group
 from sonic_agents.reports.labels import Recipe, name_rows
 from sonic_agents.reports.style import colour
+from sonic_agents.runs import fingerprints
 from sonic_agents.runs.folder import RunFolder
-from sonic_agents.runs.history import Training, flat_settings, of_run
+from sonic_agents.runs.history import Training, flat_settings
 
 NO_TRAINING, UNKNOWN = "none", "not recorded"
 _EPISODE_LIMIT, _BUDGET = "env_params.max_episode_steps", "env_params.budget"
@@ -59,6 +58,10 @@ class Row:
     def episodes(self) -> pd.DataFrame:
         return self.group.episodes
 
+    def flags_on(self, levels: Collection[Level]) -> Counter[str]:
+        """Each reason why its scores may mislead, and on how many of these levels."""
+        return Counter(flag for level in levels for flag in self.group.flags.get(level, ()))
+
     @property
     def labelled_group(self) -> Group:
         return replace(self.group, name=self.label)
@@ -74,17 +77,16 @@ def make_rows(runs: Sequence[Group], evaluations: Sequence[Group]) -> tuple[list
     facts = [*map(_of_runs, runs), *map(_of_evaluations, evaluations)]
     namings = name_rows([each.recipe for each in facts])
     is_run = [True] * len(runs) + [False] * len(evaluations)
-    counts = Counter(
-        (naming.label, kind, each.conditions.budget)
-        for naming, kind, each in zip(namings, is_run, facts, strict=True)
-    )
+    groups = [*runs, *evaluations]
+    namesakes: dict[tuple[str, bool, int], list[Group]] = {}
+    for group, kind, each, naming in zip(groups, is_run, facts, namings, strict=True):
+        namesakes.setdefault((naming.label, kind, each.conditions.budget), []).append(group)
     rows: list[Row] = []
     colours: dict[str, str] = {}
-    for group, kind, each, (label, differences) in zip(
-        [*runs, *evaluations], is_run, facts, namings, strict=True
-    ):
-        if counts[label, kind, each.conditions.budget] > 1:  # Only their folders tell them apart.
-            label = f"{label} ({group.name})"
+    for group, kind, each, (label, differences) in zip(groups, is_run, facts, namings, strict=True):
+        if len(others := namesakes[label, kind, each.conditions.budget]) > 1:
+            label = f"{label} ({group.name})"  # No setting tells them apart.
+            differences = differences | _differing_files(group, others)
         ink = colours.setdefault(label, colour(len(colours)))
         agent = each.recipe.agent
         rows.append(Row(group, agent, label, ink, differences, each.conditions, each.training))
@@ -95,23 +97,24 @@ def played_levels(episodes: pd.DataFrame) -> frozenset[Level]:
     return frozenset(map(Level, episodes.game, episodes.state))
 
 
+def _differing_files(group: Group, others: Sequence[Group]) -> dict[str, str]:
+    own, *theirs = (fingerprints.with_package_as_one(each.made_by) for each in (group, *others))
+    return {name: own[name][-8:] for each in theirs for name in fingerprints.differing(own, each)}
+
+
 def _of_runs(group: Group) -> _Facts:
-    folders = [RunFolder(path) for path in group.folders]
-    trainings, record = list(map(of_run, folders)), folders[0].read_provenance()
-    settings = trainings[0].settings
+    trainings = [training for result in group.results for training in result.trainings]
+    record, settings = RunFolder(group.folders[0]).read_provenance(), trainings[0].settings
     limit = settings.get(_EPISODE_LIMIT, MAX_EPISODE_STEPS)
-    conditions = Conditions(frozenset(listed_levels(folders[0])), limit, _rules(record))
+    conditions = Conditions(group.results[0].levels, limit, _rules(record))
     training = _budget(trainings) if all(each.steps for each in trainings) else UNKNOWN
     return _Facts(Recipe(record["agent"], group.label, settings, {}), conditions, training)
 
 
 def _of_evaluations(group: Group) -> _Facts:
-    records = [ScoreFolder(path).read_record() for path in group.folders]
-    try:
-        trainings = [Training(**each) for record in records for each in record.get("trainings", ())]
-    except (ValidationError, TypeError):
-        raise UserError(f"The evaluation.json of {group.name} is damaged.") from None
-    terms = records[0]["terms"]
+    trainings = [training for result in group.results for training in result.trainings]
+    record = ScoreFolder(group.folders[0]).read_record()
+    terms = record["terms"]
     test = {key: value for key, value in terms.items() if "." in key and key != _BUDGET}
     test |= flat_settings({"agent_params": terms.get("agent_params")})
     if not terms["checkpoints"]:
@@ -122,8 +125,8 @@ def _of_evaluations(group: Group) -> _Facts:
     else:
         training = UNKNOWN
     recipe = Recipe(terms["agent"], group.label, trainings[0].settings if trainings else {}, test)
-    limits = terms[_EPISODE_LIMIT], _rules(records[0]), terms[_BUDGET], terms.get("seconds")
-    return _Facts(recipe, Conditions(played_levels(group.episodes), *limits), training)
+    limits = terms[_EPISODE_LIMIT], _rules(record), terms[_BUDGET], terms.get("seconds")
+    return _Facts(recipe, Conditions(group.results[0].levels, *limits), training)
 
 
 def _budget(trainings: Iterable[Training]) -> str:

@@ -1,9 +1,10 @@
 """What a report says: a section for each set of rows that played under the same conditions."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 import pandas as pd
 
+from sonic_agents.contest.scores import TRAINED_ON
 from sonic_agents.games.catalog import Level
 from sonic_agents.games.rules import MAX_EPISODE_STEPS
 from sonic_agents.games.seed_ranges import count_levels
@@ -11,10 +12,13 @@ from sonic_agents.reports import comparison, imagination, levels, maps
 from sonic_agents.reports.document import Document, Line
 from sonic_agents.reports.folders import training_episodes
 from sonic_agents.reports.ranking import add_rankings
-from sonic_agents.reports.references import Lines, References, pays_for_distance
+from sonic_agents.reports.references import Lines, References
 from sonic_agents.reports.rows import Conditions, Row, played_levels
-from sonic_agents.reports.statistics import finishes, level_scores, trial_scores
+from sonic_agents.reports.statistics import finishes, level_scores
 from sonic_agents.reports.videos import Video, last_part
+from sonic_agents.runs.fingerprints import differing, states_in
+from sonic_agents.runs.folder import RunFolder
+from sonic_agents.runs.history import not_held_out
 
 _MAX_LISTED_LEVELS = 6
 
@@ -23,11 +27,18 @@ Film = Callable[[Row], list[Video]]
 
 def by_conditions(rows: Sequence[Row]) -> list[list[Row]]:
     """Of the rows that have episodes."""
-    sets: dict[Conditions, list[Row]] = {}
-    for row in rows:
-        if len(row.episodes):
-            sets.setdefault(row.conditions, []).append(row)
-    return list(sets.values())
+    sets: list[list[Row]] = []
+    for row in (row for row in rows if len(row.episodes)):
+        if equals := next((each for each in sets if all(_is_like(row, r) for r in each)), None):
+            equals.append(row)
+        else:
+            sets.append([row])
+    return sets
+
+
+def _is_like(row: Row, other: Row) -> bool:
+    starts = (states_in(each.group.made_by) for each in (row, other))
+    return row.conditions == other.conditions and not differing(*starts)
 
 
 class Sections:
@@ -48,11 +59,16 @@ class Sections:
         page.heading(f"Evaluation: {terms.budget:,} steps on {each}{_count(terms.levels)}", 2)
         page.text(self._describe(terms), "A level's score is the mean of all its episodes.")
         page.heading("Scores")
-        rows = self._add_scores("", rows, {row.label: row.episodes for row in rows})
-        page.heading("Adaptation")
-        curves = {row.label: comparison.adaptation_curves(row.episodes) for row in rows}
-        about = "How the score changes while an agent spends its steps on a level."
-        self._add_curves("adaptation", about, curves, "steps on the level", self._lines(terms))
+        tables = {row.label: row.episodes for row in rows}
+        rows = self._add_scores("", rows, tables)
+        if common := _common_levels(tables):
+            page.heading("Adaptation")
+            curves = {
+                row.label: comparison.adaptation_curves(_on(row.episodes, common)) for row in rows
+            }
+            about = "How the score changes while an agent spends its steps on a level."
+            lines = self._lines(terms, common)
+            self._add_curves("adaptation", about, curves, "steps on the level", lines)
         for number, row in enumerate(rows, 1):
             if drawings := maps.read_maps(row.group):
                 page.heading(f"Maps: {row.label}")
@@ -79,7 +95,7 @@ class Sections:
         page, errors = self._page, forecasts.errors()
         page.heading(f"What it imagines: {row.label}")
         page.text(
-            f"The last checkpoint played new episodes on {forecasts.level.state}.",
+            f"Its checkpoint played new episodes on {forecasts.level.state}.",
             f"For each of {len(forecasts.happened)} stretches of them, its model saw",
             f"{imagination.SEEN} observations. It then imagined the next {imagination.AHEAD} from",
             "the actions alone.",
@@ -102,7 +118,7 @@ class Sections:
                 [
                     row.label,
                     "evaluation" if row.conditions.budget else "training",
-                    row.group.name + " (no finished episode)" * row.episodes.empty,
+                    row.group.name + " (no episode has ended)" * row.episodes.empty,
                     ", ".join(f"{key}={value}" for key, value in row.differences.items()) or "none",
                 ],
                 row.colour,
@@ -112,25 +128,39 @@ class Sections:
         self._page.table("rows", ["Agent", "Kind", "Folders", "Settings that differ"], lines)
 
     def _add_held_out(self, rows: Sequence[Row]) -> None:
-        sets: dict[frozenset[Level], dict[str, pd.DataFrame]] = {}
+        """A figure for each set of levels. Runs that also trained on some are shown apart."""
+        sets: dict[tuple[frozenset[Level], int], dict[str, list[pd.DataFrame]]] = {}
         for row in rows:
-            episodes = pd.concat(training_episodes(path, "eval") for path in row.group.folders)
-            if len(episodes):
-                curves = comparison.held_out_curves(episodes.astype({"score": float, "steps": int}))
-                sets.setdefault(played_levels(episodes), {})[row.label] = curves
-        for held_out, curves in sets.items():
-            self._page.heading(f"Held-out score, on {_count(held_out)}")
-            about = f"The frozen policy, on levels that it did not train on{_listed(held_out)}."
-            lines = self._lines(rows[0].conditions, held_out)
-            self._add_curves("held_out", about, curves, "training steps", lines)
+            for path in row.group.folders:
+                if len(episodes := training_episodes(path, "eval")):
+                    key = played_levels(episodes), len(not_held_out(RunFolder(path)))
+                    sets.setdefault(key, {}).setdefault(row.label, []).append(episodes)
+        for (scored, seen), tables in sets.items():
+            title, which = "Held-out score", "levels that it did not train on"
+            if seen:
+                title, which = "Frozen score", f"levels of which it trained on {seen}"
+            self._page.heading(f"{title}, on {_count(scored)}")
+            about = f"The frozen policy, on {which}{_listed(scored)}."
+            curves = {
+                label: comparison.held_out_curves(
+                    pd.concat(seeds).astype({"score": float, "steps": int})
+                )
+                for label, seeds in tables.items()
+            }
+            lines = self._lines(rows[0].conditions, scored)
+            name = "frozen" if seen else "held_out"
+            self._add_curves(name, about, curves, "training steps", lines)
 
     def _add_scores(self, prefix: str, rows: Sequence[Row], tables: levels.Tables) -> list[Row]:
         """Returns the rows in the order of the rankings."""
-        page, terms = self._page, rows[0].conditions
-        rows = add_rankings(page, f"{prefix}scores", rows, tables, self._lines(terms))
+        page, terms, common = self._page, rows[0].conditions, _common_levels(tables)
+        page.text(_describe_gaps(terms, common), *_describe_flags(rows), is_note=False)
+        compared = {label: _on(table, common) for label, table in tables.items()}
+        if common:
+            rows = add_rankings(page, f"{prefix}scores", rows, compared, self._lines(terms, common))
         tables = {row.label: tables[row.label] for row in rows}
         labels = levels.level_labels(tables)
-        has_goal = all(pays_for_distance(level.game) for level in labels)
+        has_goal = all(table.has_goal.all() for table in tables.values())
 
         page.heading("Each level")
         is_compact = len(labels) > levels.MAX_PANELS
@@ -142,7 +172,7 @@ class Sections:
         figure = levels.plot_level_scores(
             tables, self._colours, lambda one: self._lines(terms, one)
         )
-        numbers = pd.concat(_trials(label, table, has_goal) for label, table in tables.items())
+        numbers = pd.concat(_trials(row, tables[row.label], has_goal) for row in rows)
         page.plot(f"{prefix}levels", figure, "The score on each level", numbers)
         means = [level_scores(table).to_dict() for table in tables.values()]
         lines = (
@@ -151,6 +181,9 @@ class Sections:
         )
         page.table(f"{prefix}levels", ["Level", *tables], lines, folded_under="As a table")
 
+        if not common:
+            return list(rows)
+        tables = {label: compared[label] for label in tables}
         page.heading("Where episodes end")
         page.text(
             "How far through the level each episode got. A peak is an obstacle, and episodes past "
@@ -161,7 +194,7 @@ class Sections:
         )
         figure = levels.plot_endings(tables, self._colours)
         page.plot(f"{prefix}endings", figure, "Where episodes end", levels.endings(tables))
-        return rows
+        return list(rows)
 
     def _add_curves(
         self, name: str, about: str, curves: Mapping[str, pd.DataFrame], x_label: str, lines: Lines
@@ -204,11 +237,42 @@ class Sections:
         return text
 
 
-def _trials(label: str, episodes: pd.DataFrame, has_goal: bool) -> pd.DataFrame:
-    trials = trial_scores(episodes).to_frame()
+def _common_levels(tables: levels.Tables) -> frozenset[Level]:
+    """Those on which an episode of every row ended. Means over unlike levels do not compare."""
+    return frozenset.intersection(*map(played_levels, tables.values()))
+
+
+def _on(episodes: pd.DataFrame, chosen: Collection[Level]) -> pd.DataFrame:
+    return episodes[[level in chosen for level in map(Level, episodes.game, episodes.state)]]
+
+
+def _describe_gaps(terms: Conditions, common: frozenset[Level]) -> str:
+    if not (missing := terms.levels - common):
+        return ""
+    outcome = f"the means cover only the other {_count(common)}" if common else "none is ranked"
+    return (
+        f"A row has no episode that ended on {_count(missing)}{_listed(missing)}. "
+        f"So {outcome}. More steps would fill the gaps."
+    )
+
+
+def _describe_flags(rows: Sequence[Row]) -> Iterator[str]:
+    for row in rows:
+        for flag, count in row.flags_on(row.conditions.levels).items():
+            meaning = ", so its score is not a held-out one" * (flag == TRAINED_ON)
+            yield f"“{row.label}” is flagged “{flag}” on {count:,} of these levels{meaning}."
+
+
+def _trials(row: Row, episodes: pd.DataFrame, has_goal: bool) -> pd.DataFrame:
+    """`agent_seed` is there only where it differs from `seed`."""
+    keys = ["game", "state", "seed", *["agent_seed"] * any(episodes.agent_seed != episodes.seed)]
+    trials = episodes.groupby(keys, sort=False).score.mean().to_frame()
     if has_goal:
-        trials["finished"] = trial_scores(finishes(episodes))
-    return trials.reset_index().assign(row=label)[["row", "game", "state", "seed", *trials]]
+        trials["finished"] = finishes(episodes).groupby(keys, sort=False).score.mean()
+    trials = trials.reset_index()
+    trials.insert(0, "row", row.label)
+    played = map(Level, trials.game, trials.state)
+    return trials.assign(flags=["; ".join(row.group.flags.get(level, ())) for level in played])
 
 
 def _count(played: Collection[Level]) -> str:

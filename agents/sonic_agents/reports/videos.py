@@ -12,11 +12,13 @@ from sonic_agents.config.layers import Source
 from sonic_agents.config.sections import Config
 from sonic_agents.contest.scores import BEST_MOVIE, ScoreFolder
 from sonic_agents.errors import UserError
+from sonic_agents.files import require_inside
 from sonic_agents.games.catalog import Level
 from sonic_agents.games.level_lists import read_levels
 from sonic_agents.games.movies import Movie, read_bk2
 from sonic_agents.reports.filming import film, write_movie
-from sonic_agents.reports.folders import COLUMNS, Group
+from sonic_agents.reports.folders import COLUMNS
+from sonic_agents.reports.groups import Group
 from sonic_agents.reports.statistics import level_scores
 from sonic_agents.runs.folder import RunFolder
 from sonic_agents.runs.logs import read_log
@@ -38,9 +40,8 @@ def best_episodes(group: Group, count: int) -> list[Video]:
     videos = []
     for row in best.drop_duplicates(["game", "state"]).head(count).itertuples():
         level = Level(row.game, row.state)
-        paths = (ScoreFolder(f).trial_dir(level, row.seed) / BEST_MOVIE for f in group.folders)
         try:
-            if path := next(filter(Path.is_file, paths), None):
+            if (path := ScoreFolder(row.folder).trial_file(level, row.seed, BEST_MOVIE)).is_file():
                 caption = f"{group.name}: {level.state}, best episode, {row.score:,.0f}"
                 videos.append(Video(caption, _encode(read_bk2(path))))
         except UserError as error:
@@ -63,15 +64,16 @@ def best_levels(folder: RunFolder, count: int) -> list[Level]:
     return levels[:count]
 
 
-def last_config(folder: RunFolder, allowed: Sequence[str] = ()) -> Config:
-    """For playing a run's last checkpoint. Code of the user's must be `allowed`."""
-    weights = {"train_params": {"weights_path": [str(folder.last)], "device": "cpu"}}
+def chosen_config(folder: RunFolder, allowed: Sequence[str] = ()) -> Config:
+    """For playing a run's best checkpoint, or else its last. The user's code must be `allowed`."""
+    checkpoint = require_inside(folder.chosen, folder.path)
+    weights = {"train_params": {"weights_path": [str(checkpoint)], "device": "cpu"}}
     sources = [read_trusted(folder, allowed), Source("report", weights)]
     return resolve(folder.read_provenance()["agent"], sources)
 
 
-def last_checkpoint(group: Group, count: int, allowed: Sequence[str] = ()) -> list[Video]:
-    """One episode of the first run's last checkpoint on each of its `count` best levels.
+def played_by_checkpoint(group: Group, count: int, allowed: Sequence[str] = ()) -> list[Video]:
+    """One episode of the first run's checkpoint on each of its `count` best levels.
 
     If that needs code of the user's that is not `allowed`, the run's own video stands in.
     """
@@ -79,11 +81,11 @@ def last_checkpoint(group: Group, count: int, allowed: Sequence[str] = ()) -> li
     agent, filmed = folder.read_provenance()["agent"], folder.path / "video.mp4"
     try:
         for level in best_levels(folder, count):
-            config = last_config(folder, allowed)
-            caption = f"{group.name}: {level.state}, played by the last checkpoint"
+            config = chosen_config(folder, allowed)
+            caption = f"{group.name}: {level.state}, played by the {folder.chosen.stem} checkpoint"
             videos.append(Video(caption, _encode(film(agent, config, level))))
     except UserError as error:
-        if not videos and filmed.is_file():
+        if not videos and filmed.is_file() and not filmed.is_symlink():
             return [Video(f"{group.name}: as filmed when training ended", filmed.read_bytes())]
         logger.warning("No video of %s: %s", group.name, error)
     return videos

@@ -156,6 +156,12 @@ def without_package(digests: Mapping[str, str]) -> Digests:
     }
 
 
+def with_package_as_one(digests: Mapping[str, str]) -> Digests:
+    others = without_package(digests)
+    package = {name: value for name, value in digests.items() if name not in others}
+    return others | {"the code of sonic-agents": of_value(package)}
+
+
 def rom_label(game: str) -> str:
     return f"the ROM of {game}"
 

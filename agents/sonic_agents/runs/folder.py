@@ -15,6 +15,7 @@ from sonic_agents.files import (
     FolderLock,
     keep_copy,
     replacing,
+    require_inside,
     set_aside,
     write_whole,
 )
@@ -39,6 +40,7 @@ class RunFolder:
         self.checkpoints = path / "checkpoints"
         self.last = self.checkpoints / "last.safetensors"
         self.best = self.checkpoints / "best.safetensors"
+        self._logs = [path / f"{name}.csv" for name in ("episodes", "progress", "eval")]
 
     @classmethod
     def fresh(cls, parent: Path, stem: str) -> "RunFolder":
@@ -87,6 +89,12 @@ class RunFolder:
     def chosen(self) -> Path:
         """The checkpoint that the folder stands for."""
         return self.best if self.best.is_file() else self.last
+
+    def check_links(self) -> None:
+        """Refuse it if a record or a log is a link to somewhere else."""
+        records = [self.config, self.provenance, self.levels, self.eval_levels, *self._logs]
+        for path in [*records, self.path / "generations", *self.path.glob("generations/*")]:
+            require_inside(path, self.path)
 
     def claim(self) -> None:
         """Lock it for a new run."""
@@ -151,8 +159,7 @@ class RunFolder:
         later = [path for at, path in self.numbered().items() if at > steps]
         with suppress(UserError):
             later += [self.best] * (read_description(self.best).steps > steps)
-        logs = [self.path / f"{name}.csv" for name in ("episodes", "progress", "eval")]
-        for path in filter(Path.exists, logs):
+        for path in filter(Path.exists, self._logs):
             if not self.last.exists():
                 set_aside(path, "abandoned")
             elif later:

@@ -10,9 +10,11 @@ from sonic_agents.config.layers import read_file
 from sonic_agents.config.workers import PoolParams
 from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import Level
+from sonic_agents.games.seed_ranges import covered
 from sonic_agents.runs import fingerprints
 from sonic_agents.runs.checkpoints import read_description
 from sonic_agents.runs.folder import RunFolder
+from sonic_agents.runs.logs import read_log
 from sonic_agents.runs.saved_tables import read_table
 
 _INCIDENTAL_KEYS = {"seed", "device", "socket_dir", *PoolParams.model_fields}
@@ -57,6 +59,13 @@ def listed_levels(folder: RunFolder) -> list[Level]:
     """As the folder names them, so that a report needs none of their games."""
     rows = read_table(folder.levels, {"game": str, "state": str}).rows
     return [Level(row["game"], row["state"]) for row in rows]
+
+
+def not_held_out(folder: RunFolder) -> set[Level]:
+    """The levels of its eval.csv that it, or the checkpoint that it began from, trained on."""
+    scored = [Level(row["game"], row["state"]) for row in read_log(folder.path, "eval").rows]
+    recorded = {Level(*pair) for pair in folder.read_provenance().get("not_held_out", ())}
+    return covered([*listed_levels(folder), *recorded], scored)
 
 
 def recipe_of(folder: RunFolder) -> str:

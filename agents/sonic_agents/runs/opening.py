@@ -84,6 +84,7 @@ def resume_run(
     """Go on from the folder's last checkpoint, with `changes` layered over its config."""
     if not folder.is_run:
         raise UserError(f"{folder.path} holds no run to resume. Leave out --resume to start one.")
+    folder.check_links()
     folder.lock()
     try:
         return _resume(agent, folder, changes, check)
