@@ -75,7 +75,8 @@ def markdown(table: Table, episodes: pd.DataFrame) -> str:
 def _figures(episodes: pd.DataFrame | None) -> list[str]:
     if episodes is None:
         return ["not measured", ""]
-    return [str(summarize(episodes).mean), f"{finish_share(episodes):.0%}"]
+    mean = summarize(episodes.assign(has_goal=True)).mean  # Every table is of the practice game.
+    return [str(mean), f"{finish_share(episodes):.0%}"]
 
 
 def _line(cells: Sequence[str]) -> str:

@@ -43,7 +43,7 @@ def test_it_fills_the_table_goes_on_and_refuses_a_changed_config(make):
     page, episodes = Path("page.md").read_text(), pd.read_csv("page/t.csv")
     assert episodes.row.value_counts().to_dict() == {"simple": 6, "ppo": 3}
     score = float(rows(Path("runs/results/t/ppo/seed-0/test-33/scores.csv"))[0]["score"])
-    assert f"| `ppo` | 32 | 1 | {score:,.0f} (" in page
+    assert f"| `ppo` | 32 | 1 | {score:,.0f} | " in page
     assert page.startswith("before\n") and page.endswith("after\n") and "old" not in page
 
     curve = pd.read_csv("page/t_training.csv")
@@ -101,7 +101,7 @@ def test_a_table_is_ranked_by_the_longest_budget_that_every_row_has():
     ).assign(game="g", state="s", trained_steps=0)
     assert tables.markdown(table, episodes).splitlines()[2].startswith("| `jerk` |")
     assert tables.markdown(table, episodes[:-1]).splitlines()[2] == (
-        "| `simple` | 0 | 2 | 9,500 (9,500 to 9,500) | 100% | not measured |  |"
+        "| `simple` | 0 | 2 | 9,500 | 100% | not measured |  |"
     )
 
 

@@ -122,6 +122,7 @@ def test_each_level_counts_equally_in_the_share_that_finish():
 def test_many_levels_share_one_figure():
     def panels(count):
         table = pd.DataFrame([(ACT.game, f"s{n}", 0, 1, n) for n in range(count)], columns=COLUMNS)
+        table["has_goal"] = True
         figures = (plot({"a": table}) for plot in (levels.plot_level_scores, levels.plot_endings))
         return [len(figure.axes) for figure in figures]
 

@@ -8,9 +8,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from sonic_agents.reports.references import RANDOM
+from sonic_agents.reports.statistics import with_agent_seeds
 from sonic_agents.reports.style import Colours, colours_of, draw_references, new_figure
 
-MAX_BANDS = 8  # More would hide the lines.
+MAX_ROWS_WITH_SEEDS = 8  # With more, the seeds' lines would hide the means.
 _HEADROOM = 3
 _TRAINING_WINDOWS, _TRIAL_WINDOWS = 20, 8
 _STYLES = ("-", "--", ":")
@@ -40,7 +41,9 @@ def adaptation_curves(episodes: pd.DataFrame) -> pd.DataFrame:
     """Score by steps on a level, as the mean over the levels, with a column for each seed."""
     edges = _edges(episodes, _TRIAL_WINDOWS)
     keys = ["agent_seed", "game", "state", "seed"]
-    trials = pd.DataFrame({key: _curve(trial, edges) for key, trial in episodes.groupby(keys)}).T
+    trials = pd.DataFrame(
+        {key: _curve(trial, edges) for key, trial in with_agent_seeds(episodes).groupby(keys)}
+    ).T
     curves = trials.groupby(level=[0, 1, 2]).mean()
     # Where no episode of a seed ended on a level, the other seeds' mean stands in.
     level_means = curves.groupby(level=[1, 2]).mean()
@@ -66,15 +69,18 @@ def plot_together(
     colours: Colours | None = None,
     references: Mapping[str, float] | None = None,
 ) -> Figure:
-    """Each group's mean, in a band from its worst seed to its best."""
+    """Each group's mean, and a faint line for each of its seeds.
+
+    There is no band, because a point often rests on too few episodes for a 95% interval.
+    """
     figure = new_figure(10, max(4, 0.22 * len(curves)))
     axes, lines = figure.subplots(), []
     inks = colours_of(curves, colours)
     for number, (seeds, ink) in enumerate(zip(curves.values(), inks, strict=True)):
         style = _STYLES[inks[:number].count(ink) % len(_STYLES)]  # For a colour that is taken.
         lines += axes.plot(seeds.index, seeds.mean(axis=1), style, color=ink, marker=".")
-        if len(curves) <= MAX_BANDS:
-            axes.fill_between(seeds.index, seeds.min(axis=1), seeds.max(axis=1), fc=ink, alpha=0.15)
+        if len(curves) <= MAX_ROWS_WITH_SEEDS and seeds.shape[1] > 1:
+            axes.plot(seeds.index, seeds, style, color=ink, linewidth=0.7, alpha=0.35, zorder=1.5)
     # A line far above every curve would flatten them all, so the title gives its score instead.
     ceiling = _HEADROOM * max(seeds.max().max() for seeds in curves.values())
     far = {n: s for n, s in (references or {}).items() if s > ceiling and n != RANDOM}

@@ -11,8 +11,9 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from sonic_agents.games.catalog import Level
 from sonic_agents.games.rules import FULL_WIDTH_REWARD
-from sonic_agents.reports.references import Lines, pays_for_distance
-from sonic_agents.reports.statistics import Summary, level_scores, trial_scores
+from sonic_agents.reports.intervals import Summary
+from sonic_agents.reports.references import Lines
+from sonic_agents.reports.statistics import level_scores, seed_scores
 from sonic_agents.reports.style import Colours, colours_of, draw_references, new_figure
 
 MAX_PANELS = 6  # With more levels, one figure shows them all.
@@ -34,14 +35,15 @@ def plot_summaries(
     colours: Colours | None = None,
     references: Lines | None = None,
 ) -> Figure:
-    """A bar from 0 for each figure, and a whisker for its interval."""
+    """A bar from 0 for each figure, and a whisker for its interval if it has one."""
     figure = new_figure(10, 1.15 + 0.28 * len(summaries))
     panels = figure.subplots(1, 2, sharey=True, sharex=True)
     inks = colours_of(summaries, colours)
     for row, summary in enumerate(summaries.values()):
         for axes, (value, low, high) in zip(panels, summary, strict=True):
             axes.barh(row, value, 0.7, color=inks[row])
-            axes.plot([low, high], [row, row], "|-", color="black", linewidth=1.2)
+            if low is not None and high is not None:
+                axes.plot([low, high], [row, row], "|-", color="black", linewidth=1.2)
     for axes, title in zip(panels, ("mean score", "interquartile mean score"), strict=True):
         axes.set_xlabel(title)
         axes.grid(False, axis="y")
@@ -63,7 +65,7 @@ def plot_level_scores(
     panels = _panels(figure, list(tables), list(labels.values()), share_x=True)
     for axes, level in zip(panels, labels, strict=True):
         for row, episodes in _on_levels(tables, [level]):
-            seeds = trial_scores(episodes)
+            seeds = seed_scores(episodes)
             axes.barh(row, seeds.mean(), 0.7, color=inks[row])
             if len(seeds) > 1:
                 axes.plot(seeds, [row] * len(seeds), ".", color="black", markersize=4)
@@ -87,7 +89,7 @@ def endings(tables: Tables) -> pd.DataFrame:
     for title, levels in panels.items():
         played = dict(_on_levels(tables, levels))
         low, high = 0.0, float(FULL_WIDTH_REWARD)
-        if not all(pays_for_distance(level.game) for level in levels):
+        if not all(episodes.has_goal.all() for episodes in played.values()):
             scores = pd.concat(played.values()).score
             low, high = scores.min(), max(scores.max(), scores.min() + 1)
         for row, episodes in played.items():
@@ -105,7 +107,7 @@ def plot_endings(tables: Tables, colours: Colours | None = None) -> Figure:
     """The contest pays for distance, so an episode's score says where it ended."""
     figure, names, inks = new_figure(10, 1), list(tables), colours_of(tables, colours)
     by_title = dict(list(endings(tables).groupby("level", sort=False)))
-    is_distance = all(pays_for_distance(level.game) for level in level_labels(tables))
+    is_distance = all(episodes.has_goal.all() for episodes in tables.values())
     panels = _panels(figure, names, list(by_title), share_x=False)
     for axes, numbers in zip(panels, by_title.values(), strict=True):
         low, high = numbers.from_score.min(), numbers.from_score.max()

@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from sonic_agents.reports.document import Document, Line
+from sonic_agents.reports.intervals import Summary
 from sonic_agents.reports.levels import Tables, plot_summaries
-from sonic_agents.reports.references import Lines, pays_for_distance
+from sonic_agents.reports.references import Lines
 from sonic_agents.reports.rows import NO_TRAINING, UNKNOWN, Row, played_levels
-from sonic_agents.reports.statistics import Summary, finish_share, summarize
+from sonic_agents.reports.statistics import count_seeds, finish_share, summarize, why_no_interval
 
 _HEADER = (
     *("Agent", "Mean score", "Interquartile mean", "Finished"),
@@ -27,17 +28,20 @@ def add_rankings(
     ]
     page.text(
         "The mean is over levels and seeds. The interquartile mean leaves out the best and the "
-        "worst quarter of those scores. Brackets and whiskers are 95% bootstrap intervals.",
+        "worst quarter of those scores. Brackets and whiskers are 95% intervals, for new "
+        "seeds on the same levels.",
         "Rows that had different amounts of training are ranked apart." * (len(rankings) > 1),
     )
     for ranked in rankings:
         if len(rankings) > 1:
             page.heading(f"Training: {ranked[0].training}", 4)
-        page.text(_verdict(ranked, summaries, tables), is_note=False)
+        page.text(_verdict(ranked, summaries), is_note=False)
         numbers = [_numbers(row, summaries[row.label], tables[row.label]) for row in ranked]
         header = [*_HEADER, *["Budget"] * bool(ranked[0].conditions.budget)]
         lines = map(_line, ranked, (summaries[row.label] for row in ranked), numbers)
         page.table(name, header, lines)
+        if missing := _missing_intervals({row.label: tables[row.label] for row in ranked}):
+            page.text(*missing)
         own = {row.label: summaries[row.label] for row in ranked}
         figure = plot_summaries(own, {row.label: row.colour for row in ranked}, references)
         table = pd.DataFrame(numbers).assign(**references)
@@ -55,26 +59,44 @@ def equally_trained(rows: Sequence[Row]) -> list[list[Row]]:
     return list(budgets.values())
 
 
-def _verdict(ranked: Sequence[Row], summaries: Mapping[str, Summary], tables: Tables) -> str:
+def _verdict(ranked: Sequence[Row], summaries: Mapping[str, Summary]) -> str:
     if len(ranked) < 2:
         return ""
-    first, second = (row.label for row in ranked[:2])
+    first, *others = (row.label for row in ranked)
     if ranked[0].training == UNKNOWN:
         return "These folders do not record how long each row trained, so the order may be unfair."
-    if summaries[first].mean.low <= summaries[second].mean.high:
+    lead = f"“{first}” has the highest mean"
+    rivals = [
+        label for label in others if not summaries[first].mean.is_above(summaries[label].mean)
+    ]
+    if not rivals:
+        beaten = f"that of “{others[0]}”" if len(others) == 1 else "those of all the other rows"
+        return f"{lead}, and its interval is above {beaten}."
+    if any(summaries[label].mean.low is None for label in (first, rivals[0])):
         return (
-            f"“{first}” has the highest mean, but its interval overlaps that of “{second}”, "
-            "so these runs do not show which is better."
+            f"{lead}, but without an interval for both it and “{rivals[0]}”, these runs do not "
+            "show which is better."
         )
-    text = f"“{first}” has the highest mean, and its interval is above that of “{second}”."
-    if min(tables[label].seed.nunique() for label in (first, second)) == 1:
-        text += " With only one seed, an interval leaves out how much the seed matters."
-    return text
+    return (
+        f"{lead}, but its interval overlaps that of “{rivals[0]}”, so these runs do not show "
+        "which is better. More seeds would narrow the intervals."
+    )
+
+
+def _missing_intervals(tables: Tables) -> list[str]:
+    """For each reason to have no interval, a sentence that names its rows."""
+    labels: dict[str, list[str]] = {}
+    for label, episodes in tables.items():
+        if reason := why_no_interval(episodes):
+            labels.setdefault(reason, []).append(f"“{label}”")
+    return [
+        f"No interval for {'any row' if len(own) == len(tables) > 1 else ', '.join(own)}: {reason}"
+        for reason, own in labels.items()
+    ]
 
 
 def _numbers(row: Row, summary: Summary, episodes: pd.DataFrame) -> dict[str, object]:
     levels = played_levels(episodes)
-    has_goal = all(pays_for_distance(level.game) for level in levels)
     estimates = {
         f"{name}{suffix}": value
         for name, estimate in summary._asdict().items()
@@ -83,8 +105,8 @@ def _numbers(row: Row, summary: Summary, episodes: pd.DataFrame) -> dict[str, ob
     return {
         "row": row.label,
         **estimates,
-        "finished": finish_share(episodes) if has_goal else None,
-        "seeds": episodes.seed.nunique(),
+        "finished": finish_share(episodes) if episodes.has_goal.all() else None,
+        "seeds": count_seeds(episodes),
         "levels": len(levels),
         "episodes": len(episodes),
         "training": row.training,

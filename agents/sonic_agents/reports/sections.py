@@ -200,11 +200,11 @@ class Sections:
         self, name: str, about: str, curves: Mapping[str, pd.DataFrame], x_label: str, lines: Lines
     ) -> None:
         has_seeds = any(seeds.shape[1] > 1 for seeds in curves.values())
-        has_bands = has_seeds and len(curves) <= comparison.MAX_BANDS
+        shows_seeds = has_seeds and len(curves) <= comparison.MAX_ROWS_WITH_SEEDS
         self._page.text(
             about,
-            "A line is the mean over seeds." * has_seeds,
-            "Its band runs from the worst seed to the best." * has_bands,
+            "A bold line is the mean over seeds." * has_seeds,
+            "A faint line is one seed." * shows_seeds,
         )
         numbers = pd.DataFrame(
             {"row": label, "seed": seed, "steps": steps, "score": score}
