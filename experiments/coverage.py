@@ -21,7 +21,7 @@ class Situation(NamedTuple):
     seed_effect: float  # Shared by a seed's levels, in standard deviations of an episode's noise.
     missing: float  # The chance that a seed has no episode of a level.
     has_goal: bool
-    lucky: float = 0  # The chance that a seed learns far more than the others do.
+    excelling: float = 0  # The chance that a seed learns far more than the others do.
 
 
 class Coverage(NamedTuple):
@@ -42,13 +42,13 @@ def situations() -> Iterator[Situation]:
 
 def simulate(situation: Situation, repeats: int, rng: np.random.Generator) -> np.ndarray:
     """(repeats, levels, seeds, episodes) scores, with NaN where there is no episode."""
-    shape, seeds, levels, episodes, seed_effect, missing, _, lucky = situation
+    shape, seeds, levels, episodes, seed_effect, missing, _, excelling = situation
     trials = (repeats, levels, seeds, 1)
     difficulty = np.linspace(-1, 1, levels + 2)[1:-1, None, None]
     # Each trial learns at a rate of its own, so its episodes are correlated.
     learning = rng.normal(0.5, 0.7, trials) * np.linspace(0, 1, episodes)
     seed = seed_effect * rng.normal(size=(repeats, 1, seeds, 1))
-    seed += 3 * (rng.random(seed.shape) < lucky)
+    seed += 3 * (rng.random(seed.shape) < excelling)
     merit = seed + learning - difficulty + rng.normal(size=(*trials[:3], episodes))
     if shape == "normal":
         scores = 4000 + 600 * merit
@@ -79,8 +79,8 @@ def samples(scores: np.ndarray, has_goal: bool) -> Iterator[Sample]:
     if has_goal:
         lowest, highest = np.minimum(lowest, 0), np.maximum(highest, 10_000)
     for n, played in enumerate(counts.any(1)):
-        arrays = (array[n][:, played] for array in (means, variances, counts))
-        yield Sample(*arrays, lowest[n], highest[n], has_goal)
+        mean, variance, count = (array[n][:, played] for array in (means, variances, counts))
+        yield Sample(mean, variance, count, lowest[n], highest[n], has_goal)
 
 
 def truths(situation: Situation, rng: np.random.Generator) -> np.ndarray:
@@ -104,7 +104,7 @@ def main() -> None:
     cases = [(one.shape, one) for one in situations() if one.seeds > 1]
     humps = [one for shape, one in cases if shape == "two humps"]
     cases += [("two humps, range unknown", one._replace(has_goal=False)) for one in humps]
-    cases += [("one seed in five is lucky", one._replace(lucky=0.2)) for one in humps]
+    cases += [("one seed in five excels", one._replace(excelling=0.2)) for one in humps]
     for name, situation in cases:
         given, *held = coverage(situation, _REPEATS, rng)
         if given >= _REPEATS / 4:  # With fewer, the share is too noisy to report.

@@ -24,10 +24,7 @@ def write_curves(stem: Path, cells: Sequence[Cell], episodes: pd.DataFrame) -> N
     rows, tested = cells[0].table.rows, dict(list(episodes.groupby("row", sort=False)))
     colours = {name: colour(number) for number, name in enumerate(rows)}
     points = _update_points(stem.with_name(f"{stem.name}_training.csv"), cells)
-    training = {
-        name: part.pivot(index="steps", columns="seed", values="score")
-        for name, part in points.groupby("row", sort=False)
-    }
+    training = {name: side_by_side(part) for name, part in points.groupby("row", sort=False)}
     lines = {name: level_scores(tested[name]).mean() for name in tested if not rows[name].steps}
     testing = {name: comparison.adaptation_curves(part) for name, part in tested.items()}
 
@@ -42,6 +39,16 @@ def write_curves(stem: Path, cells: Sequence[Cell], episodes: pd.DataFrame) -> N
 
     plot("training", training, "training steps", lines)
     plot("test", testing, "steps of the test", {})
+
+
+def side_by_side(points: pd.DataFrame) -> pd.DataFrame:
+    """Score by steps, with a column for each seed.
+
+    Seeds end a few steps apart, so their points are matched by their order and not by their steps.
+    """
+    windows = points.assign(window=points.groupby("seed").cumcount())
+    scores = windows.pivot(index="window", columns="seed", values="score")
+    return scores.set_axis(windows.groupby("window").steps.mean())
 
 
 def _update_points(path: Path, cells: Sequence[Cell]) -> pd.DataFrame:

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import yaml
 
-from experiments import race, results, tables
+from experiments import curves, race, results, tables
 from experiments.plan import Table, read_plan
 from sonic_agents.games.level_lists import read_levels
 from support.runs import rows
@@ -121,3 +121,8 @@ def test_the_race_compares_first_arrivals_by_their_median():
         "| 4,000 | **60 s** (10 s, 60 s, not reached) |",
         "| 4,500 | **not reached** (60 s, not reached, not reached) |",
     ]
+
+
+def test_seeds_that_end_a_few_steps_apart_share_their_points():
+    points = {"seed": [0, 0, 1, 1], "steps": [49, 98, 51, 102], "score": [1, 2, 5, 8]}
+    assert curves.side_by_side(pd.DataFrame(points)).mean(axis=1).to_dict() == {50: 3, 100: 5}

@@ -77,7 +77,7 @@ def test_intervals_hold_the_truth_95_times_in_100(shape):
         coverage.Situation("two humps", 10, 7, 1, seed_effect=1, missing=0, has_goal=False),
     ],
 )
-def test_intervals_hold_where_students_t_alone_covers_90_percent(situation):
+def test_intervals_hold_where_students_t_alone_falls_short(situation):
     given, *held = coverage.coverage(situation, 600, np.random.default_rng(0))
     assert given == 600 and min(held) >= 0.935 * given
 
