@@ -32,6 +32,7 @@ def test_a_grid_is_ranked_on_held_out_levels_and_goes_on_where_it_was(cli):
     scores = [rows(path)[0] for path in Path("all/held_out/greed=0.9").glob("*/scores.csv")]
     assert {row["state"] for row in scores} == {"DuneZone.Act2"}
     assert float(ranking[0]["score"]) == pytest.approx(fmean(float(row["score"]) for row in scores))
+    assert f"{float(ranking[0]['score']):,.1f}\n" in out and "+-" not in out
     assert "all/report.html" in out and "greed=0.9" in Path("all/report.html").read_text()
 
     last = Path("all/training/greed=0/seed-0/checkpoints/last.safetensors")

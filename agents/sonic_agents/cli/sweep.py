@@ -60,12 +60,10 @@ def run(args: argparse.Namespace) -> None:
     rows = [("rank", *space, "held-out score")]
     for rank, result in enumerate(sweep.run(), 1):
         values = map(shown, result.combination.values())
-        rows.append((str(rank), *values, result.problem or figure(result.score)))
+        score = figure(result.score._replace(standard_error=None))  # The report has the intervals.
+        rows.append((str(rank), *values, result.problem or score))
     print_table(rows, right=(0, len(space) + 1))
-    print(
-        f"Ranking: {path / 'ranking.csv'}"
-        + " (+- is the standard error over seeds)" * (args.seeds > 1)
-    )
+    print(f"Ranking: {path / 'ranking.csv'}")
     if not (folders := sweep.folders()):
         raise RunError("Every combination diverged, so there is nothing to report.")
     videos = int(len(rows) <= 1 + _MAX_FILMED)
