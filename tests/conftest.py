@@ -10,6 +10,7 @@ from sonic_agents.games.importing import import_as
 from sonic_agents.garbage import collect_less_often
 from support.cartridges import X_ADDRESSES, treadmill
 from support.own_code import BANDIT, PARTS, WRAPS
+from support.tiny import SOURCE as TINY_AGENT
 
 collect_less_often()
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
@@ -66,6 +67,18 @@ def own_code(tmp_path, monkeypatch):
     yield
     for path in tmp_path.glob("*.py"):
         sys.modules.pop(path.stem, None)
+
+
+@pytest.fixture
+def tiny(monkeypatch, no_jobs):
+    """The module `tiny`, and the lists train.csv and held.csv, in the working folder."""
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    Path("tiny.py").write_text(TINY_AGENT)
+    Path("train.csv").write_text("Dasher-Genesis,MeadowZone.Act1\n")
+    Path("held.csv").write_text("Dasher-Genesis,DuneZone.Act3\n")
+    yield
+    sys.modules.pop("tiny", None)
 
 
 @pytest.fixture

@@ -9,13 +9,13 @@ from pathlib import Path
 import pytest
 import torch
 
-from sonic_agents.contest import fingerprints
 from sonic_agents.contest.evaluation import Evaluation, evaluate
 from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import Level
 from sonic_agents.machine import gpus
 from sonic_agents.reports.folders import evaluation_episodes
 from sonic_agents.reports.groups import read_groups
+from sonic_agents.runs import fingerprints
 from sonic_agents.runs.resolving import resolve
 from support.consoles import lua_game
 from support.runs import rows
@@ -51,8 +51,8 @@ def score(cli, own_games, monkeypatch):
 
 
 def test_each_edit_is_refused_by_name_and_no_other_is(score, own_games, tmp_path, monkeypatch):
-    package = shutil.copytree(fingerprints._PACKAGE / "scripted", tmp_path / "package")
-    monkeypatch.setattr(fingerprints, "_PACKAGE", package)
+    package = shutil.copytree(fingerprints.PACKAGE / "scripted", tmp_path / "package")
+    monkeypatch.setattr(fingerprints, "PACKAGE", package)
     assert "40.0" in score()[1]
     game = own_games / "Mine-Genesis"
     edits = {
@@ -106,6 +106,27 @@ def test_code_that_a_plain_import_would_not_find_counts_too(score):
     for path in paths:
         path.write_text("x = 2")
         assert f"{path} has changed" in score(*setting)[2]
+
+
+@pytest.mark.usefixtures("no_jobs")
+@pytest.mark.parametrize(
+    ("reading", "name"),
+    [
+        ("(checkpoints[0] / 'deep/button.txt').read_text()", "checkpoints was"),
+        ("open('model/deep/button.txt').read()", "the data in model/deep/button.txt has changed"),
+        ("__import__('numpy').loadtxt('model/deep/button.txt')", "button.txt has changed"),
+    ],
+)
+def test_a_folder_checkpoint_and_an_agents_data_count_by_content(score, reading, name):
+    (button := Path("model/deep/button.txt")).parent.mkdir(parents=True)
+    button.write_text("7")
+    more = ["--set", f"agent_params.first=\"{reading}; open('log.txt', 'a').write('x')\""]
+    more += ["--checkpoint", "model"] * ("checkpoints" in reading)
+    assert score(*more, "--seeds", 2)[0] == 0  # What the agent writes is not its data.
+    assert "Skipping 2" in score(*more, "--seeds", 2)[2]
+    button.write_text("6")
+    code, out, err = score(*more, "--seeds", 2)
+    assert (code, out, name in err) == (2, "", True), err
 
 
 def test_scores_under_other_rewards_are_not_seeds_of_one_row(score, own_games):

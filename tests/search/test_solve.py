@@ -72,7 +72,7 @@ def test_a_list_on_the_sonic_scripts_is_solved_once_and_alike_each_time(cli, sta
     Path("list.csv").write_text("SonicAndKnuckles3-Genesis,HiddenPalaceZone")
     solve = ("solve", "--games", "list.csv", "--workers", 1, "--out")
     assert "(finished" in cli(*solve, "a")[1] and "(finished" in cli(*solve, "b")[1]
-    first, second = (read_bk2(next(Path(name).iterdir())) for name in "ab")
+    first, second = (read_bk2(next(Path(name).glob("*.bk2"))) for name in "ab")
     assert first.pads == second.pads
     code, out, err = cli(*solve, "a")
     assert (code, out, "already has 1 of the 1" in err) == (0, "", True)
@@ -95,6 +95,29 @@ def test_when_time_runs_out_it_writes_its_best(cli):
     code, out, err = cli("solve", "--actions", "LEFT", "RIGHT", "--seconds", 0.1, "--out", "a.bk2")
     assert (code, "the best so far" in out, "is not finished" in err) == (0, True, True)
     assert 0 < read_bk2(Path("a.bk2")).plain_score() < 9000
+
+
+def test_a_worse_route_never_replaces_a_better_one(cli):
+    names, quick = ("a.bk2", "a.mp4"), ("--workers", 1, "--seconds", 0.01)
+    good, bad = ("--actions", "RIGHT", "RIGHT+B"), ("--actions", "LEFT", "DOWN")
+    assert cli("solve", *quick, *good, "--out", *names)[0] == 0
+    before = [Path(name).read_bytes() for name in names]
+    code, out, _ = cli("solve", *quick, *bad, "--out", *names)
+    assert (code, out.count("kept, with score")) == (0, 2), out
+    assert [Path(name).read_bytes() for name in names] == before
+    # What the file holds is unknown here, so a route that falls short goes beside it.
+    assert "a-2.bk2" in cli("solve", *quick, *bad, "--state", "DuneZone.Act1", "-o", "a.bk2")[1]
+    assert Path("a.bk2").read_bytes() == before[0]
+
+
+def test_a_route_that_falls_short_is_searched_again_and_never_imitated(cli):
+    solve = ("solve", "--games", "practice_easy", "--workers", 1, "--out", "routes")
+    assert "is not finished" in cli(*solve, "--seconds", 0.01, "--actions", "LEFT")[2]
+    code, _, err = cli("train", "imitation", "--movies", "routes")
+    assert (code, "never finishes its level" in err) == (2, True), err
+    assert "(finished" in cli(*solve)[1]
+    (path,) = Path("routes").glob("*.bk2")
+    assert read_bk2(path).plain_score() > 9000
 
 
 def test_ctrl_c_writes_its_best_and_leaves_no_worker():

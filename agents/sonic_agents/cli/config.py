@@ -13,6 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    options.refuse_unused(args, "`config` makes no run folder", "exp_name")
     options.level_as_list(args)
     sources = options.config_sources(args)
     config = resolve(args.agent, sources, with_checkpoint=False, test_time=args.test_time)

@@ -166,8 +166,13 @@ def add_playing_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--steps", dest="budget", metavar="N", help="the budget for a level (default: 1M)")
     add("--frozen", action="store_true", default=None, help="play without learning")
-    add("--exp_name", "--exp-name", help=argparse.SUPPRESS)  # 2018's images passed it.
     add_config_arguments(parser)
+
+
+def refuse_unused(args: argparse.Namespace, reason: str, *names: str) -> None:
+    """Refuse the flags of these names, which would change nothing for this `reason`."""
+    for name in (name for name in names if getattr(args, name) not in (None, [])):
+        raise UserError(f"{reason}, so leave out {'AGENT' if name == 'agent' else f'--{name}'}.")
 
 
 def level_as_list(args: argparse.Namespace) -> None:

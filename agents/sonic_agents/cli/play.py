@@ -16,6 +16,7 @@ EXAMPLE = "sonic-agents play jerk --socket-dir tmp/sock --steps 20k"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_playing_arguments(parser)
     parser.add_argument("--socket-dir", metavar="DIR", help="shared with the referee")
+    parser.add_argument("--exp_name", "--exp-name", help=argparse.SUPPRESS)  # As 2018's images did.
     options.add_wait(parser, "referee")
 
 

@@ -62,7 +62,7 @@ def run(args: argparse.Namespace) -> None:
             _write(args, _individual_movie(args), paths)
         elif args.replay:
             reason = "--replay films a movie, which holds its own level and buttons"
-            showing.refuse_unused(args, reason, *_PLAYING_FLAGS, "allow")
+            options.refuse_unused(args, reason, *_PLAYING_FLAGS, "allow")
             movie = read_bk2(args.replay.expanduser())
             warn_of_changes(require_roms([movie.level.game])[0])
             _write(args, movie, paths)
@@ -74,7 +74,7 @@ def _individual_movie(args: argparse.Namespace) -> Movie:
     if not (args.run_dir and args.individual):
         raise UserError("To replay an individual, give both --run-dir and --individual.")
     reason = "--individual replays one episode as it was, and takes no settings"
-    showing.refuse_unused(args, reason, *_PLAYING_FLAGS, "replay")
+    options.refuse_unused(args, reason, *_PLAYING_FLAGS, "replay")
     from sonic_agents.evolution.replay import film_individual
 
     generation, number = args.individual

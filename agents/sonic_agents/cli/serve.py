@@ -10,9 +10,9 @@ from sonic_agents.contest.referee import Budget, Referee
 from sonic_agents.contest.scores import mean_of
 from sonic_agents.contest.server import listen, serve
 from sonic_agents.envs.contest import make_env
-from sonic_agents.files import set_aside
+from sonic_agents.files import FolderLock, set_aside
 from sonic_agents.games.rules import BUDGET, MAX_EPISODE_STEPS
-from sonic_agents.outputs import claim_folder
+from sonic_agents.outputs import check_folder
 
 logger = logging.getLogger(__name__)
 
@@ -35,11 +35,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     folder, results = args.socket_dir.expanduser(), args.results_dir.expanduser()
+    check_folder(results)
     game = make_env(args.game, args.state, max_episode_steps=args.max_episode_steps)
     with (
         closing(Referee(game, Budget(args.steps, args.seconds), args.seed)) as referee,
         listen(folder) as listener,
-        closing(claim_folder(results, lambda: True, "")) as lock,
+        closing(FolderLock(results)) as lock,
     ):
         for path in filter(Path.exists, (results / "monitor.csv", results / "log.csv")):
             logger.info("The earlier %s is kept as %s.", path.name, set_aside(path, "earlier"))

@@ -32,12 +32,6 @@ def add_arguments(parser: argparse.ArgumentParser, scale_help: str) -> None:
     options.add_config_arguments(parser)
 
 
-def refuse_unused(args: argparse.Namespace, reason: str, *names: str) -> None:
-    """Refuse the flags of these names, which would change nothing for this `reason`."""
-    for name in (name for name in names if getattr(args, name) not in (None, [])):
-        raise UserError(f"{reason}, so leave out {'AGENT' if name == 'agent' else f'--{name}'}.")
-
-
 def choose_agent(args: argparse.Namespace) -> tuple[str, Config]:
     agent = args.agent or "ppo"
     if args.checkpoint not in (None, ["none"]) and not args.agent:

@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> None:
             pass
     player = showing.choose_agent(args) if args.agent or args.checkpoint else None
     if not player:
-        showing.refuse_unused(args, "With no agent, you play", *showing.AGENT_FLAGS, "allow")
+        options.refuse_unused(args, "With no agent, you play", *showing.AGENT_FLAGS, "allow")
     level = showing.choose_level(args, player)
 
     def report(score: float) -> None:

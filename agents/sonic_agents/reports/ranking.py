@@ -111,6 +111,7 @@ def _numbers(row: Row, summary: Summary, episodes: pd.DataFrame) -> dict[str, ob
         "episodes": len(episodes),
         "training": row.training,
         "steps_on_each_level": row.conditions.budget or None,
+        "flags": "; ".join(row.flags_on(levels)),
     }
 
 
