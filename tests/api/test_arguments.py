@@ -20,8 +20,8 @@ GOOD = {
     "evaluate": {"agent": "jerk", "state": "DuneZone.Act1"},
     "load_agent": {"checkpoint": "practice"},
     "make_env": {"game": "Dasher-Genesis"},
-    "make_vec_env": {"levels": "Dasher-Genesis", "num_envs": 1},
-    "make_sb3_vec_env": {"levels": "Dasher-Genesis", "num_envs": 1},
+    "make_vec_env": {"games": "Dasher-Genesis", "num_envs": 1},
+    "make_sb3_vec_env": {"games": "Dasher-Genesis", "n_envs": 1},
 }
 FUNCTIONS = [name for name in sonic_agents.__all__ if name.islower()]
 

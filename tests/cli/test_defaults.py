@@ -1,5 +1,6 @@
 """What a command plays and prints when it is told nothing more."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -32,7 +33,7 @@ def test_a_run_folder_stands_for_its_best_checkpoint(cli):
 
 def test_two_runs_are_scored_together_or_the_error_says_how_they_differ(cli):
     cli(*TRAIN, "--games", "train.csv", "--run-dir", "a")
-    cli(*TRAIN, "--games", "train.csv", "--run-dir", "grey", "--set", "env_params.stack=2")
+    cli(*TRAIN, "--games", "train.csv", "--run-dir", "grey", "--set", "env_params.stack=3")
     shutil.copytree("a", "b")
     command = (*EVALUATE, "--games", "held.csv", "--checkpoint", "a")
     assert cli(*command, "b")[0] == 0
@@ -42,7 +43,7 @@ def test_two_runs_are_scored_together_or_the_error_says_how_they_differ(cli):
 
 def test_record_keeps_the_best_of_several_episodes_and_says_so(cli):
     code, out, _ = cli("record", "random", *SHORT, "--out", "a.bk2")
-    best, mean = (float(out.partition(word)[2].split()[0].rstrip(")")) for word in ("score", "is"))
+    best, mean = map(float, re.search(r"score (\S+) .* mean is ([\d.]+)", out).groups())
     assert (code, "the best of 5 episodes" in out, best > mean) == (0, True, True), out
 
 
