@@ -38,7 +38,7 @@ env_params:
   color: false
   small_size: false
   stack: 4
-  backtracking: true
+  backtracking: auto
   scale_rew: false
   reward_scale: 0.01
   exp_type: []

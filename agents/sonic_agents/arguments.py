@@ -41,7 +41,7 @@ def _not_bool(value: Any) -> Any:
     return None if isinstance(value, bool) else value
 
 
-def _state(value: Any) -> Any:
+def state_name(value: Any) -> Any:
     """stable-retro's `State.DEFAULT` and `State.NONE` mean here what they mean there."""
     is_constant = isinstance(value, enum.Enum) and type(value).__name__ == "State"
     return {"DEFAULT": None, "NONE": POWER_ON}[value.name] if is_constant else value
@@ -51,7 +51,7 @@ _Text = Annotated[str, Field(strict=True, min_length=1, pattern="^[^\0]*$")]
 _Number = BeforeValidator(_not_bool)
 
 Text = Annotated[_Text, Expected("a name, as text")]
-State = Annotated[_Text | None, BeforeValidator(_state), Expected("the name of a level")]
+State = Annotated[_Text | None, BeforeValidator(state_name), Expected("the name of a level")]
 Name = Annotated[_Text | PathLike[str], Expected("a path, or the name of a bundled file")]
 Names = Annotated[
     _Text | PathLike[str] | Sequence[_Text | PathLike[str]], Expected("a path, or a list of paths")

@@ -1,6 +1,6 @@
 """`sonic_agents.load_agent`."""
 
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Any
 
 import gymnasium as gym
@@ -28,10 +28,10 @@ from sonic_agents.seeding import keeping_random_state, seed_globals
 class _Relay(gym.Env):
     """A game whose frames come from the caller of `act`. A step waits for the next of them."""
 
-    def __init__(self, frame: np.ndarray, buttons: Buttons) -> None:
+    def __init__(self, frame: np.ndarray, buttons: Buttons, pays_distance: bool) -> None:
         self.observation_space = gym.spaces.Box(0, 255, frame.shape, np.uint8)
         self.action_space, self.buttons = gym.spaces.MultiBinary(len(buttons)), buttons
-        self._first = frame
+        self._first, self.pays_distance = frame, pays_distance
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Reset:
         return self._first, {}
@@ -51,8 +51,11 @@ class LoadedAgent:
         config: its config, with the checkpoint's settings.
     """
 
-    def __init__(self, agent: Agent, config: Config, buttons: Buttons) -> None:
+    def __init__(
+        self, agent: Agent, config: Config, buttons: Buttons, pays_distance: bool = True
+    ) -> None:
         self.agent, self.config, self._buttons = agent, config, buttons
+        self._pays_distance = pays_distance
         self._episode: greenlet | None = None
         self._seeds = np.random.default_rng([config.train_params.seed, 4])
 
@@ -78,7 +81,7 @@ class LoadedAgent:
         return pad
 
     def _play(self, frame: np.ndarray, reward: float) -> None:
-        env = wrap(_Relay(frame, self._buttons), self.config.env_params)
+        env = wrap(_Relay(frame, self._buttons, self._pays_distance), self.config.env_params)
         while True:  # Only a wrapper of the user's can end an episode here.
             play_episode(self.agent, env)
 
@@ -113,11 +116,12 @@ def load_agent(
     config = playing_config(agent, sources)
     loaded = load_checkpoint(config.train_params.checkpoints[0])
     buttons: Buttons = BUTTONS
-    if game:
-        buttons = Catalog().game(game).console.buttons
-    elif loaded.description.levels:
-        with suppress(
-            UserError
-        ):  # An image has no emulator, and the contest's pad is the Genesis's.
-            buttons = Catalog().game(loaded.description.levels[0].game).console.buttons
-    return LoadedAgent(make_frozen(spec, config, loaded.groups, seed), config, buttons)
+    is_distance = True
+    if name := game or next((level.game for level in loaded.description.levels), None):
+        # An image has no emulator, and then the pad and the reward are the contest's.
+        with nullcontext() if game else suppress(UserError):
+            entry = Catalog().game(name)
+            buttons = entry.console.buttons
+            if config.env_params.wrappers:  # Nothing else here sees the reward.
+                is_distance = entry.reward_kind().is_distance
+    return LoadedAgent(make_frozen(spec, config, loaded.groups, seed), config, buttons, is_distance)

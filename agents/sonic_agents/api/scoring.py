@@ -35,7 +35,7 @@ from sonic_agents.contest import evaluation as protocol
 from sonic_agents.contest.scores import Score, ScoreFolder, level_means, mean_of
 from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import PLAIN_VARIABLE, Level
-from sonic_agents.games.importing import require_roms
+from sonic_agents.games.importing import require_levels
 from sonic_agents.games.level_lists import read_levels
 from sonic_agents.imports import reload_edited
 from sonic_agents.runs.folder import RunFolder
@@ -117,7 +117,7 @@ def evaluate_from(
 ) -> EvaluationResult:
     check_seeds(config.train_params.seed, seeds)
     protocol.check_size(levels, seeds)
-    games = require_roms(level.game for level in levels)
+    games = require_levels(levels)
     check_games(games, (agent, config))
     jobs, devices = plan_jobs(agent, config, jobs, len(set(levels)) * seeds)
     check_agent(agent, config, jobs)

@@ -12,7 +12,7 @@ from sonic_agents.config.workers import MAX_LOCAL_WORKERS
 from sonic_agents.envs.pads import check_actions
 from sonic_agents.errors import RunError, UserError
 from sonic_agents.games.catalog import Level
-from sonic_agents.games.importing import require_roms
+from sonic_agents.games.importing import require_levels
 from sonic_agents.games.level_lists import read_levels
 from sonic_agents.games.origins import warn_of_changes
 from sonic_agents.games.rules import FRAMES_PER_SECOND
@@ -64,7 +64,7 @@ def run(args: argparse.Namespace) -> None:
     paths = [path.expanduser() for path in args.out]
     levels = _levels(args, paths)
     actions = resolve_env_params({"actions": args.actions} if args.actions else {}).actions
-    games = require_roms(level.game for level in levels)
+    games = require_levels(levels)
     check_actions(actions, games)
     for game in games:
         warn_of_changes(game)

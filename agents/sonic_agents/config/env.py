@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError, model_validator
 
 from sonic_agents.config.values import Count, NonNegative, Positive, Reference, Section, as_list
 from sonic_agents.games.rules import BUDGET, MAX_EPISODE_STEPS
@@ -29,6 +29,13 @@ def _bonus_types(value: Any) -> Any:
     return () if value in ("none", "None", "") else as_list(value)
 
 
+def _switch_or_auto(value: Any) -> Any:
+    try:
+        return value if value == "auto" else TypeAdapter(bool).validate_python(value)
+    except ValidationError:
+        raise ValueError("should be auto, true or false") from None
+
+
 _Side = Annotated[Count, Field(ge=8, le=512)]
 _Action = Annotated[tuple[str, ...], BeforeValidator(_buttons)]
 
@@ -48,8 +55,9 @@ class EnvParams(Section):
     """The game's steps for which each action is held. Budgets, `max_steps`, `max_episode_steps` and
     the logs count the game's steps. `n_steps`, `gamma`, `stack` and an agent's other intervals
     count its decisions."""
-    backtracking: bool = True
-    """Pay only for new ground, so that going left is free."""
+    backtracking: Annotated[bool | Literal["auto"], BeforeValidator(_switch_or_auto)] = "auto"
+    """Pay only for new ground, so that going left is free. `auto` does so in a game whose reward is
+    a distance, as Sonic's and Dasher's are. `true` does so in any game, and hides its penalties."""
     progress_weight: NonNegative = 1.0
     """Multiplies the game's reward, but not `retreat_cost`, `step_cost` or `death_cost`."""
     retreat_cost: NonNegative = 0.0

@@ -20,9 +20,12 @@ MAX_FRAME_BYTES = 16 << 20
 
 
 def describe(
-    observations: gym.Space, actions: gym.Space, buttons: Buttons | None = None
+    observations: gym.Space,
+    actions: gym.Space,
+    buttons: Buttons | None = None,
+    is_distance: bool = True,
 ) -> dict[str, Any]:
-    """Any pad but the Genesis's has its buttons named, in a note that a 2018 client passes over."""
+    """A pad or a reward that is not the contest's gets a note, which a 2018 client passes over."""
     assert isinstance(actions, gym.spaces.MultiBinary) and isinstance(actions.n, int)
     shape = str(observations.shape)
     notes = {"n": str(actions.n), "type": "MultiBinary"}
@@ -31,7 +34,7 @@ def describe(
     return {
         "ac": ["int_fold", f"{[2] * actions.n},", notes],
         "ob": ["np", f'{shape}, dtype("|u1")', {"type": "Box", "shape": shape}],
-        "reward": ["float", None, {}],
+        "reward": ["float", None, {} if is_distance else {"distance": "false"}],
         "done": ["bool", None, {}],
         "reset": ["bool", None, {}],
     }
@@ -47,6 +50,13 @@ def read_buttons(description: dict[str, Any], actions: gym.Space) -> Buttons | N
         case [_, _, {"buttons": str(names)}] if actions.shape == (names.count(",") + 1,):
             return tuple(name or None for name in names.split(","))
     return None
+
+
+def pays_distance(description: dict[str, Any]) -> bool:
+    match description.get("reward"):
+        case [_, _, {"distance": "false"}]:
+            return False
+    return True
 
 
 def _observations(channel: Any) -> gym.spaces.Box:

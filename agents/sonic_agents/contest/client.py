@@ -8,7 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from sonic_agents.contest.channels import fold, read_buttons, read_spaces, update_message
+from sonic_agents.contest.channels import (
+    fold,
+    pays_distance,
+    read_buttons,
+    read_spaces,
+    update_message,
+)
 from sonic_agents.contest.contestant import BudgetSpent, ContestantEnv, ResetError
 from sonic_agents.contest.wire import (
     WAIT_SECONDS,
@@ -99,6 +105,7 @@ class _RemoteReferee:
         self.observation_space: Any
         self.observation_space, self.action_space = read_spaces(description)
         self.buttons = read_buttons(description, self.action_space)
+        self.pays_distance = pays_distance(description)
         try:
             self._frame = np.asarray(
                 np.memmap(folder / "ob", np.uint8, "r", shape=self.observation_space.shape)

@@ -54,6 +54,7 @@ class ContestantEnv(gym.Env):
     Attributes:
         attachments: text by file name. `evaluate` keeps the agent's `map.json` with its score.
         buttons: the names of the pad's buttons, in order, or None if the referee does not say.
+        pays_distance: whether the reward is a distance, as it is from any 2018 referee.
         moves: the steps and resets that have been asked for.
         ending: the `BudgetSpent` that ended the run, once there is one.
     """
@@ -63,6 +64,7 @@ class ContestantEnv(gym.Env):
         self._link, self._max_episode_steps, self._steps = link, max_episode_steps, 0
         self.attachments: dict[str, str] = {}
         self.buttons: Buttons | None = getattr(link, "buttons", None)
+        self.pays_distance: bool = getattr(link, "pays_distance", True)
         self.moves = 0
         self.ending: BudgetSpent | None = None
 

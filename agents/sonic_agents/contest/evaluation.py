@@ -25,7 +25,7 @@ from sonic_agents.contest.scores import (
 from sonic_agents.errors import RunError, UserError
 from sonic_agents.files import FolderLock
 from sonic_agents.games.catalog import Level
-from sonic_agents.games.importing import require_roms
+from sonic_agents.games.importing import require_levels
 from sonic_agents.games.rules import MAX_EPISODE_STEPS
 from sonic_agents.games.seed_ranges import covered
 from sonic_agents.processes import ChildError
@@ -114,7 +114,7 @@ def evaluate(
     `on_progress` is given the share of those trials that is done. `on_folder` is given the
     folder's path at the end, which is another if it has been renamed.
     """
-    games = require_roms(level.game for level in evaluation.levels)
+    games = require_levels(evaluation.levels)
     if (limit := evaluation.config.env_params.max_episode_steps) != MAX_EPISODE_STEPS:
         logger.warning(
             "Episodes end after %d steps, not the contest's %d.", limit, MAX_EPISODE_STEPS

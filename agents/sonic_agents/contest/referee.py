@@ -36,6 +36,7 @@ class Referee:
     def __init__(self, game: gym.Env, budget: Budget, seed: int | None = None) -> None:
         self.observation_space, self.action_space = game.observation_space, game.action_space
         self.buttons = getattr(game.unwrapped, "buttons", None)
+        self.pays_distance: bool = getattr(game.unwrapped, "pays_distance", True)
         self.budget, self.steps, self.episodes = budget, 0, 0
         self.on_step: Callable[[], None] = lambda: None
         self.on_episode: Callable[[Finished], None] = lambda _: None

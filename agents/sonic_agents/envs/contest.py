@@ -13,6 +13,7 @@ import gymnasium as gym
 import numpy as np
 
 from sonic_agents.arguments import Name, State, Switch, Text, checked
+from sonic_agents.envs.options import checked_options
 from sonic_agents.envs.pads import pad_number
 from sonic_agents.errors import ArgumentError
 from sonic_agents.games.catalog import Catalog, Level
@@ -86,6 +87,7 @@ class ContestEnv(gym.Env[np.ndarray, np.ndarray]):
         self.score = 0.0
         self._variables, self._scenario = variables, scenario_name(scenario)
         self._scenario_paths: dict[str, Path] = {}  # By game.
+        self._distances: dict[str, bool] = {}
         self._window = None
         if render_mode == "human":
             from sonic_agents.envs.window import Window
@@ -100,14 +102,22 @@ class ContestEnv(gym.Env[np.ndarray, np.ndarray]):
         self.observation_space = gym.spaces.Box(0, 255, self._frame.shape, np.uint8)
         self.action_space = gym.spaces.MultiBinary(len(self.buttons))
 
+    @property
+    def pays_distance(self) -> bool:
+        """Whether the reward of the game in play is a distance, which only going back lowers."""
+        if (game := self.level.game) not in self._distances:
+            self._distances[game] = Catalog().game(game).reward_kind(self._scenario).is_distance
+        return self._distances[game]
+
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
         self._require_open()
+        options = checked_options(options, self.level, also=["saved"])
         super().reset(seed=seed)
         self._playing = False
-        level = Level(*(options or {}).get("level", self.level))
-        if options and "saved" in options:
+        level = options.get("level", self.level)
+        if "saved" in options:
             saved, pads = options["saved"]
             self._emulator.restore(saved)
             self._emulator.advance(pads)

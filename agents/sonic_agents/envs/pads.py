@@ -90,7 +90,7 @@ def check_actions(
     notes = []
     for game in games:
         buttons = game.console.buttons
-        groups = read_scenario(game.find_scenario(scenario))[0].get("actions")
+        groups = read_scenario(game.find_scenario(scenario))[0].actions
         for action, pad in zip(actions, action_pads(actions, buttons), strict=True):
             held = {name for name in compress(buttons, pad) if name}
             if dropped := held - _passed(held, groups or game.console.combinations):

@@ -82,6 +82,7 @@ class EnvPool:
     start. Those from a save state are not among a step's `episodes`.
 
     Attributes:
+        levels: for each environment, its episode's level.
         starts: for each environment, its episode's level by name, and any variables at its start.
         statistics: by environment, Gymnasium's `r`, `l` and `t` of the episodes that just ended.
         variables: by environment, the game's variables after the last step, if `options` ask.
@@ -117,7 +118,8 @@ class EnvPool:
         self._children = [self._forker.child() for _ in range(size)]
         self._mailboxes = [Mailbox(child.memory, shape) for child in self._children]
         self._failures, self._start_times = [0] * size, [0.0] * size
-        self._levels, self._is_closed = [levels[0]] * size, False
+        self.options = dict(options or {})
+        self.levels, self._is_closed = [levels[0]] * size, False
         self._awaited: set[int] = set()  # The environments that owe an answer.
         self._sent: deque[list[int]] = deque()  # The environments of each unanswered `send`.
         self._seeds = np.random.default_rng()  # For the processes that replace lost ones.
@@ -143,15 +145,18 @@ class EnvPool:
         self._seeds = np.random.default_rng(seed)
         return self._restart([self._next_seed() for _ in range(self.size)])
 
-    def restart(self, seeds: Sequence[int | None]) -> np.ndarray:
+    def restart(
+        self, seeds: Sequence[int | None], levels: Sequence[Level | None] = ()
+    ) -> np.ndarray:
         """Restart each environment with its own seed. With None, its random numbers go on.
 
         A seed also clears the bonuses' counts, so that the same actions give the same rewards.
+        An environment that is given a level plays it for this one episode.
         """
         if given := [seed for seed in seeds if seed is not None]:
             self._seeds = np.random.default_rng([*given, 2])
             self.exploration.set_state({})
-        return self._restart(seeds)
+        return self._restart(seeds, levels)
 
     def step(self, actions: Sequence[int] | np.ndarray) -> PoolStep:
         self.send(actions)
@@ -214,20 +219,23 @@ class EnvPool:
             child.close()
         self._forker.close()
 
-    def _restart(self, seeds: Sequence[int | None]) -> np.ndarray:
+    def _restart(
+        self, seeds: Sequence[int | None], levels: Sequence[Level | None] = ()
+    ) -> np.ndarray:
         self._require_open()
         self._sent.clear()
         for index in self._awaited:  # A call was cut short, as by Ctrl-C in a notebook.
             with suppress(ChildError):
                 self._children[index].drop_answers()
         self._awaited = set(range(self.size))
-        for child, seed in zip(self._children, seeds, strict=True):
-            child.send("reset", seed)
+        levels = levels or [None] * self.size
+        for child, seed, level in zip(self._children, seeds, levels, strict=True):
+            child.send("reset", seed, level)
         for index in range(self.size):
             try:
                 self._begin(index, *self._children[index].receive())
             except ChildError as error:
-                self._replace(index, error)
+                self._replace(index, error, levels[index])
             self._observations[index] = self._mailboxes[index].observation
         self._awaited = set()
         return self._observations.copy()
@@ -239,8 +247,8 @@ class EnvPool:
     def _begin(
         self, index: int, level: list[str], variables: dict[str, int], start: list[int]
     ) -> None:
-        self._levels[index], self._start_times[index] = Level(*level), time.monotonic()
-        self.starts[index] = {"level": str(self._levels[index]), **variables}
+        self.levels[index], self._start_times[index] = Level(*level), time.monotonic()
+        self.starts[index] = {"level": str(self.levels[index]), **variables}
         if self.curriculum:
             self._chosen_starts[index] = Start(*start)
             self.curriculum.begin(index, Start(*start))
@@ -253,7 +261,7 @@ class EnvPool:
             return error
 
     def _record(self, step: PoolStep, index: int, reply: list[Any] | None) -> None:
-        mailbox, level = self._mailboxes[index], self._levels[index]
+        mailbox, level = self._mailboxes[index], self.levels[index]
         reward, terminated, truncated, score, length, step.steps[index] = mailbox.result()
         observation, (variables, has_failed, next_start) = mailbox.observation, reply or [None] * 3
         if variables:
@@ -274,7 +282,7 @@ class EnvPool:
             reward += self.exploration.visit(str(level), score, newest)
         step.rewards[index] = reward
 
-    def _replace(self, index: int, error: ChildError) -> None:
+    def _replace(self, index: int, error: ChildError, level: Level | None = None) -> None:
         while self._failures[index] < MAX_FAILURES:
             self._failures[index] += 1
             logger.warning("%s Starting another.", error)
@@ -284,7 +292,7 @@ class EnvPool:
                 self._mailboxes[index] = Mailbox(
                     self._children[index].memory, self.spaces.observation_shape
                 )
-                self._begin(index, *self._children[index].call("reset", self._next_seed()))
+                self._begin(index, *self._children[index].call("reset", self._next_seed(), level))
                 return
             except ChildError as next_error:
                 error = next_error

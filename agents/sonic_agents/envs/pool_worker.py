@@ -49,13 +49,14 @@ class PoolWorker:
         self._game, self._env = game, wrap(self._starts or sampled, params)
         self._mailbox = Mailbox(memory, self._env.observation_space.shape or ())
 
-    def reset(self, seed: int | None) -> list[Any]:
+    def reset(self, seed: int | None, level: list[str] | None = None) -> list[Any]:
         if seed is not None:
             # A user's wrapper may draw from them, and forks begin with the same.
             seed_globals(seed)
         if self._starts:
             self._starts.order = Start(*self._mailbox.next_start.tolist())
-        self._mailbox.observation[:] = self._env.reset(seed=seed)[0]
+        options = {"level": Level(*level)} if level else None
+        self._mailbox.observation[:] = self._env.reset(seed=seed, options=options)[0]
         self._length = 0
         return [
             self._game.level,

@@ -69,15 +69,26 @@ class DiscreteActions(gym.ActionWrapper):
 
 
 class AllowBacktracking(gym.Wrapper):
-    """Pays only for new ground, so that going left is free."""
+    """Pays only for new ground, so that going left is free.
+
+    With `only_distance`, an episode whose reward is not a distance keeps it, penalties and all.
+    """
+
+    def __init__(self, env: gym.Env, only_distance: bool = False) -> None:
+        super().__init__(env)
+        self._only_distance = only_distance
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Reset:
         observation, info = self.env.reset(seed=seed, options=options)
         self._total, self._best = info.get(SAVED_START, (0.0, 0.0))
+        # Each episode may be of another game. One that does not say is taken for the contest's.
+        self._applies = not self._only_distance or getattr(self.unwrapped, "pays_distance", True)
         return observation, info
 
     def step(self, action: Any) -> Step:
         observation, reward, terminated, truncated, info = self.env.step(action)
+        if not self._applies:
+            return observation, reward, terminated, truncated, info
         self._total += float(reward)
         gain = max(0.0, self._total - self._best)
         self._best = max(self._best, self._total)
@@ -240,7 +251,7 @@ def wrap(env: gym.Env, params: EnvParams, exploration: Exploration | None = None
     skip_next_picture = getattr(env, "skip_next_picture", None)
     env = DiscreteActions(RecordScore(env), params.actions)
     if params.backtracking:
-        env = AllowBacktracking(env)
+        env = AllowBacktracking(env, only_distance=params.backtracking == "auto")
     if params.is_shaped:
         env = ShapeReward(env, *params.reward_terms)
     if params.scale_rew:

@@ -15,6 +15,8 @@ from typing import Any, NamedTuple
 
 from sonic_agents.errors import UserError, nearest, suggestion
 from sonic_agents.games.dumps import rom_hash
+from sonic_agents.games.rule_text import read_json
+from sonic_agents.games.rules import RewardKind
 from sonic_agents.games.store import STORE_VARIABLE, store_dir
 
 INTEGRATIONS_VARIABLE = "SONIC_AGENTS_INTEGRATIONS"
@@ -42,6 +44,7 @@ class Console(NamedTuple):
     extension: str
     buttons: tuple[str | None, ...]
     combinations: tuple[tuple[tuple[str, ...], ...], ...] = ()  # Those that pass, in groups.
+    core: str = ""
 
 
 @dataclass(frozen=True)
@@ -112,8 +115,14 @@ class Game:
 
     @property
     def has_goal(self) -> bool:
-        """Whether it pays as the contest does: for distance, and for reaching a level's end."""
-        return self.file("contest.json") is not None
+        """Whether it pays as the contest does: 9,000 for the way to a level's end."""
+        return self.reward_kind().has_goal
+
+    def reward_kind(self, scenario: str | None = None) -> RewardKind:
+        """It is found by trying the scenario out, whatever its file or the game is called."""
+        from sonic_agents.games.integration import check_integration  # It imports this module.
+
+        return check_integration(self, scenario).reward_kind
 
     def find_scenario(self, name: str | None) -> Path:
         """The game's own scenario of this name, or the .json file at this path, or the default."""
@@ -139,7 +148,7 @@ class Game:
         """The state that the game's metadata.json names, or else its first, or else power-on."""
         if not self.states:
             return Level(self.name, POWER_ON)
-        named = self.match_state(str(self._metadata.get("default_state")))
+        named = self.match_state(str(self.metadata.get("default_state")))
         return Level(self.name, named) if named else self.levels[0]
 
     def match_state(self, name: str) -> str | None:
@@ -151,16 +160,13 @@ class Game:
     @cached_property
     def seeded_zones(self) -> list[str]:
         """The zones whose levels the ROM can generate, as states named `<Zone>.Seed<N>`."""
-        zones = self._metadata.get("seeded_zones")
-        return zones if isinstance(zones, list) else []
+        zones = self.metadata.get("seeded_zones")
+        return list(map(str, zones)) if isinstance(zones, list) else []
 
     @cached_property
-    def _metadata(self) -> dict[str, Any]:
+    def metadata(self) -> dict[str, Any]:
         path = self.file("metadata.json")
-        try:
-            return dict(json.loads(path.read_bytes())) if path else {}
-        except (ValueError, TypeError):
-            return {}
+        return read_json(path) if path else {}
 
     def zone_and_seed(self, state: str) -> tuple[int, int] | None:
         """The zone's index and the seed, if `state` names a generated level."""
@@ -176,7 +182,10 @@ class Game:
         hint = suggestion(state, self.states.values())
         if self.seeded_zones and "seed" in state.casefold():
             zone = nearest(state.partition(".")[0], self.seeded_zones, cutoff=0)
-            hint = f"Write {zone}.Seed<N>, with N from 0 to {MAX_SEED}."
+            hint = (
+                f"Write {zone}.Seed<N>, with N from 0 to {MAX_SEED} and no thousands marks. "
+                f"In a list, a line may have one range, such as {zone}.Seed0-9999."
+            )
         raise UserError(f"{self.name} has no level {state[:80]!r}. {hint}")
 
 
@@ -240,7 +249,7 @@ def _subfolders(root: Path) -> list[Path]:
 
 
 @cache
-def _retro_dir() -> Path:
+def retro_dir() -> Path:
     spec = importlib.util.find_spec("stable_retro")
     if spec is None or spec.origin is None:
         raise UserError("This needs the emulator. Install it with: pip install stable-retro")
@@ -249,7 +258,7 @@ def _retro_dir() -> Path:
 
 @cache
 def _shipped_folders() -> list[Path]:
-    roots = [_retro_dir() / "data" / part for part in ("stable", "contrib", "experimental")]
+    roots = [retro_dir() / "data" / part for part in ("stable", "contrib", "experimental")]
     return [folder for root in (OUR_INTEGRATIONS, *roots) for folder in _subfolders(root)]
 
 
@@ -261,7 +270,8 @@ def _consoles() -> dict[str, Console]:
             core["ext"][0],
             tuple(core["buttons"]),
             tuple(tuple(map(tuple, group)) for group in core["actions"]),
+            core["lib"],
         )
-        for path in sorted((_retro_dir() / "cores").glob("*.json"))
+        for path in sorted((retro_dir() / "cores").glob("*.json"))
         for name, core in json.loads(path.read_bytes()).items()
     }

@@ -20,9 +20,9 @@ import stable_retro
 from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import PLAIN_VARIABLE, POWER_ON, Game, Level
 from sonic_agents.games.importing import require_roms
-from sonic_agents.games.scenarios import read_scenario
+from sonic_agents.games.integration import check_integration
 from sonic_agents.games.scoring import Scorer, quickest_scorer
-from sonic_agents.games.states import starting_state
+from sonic_agents.games.states import refusal, starting_state
 from sonic_agents.games.unseen import UnseenFrames
 
 _MARK_FRAMES = 64  # Between the save states from which an undrawn frame can be run again.
@@ -230,14 +230,15 @@ class Emulator:
 
     def _set_state(self, state: bytes) -> None:
         if not self._core.set_state(state):
-            raise UserError(f"The save state of {self._level} is damaged, or is another console's.")
+            assert self._game is not None and self._level is not None
+            raise refusal(self._game, self._level.state)
         self._held = None
 
     def _choose(self, level: Level) -> None:
         if level == self._level:
             return
         if level.game not in self._games:
-            (self._games[level.game],) = require_roms([level.game])
+            (self._games[level.game],) = require_roms([level.game], self._scenario_name)
         game = self._games[level.game]
         if game is not self._game:
             self._insert(game)
@@ -260,14 +261,14 @@ class Emulator:
 
     def _insert(self, game: Game) -> None:
         scenario = game.find_scenario(self._scenario_name)
-        read_scenario(scenario)  # stable-retro passes over a missing script in silence.
+        files = check_integration(game, self._scenario_name)
         self.close()
         self._core = _new_core(str(game.rom))
         self._data = stable_retro.data.GameData()
         self._core.configure_data(self._data)
         self._core.step()
         self._power_on = self.console_state()
-        if not self._data.load(str(game.file("data.json")), str(scenario)):
+        if not self._data.load(str(files.data), str(files.scenario)):
             raise UserError(f"Cannot load {scenario}, or the data.json or script beside it.")
         x, y, width, height = self._data.crop_info(0)
         self._crop = (
@@ -277,7 +278,7 @@ class Emulator:
         self._variables = sorted(self._data.list_variables())
         self._buttons = len(game.console.buttons)
         self._masks: dict[int, np.ndarray] = {}
-        self._scorer = (Scorer if self._plain else quickest_scorer)(self._data, scenario)
+        self._scorer = (Scorer if self._plain else quickest_scorer)(self._data, files.scenario)
         if game.console.name == "Genesis" and not self._plain:
             self._unseen = UnseenFrames.find()
         self._game, self._scenario = game, scenario

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from sonic_agents.errors import UserError
 from sonic_agents.games import dumps
-from sonic_agents.games.catalog import Catalog, Game
+from sonic_agents.games.catalog import Catalog, Game, Level
+from sonic_agents.games.integration import check_integration, check_states
 from sonic_agents.games.origins import warn_of_stand_in
 from sonic_agents.games.patches import PatchError, base_of, patched_rom
 from sonic_agents.games.store import MARKER, check_store, put_rom, store_dir
@@ -86,8 +87,22 @@ def import_as(paths: Sequence[Path], name: str) -> ImportResult:
     return outcome
 
 
-def require_roms(names: Iterable[str]) -> list[Game]:
-    """The named games, each with a usable ROM. ROMs dropped loose in the store are imported."""
+def require_levels(levels: Iterable[Level], scenario: str | None = None) -> list[Game]:
+    """`require_roms` for the levels' games, with a check that each level's save state loads."""
+    states: dict[str, dict[str, None]] = {}
+    for level in levels:
+        states.setdefault(level.game, {})[level.state] = None
+    games = require_roms(states, scenario)
+    for game, names in zip(games, states.values(), strict=True):
+        check_states(game, names)
+    return games
+
+
+def require_roms(names: Iterable[str], scenario: str | None = None) -> list[Game]:
+    """The named games, each with a usable ROM and with files that pass `check_integration`.
+
+    ROMs dropped loose in the store are imported. `scenario` is the one that will be played.
+    """
     check_store()
     names = list(dict.fromkeys(names))
     catalog = Catalog()
@@ -110,6 +125,7 @@ def require_roms(names: Iterable[str]) -> list[Game]:
     for game in games:
         if game.rom and game.is_stand_in and (defect := _defect(game, game.rom.read_bytes())):
             raise UserError(f"{game.rom} is {defect}. Import the ROM again.")
+        check_integration(game, scenario)
     return games
 
 

@@ -20,6 +20,10 @@ _DELIMITERS = ",;\t| "
 _GAME_HEADINGS = ("game", "games", "gamename", "gameid")
 _STATE_HEADINGS = ("state", "states", "statename", "level", "levels", "levelname")
 _SAMPLE_LINES = 50
+_ENDS_IN_SEED = re.compile(r"\.seed[0-9][-0-9. sed]*$", re.IGNORECASE)
+# What follows a separator in `Seed0-10,000`, `Seed0-9,20-29`, `Seed1,Seed2` or `Seed0 to 9`.
+_MORE_SEEDS = re.compile(r"(seed)?[-.0-9][-0-9.,; sedkm]*|to|k|m", re.IGNORECASE)
+_SURELY_MORE_SEEDS = re.compile(r"0[0-9]{2}|[0-9]+-[1-9][0-9]*")
 
 
 class _Row(NamedTuple):
@@ -45,6 +49,7 @@ def read_levels(name: str | Path) -> list[Level]:
         rows = _rows(text, _delimiter(text, catalog))
     except csv.Error as error:
         raise UserError(f"{path} is not a CSV file: {error}.") from error
+    headings = next((row for row in rows[:_SAMPLE_LINES] if _header(row)), _Row(0, []))
     columns, rows = _table(rows, catalog)
     levels: list[Level] = []
     for row in rows:
@@ -56,6 +61,7 @@ def read_levels(name: str | Path) -> list[Level]:
                 raise UserError("a quotation mark is not closed, and swallows the rows below it.")
             if not game or not state:
                 raise UserError(f"the {'state' if game else 'game'} is missing. Write game,state.")
+            _check_whole(row, columns, headings, catalog)
             levels += _levels_named(catalog.game(game), state, MAX_LEVELS - len(levels))
         except UserError as error:
             raise UserError(f"{path}, line {row.line}: {error}") from None
@@ -75,6 +81,30 @@ def _levels_named(game: Game, state: str, room: int) -> list[Level]:
     if (len(seed_range.seeds) if seed_range else 1) > room:
         raise UserError(f"{state} takes the list past the limit of {MAX_LEVELS:,} levels.")
     return list(seed_range.levels()) if seed_range else [game.level(state)]
+
+
+def _check_whole(row: _Row, columns: tuple[int, int], headings: _Row, catalog: Catalog) -> None:
+    """Other columns are notes, unless they look like more of the state or like more levels."""
+    game, column = catalog.game(row.cell(columns[0])), columns[1]
+    state, after = row.cell(column), row.cell(column + 1)
+    # A value that was split also pushes the row's last cell past the last heading.
+    is_named = headings.cell(column + 1) and not any(row.cells[len(headings.cells) :])
+    rest_of_seeds = _SURELY_MORE_SEEDS if is_named else _MORE_SEEDS
+    if _ENDS_IN_SEED.search(state) and rest_of_seeds.fullmatch(after):
+        raise UserError(
+            f"{state[:80]!r} is followed by {after[:80]!r}, which looks like more of it. Write "
+            "seeds with no thousands marks or spaces, and one range on each line, as in "
+            "Seed0-10000. If it is a note, give its column a heading."
+        )
+    zone = state.rpartition(".")[0]
+    for other, cell in enumerate(row.cells):
+        if cell and cell != state and other not in columns and not headings.cell(other):
+            owner = catalog.match(row.cells[other - 1]) or game
+            if _is_state(owner, cell) or _is_state(game, f"{zone}.{cell}"):
+                raise UserError(
+                    f"{cell[:80]!r} is a second level. Write one level on each line. "
+                    "If it is a note, give its column a heading."
+                )
 
 
 def _is_state(game: Game, cell: str) -> bool:

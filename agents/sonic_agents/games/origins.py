@@ -29,6 +29,7 @@ def describe_scenario(game: Game) -> dict[str, Any]:
     return {
         "name": files[0].name,
         "sha1": hashlib.sha1(b"".join(path.read_bytes() for path in files)).hexdigest(),
+        **game.reward_kind()._asdict(),
         "own_files": [str(path) for path in own_rule_files(game)],
     }
 

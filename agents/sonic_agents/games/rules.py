@@ -1,5 +1,7 @@
 """The contest's constants."""
 
+from typing import NamedTuple
+
 BUTTONS = ("B", "A", "MODE", "START", "UP", "DOWN", "LEFT", "RIGHT", "C", "Y", "X", "Z")
 ANY_CONSOLES_BUTTONS = frozenset(
     (*BUTTONS, "BUTTON", "SELECT", "L", "R", "L2", "R2", "L3", "R3", "C-RIGHT", "C-UP", "C-MODE")
@@ -9,8 +11,17 @@ FRAMES_PER_STEP = 4
 STICKY_PROBABILITY = 0.25
 MAX_EPISODE_STEPS = 4500
 FULL_WIDTH_REWARD = 9000
+HIGHEST_SCORE = 10_000  # The full width, and the whole bonus for speed.
 BUDGET = 1_000_000  # Steps on one unseen level.
 _FINISH_BONUS = 300  # More than running pays in two steps, and less than the bonus for finishing.
+
+
+class RewardKind(NamedTuple):
+    """What a scenario pays for."""
+
+    is_distance: bool  # For position alone, so that only going back lowers the score.
+    has_goal: bool  # 9,000 for a level's width, so that `is_finish` applies.
+    has_penalty: bool  # It may charge for something other than going back.
 
 
 def is_finish(score: float, last_reward: float = 0.0) -> bool:

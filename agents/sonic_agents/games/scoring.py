@@ -6,7 +6,7 @@ long as an undrawn frame does. The shortcuts here leave the scenario itself to s
 
 import re
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +14,9 @@ import numpy as np
 import stable_retro
 
 from sonic_agents.errors import UserError
+from sonic_agents.games.rule_text import lua_code
 from sonic_agents.games.scenarios import read_scenario
 
-_STRING_OR_COMMENT = re.compile(
-    r"""(?:--)?\[(=*)\[.*?\]\1\]|--[^\n]*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""", re.DOTALL
-)
 # Lua that can reach `data` without naming it, or that runs code which is not in the file.
 _INDIRECT = re.compile(r"\b(_G|_ENV|[gs]etfenv|dofile|load|loadfile|loadstring)\b")
 
@@ -148,21 +146,20 @@ class ScriptScorer(Scorer):
 def quickest_scorer(data: Any, scenario: Path) -> Scorer:
     """A shortcut if the scenario allows one, and else stable-retro's own way."""
     rules, lua = read_scenario(scenario)
-    reward = (rules.get("rewards") or [rules.get("reward")])[0] or {}
-    done = rules.get("done") or {}
     readable = data.list_variables().keys() & data.lookup_all().keys()
-    if not rules.get("scripts"):
-        names = {*reward.get("variables", ()), *_done_variables(done)}
+    is_all_lua = rules.pay.script and rules.done and rules.done.script
+    if not rules.scripts:
+        names = set(rules.variables)
         if names <= readable:
             return VariableScorer(data, scenario, sorted(names))
-    elif "script" in reward and "script" in done and (names := _only_reads(lua, readable)):
+    elif is_all_lua and (names := _only_reads(lua, readable)):
         return ScriptScorer(data, scenario, sorted(names))
     return Scorer(data, scenario)
 
 
 def _only_reads(lua: str, variables: set[str]) -> set[str]:
     """The variables that a script reads, if `data.name` is all that it does with the memory."""
-    code = _STRING_OR_COMMENT.sub(" ", lua)
+    code = lua_code(lua)
     # Sonic's scripts hand `data` to a function that calls it `data` too.
     for function in re.findall(r"\bfunction\s+(\w+)\s*\(\s*data\s*\)", code):
         code = re.sub(rf"\b{function}\s*\(\s*data\s*\)", f"{function}()", code)
@@ -171,9 +168,3 @@ def _only_reads(lua: str, variables: set[str]) -> set[str]:
     names = variables.intersection(re.findall(r"\bdata\s*\.\s*(\w+)", code))
     assignments = (rf"\bdata\s*\.\s*{name}\s*(,[^=\n]*)?(?<![<>~=])=(?!=)" for name in names)
     return set() if any(re.search(pattern, code) for pattern in assignments) else names
-
-
-def _done_variables(node: dict[str, Any]) -> Iterator[str]:
-    yield from node.get("variables", ())
-    for child in node.get("nodes", {}).values():
-        yield from _done_variables(child)

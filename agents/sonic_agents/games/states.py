@@ -4,12 +4,14 @@ import gzip
 import zlib
 from collections.abc import Callable
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import POWER_ON, Game
+from sonic_agents.games.retroarch import core_state, is_retroarch
 
 _MAX_LOADING_FRAMES = 600
 _GZIP = b"\x1f\x8b"
@@ -53,6 +55,18 @@ def generate_state(
     raise UserError("This ROM does not generate levels from seeds.")
 
 
+def refusal(game: Game, name: str) -> UserError:
+    """For a level whose state the emulator does not accept."""
+    path = game.file(f"{name}.state")
+    if path and is_retroarch(_file_content(path)):
+        return UserError(
+            f"The save state {path} is RetroArch's, and the emulator refuses the core's part of "
+            f"it. It is from another core or version than stable-retro's {game.console.core}, or "
+            "is another console's. To save a start with this core, use: sonic-agents watch"
+        )
+    return UserError(f"The save state of {game.name}/{name} is damaged, or is another console's.")
+
+
 def _zone_and_seed(game: Game, name: str) -> tuple[int, int] | None:
     return None if name.casefold() in game.states else game.zone_and_seed(name)
 
@@ -60,6 +74,13 @@ def _zone_and_seed(game: Game, name: str) -> tuple[int, int] | None:
 def _read_state(game: Game, state: str) -> bytes:
     path = game.file(f"{game.level(state).state}.state")
     assert path is not None
+    try:
+        return core_state(_file_content(path))
+    except ValueError as error:
+        raise UserError(f"The save state {path} is RetroArch's, but {error}.") from None
+
+
+def _file_content(path: Path) -> bytes:
     try:
         if not (saved := path.read_bytes()):
             raise EOFError("it is empty")

@@ -84,6 +84,7 @@ class _Replay(gym.Env):
 
     def __init__(self, emulator: Emulator | HostedEmulator, movie: Movie, buttons: Buttons) -> None:
         self._emulator, self._movie, self.buttons = emulator, movie, buttons
+        self.pays_distance = Catalog().game(movie.level.game).reward_kind().is_distance
         self.observation_space = gym.spaces.Box(0, 255, emulator.screen().shape, np.uint8)
         self.action_space = gym.spaces.MultiBinary(len(buttons))
 

@@ -14,7 +14,7 @@ from sonic_agents.envs.pads import check_pad
 from sonic_agents.errors import UserError
 from sonic_agents.files import write_whole
 from sonic_agents.games.catalog import Game, Level
-from sonic_agents.games.importing import require_roms
+from sonic_agents.games.importing import require_levels
 from sonic_agents.games.level_lists import format_levels, read_levels
 from sonic_agents.games.origins import warn_of_changes
 from sonic_agents.games.seed_ranges import covered, shortened
@@ -252,7 +252,7 @@ def _check(
         interval = f"{config.log.eval_interval:,}"
         logger.info("Every %s steps, it plays %d held-out episodes.", interval, episodes)
     filmed = [each.movie.level for each in recordings]
-    games = require_roms(level.game for level in [*levels, *eval_levels, *filmed])
+    games = require_levels([*levels, *eval_levels, *filmed])
     check_pad(config.env_params.actions, games)
     if check:
         check(config)

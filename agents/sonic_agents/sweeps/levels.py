@@ -9,7 +9,7 @@ from sonic_agents.config.sections import Config
 from sonic_agents.config.values import Layer
 from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import Level
-from sonic_agents.games.importing import require_roms
+from sonic_agents.games.importing import require_levels
 from sonic_agents.games.level_lists import read_levels
 from sonic_agents.runs.resolving import resolve
 
@@ -39,7 +39,7 @@ def choose_levels(agent: str, sources: Sequence[Source]) -> tuple[list[Source], 
         defaults["env_params"] = {"game_states": _PRACTICE_LISTS[0]}
     logger.info("Ranking on %s.", held_out)
     levels = read_levels(str(held_out))
-    require_roms(level.game for level in levels)
+    require_levels(levels)
     paths = (bundled.GAME_LISTS / name for name in bundled.TEST_LISTS)
     if any(set(read_levels(path)) & set(levels) for path in paths):
         logger.warning("This sweep tunes on validation levels, so their scores will flatter it.")

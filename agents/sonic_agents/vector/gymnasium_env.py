@@ -8,9 +8,16 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from sonic_agents.arguments import Switch, Text, checked
 from sonic_agents.envs.pool import SKIP, EnvPool
 from sonic_agents.errors import ArgumentError
-from sonic_agents.vector.opening import Games, checked_actions, checked_seeds, open_pool
+from sonic_agents.vector.opening import (
+    Games,
+    checked_actions,
+    checked_seeds,
+    chosen_levels,
+    open_pool,
+)
 
 Info = dict[str, Any]
 
@@ -46,12 +53,11 @@ class PoolVectorEnv(VectorEnv):
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
     ) -> tuple[np.ndarray, Info]:
-        if options:
-            raise ArgumentError(f"This environment's reset takes no options: {options!r}")
+        levels = chosen_levels([options] * self.num_envs, self.pool)
         seeds = checked_seeds(self._first_seed if seed is None else seed, self.num_envs)
         self._first_seed = None
         super().reset(seed=seeds[0])
-        observations = self.pool.restart(seeds)
+        observations = self.pool.restart(seeds, levels)
         self._ended, infos = [], dict[str, Any]()
         for index in range(self.num_envs):
             self._add_start(infos, index)
@@ -95,14 +101,15 @@ class PoolVectorEnv(VectorEnv):
         self._add_info(infos, self.pool.starts[index], index)
 
 
+@checked
 def make_vec_env(
     games: Games,
     num_envs: int = 8,
     *,
     seed: int | None = None,
-    episode_statistics: bool = True,
+    episode_statistics: Switch = True,
     autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
-    render_mode: str | None = None,
+    render_mode: Text | None = None,
     **settings: Any,
 ) -> PoolVectorEnv:
     """Environments in parallel, with the default PPO's frames, actions and reward.
@@ -121,7 +128,7 @@ def make_vec_env(
             `variables`, `scenario`, `frames_per_step` and `sticky_probability`, as in `make_env`.
     """
     modes = (AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP)
-    mode = next((mode for mode in modes if autoreset_mode in (mode, mode.value)), None)
+    mode = next((mode for mode in modes if str(autoreset_mode) in (str(mode), mode.value)), None)
     if mode is None:
         raise ArgumentError(f"autoreset_mode must be NextStep or SameStep, not {autoreset_mode!r}.")
     checked_seeds(seed, 1)

@@ -1,6 +1,6 @@
 """Checking the arguments of a vector environment, and only then starting its processes."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
 from os import PathLike, fspath
 from typing import Any
@@ -8,14 +8,16 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from sonic_agents.arguments import Name, Switch, checked, plain, state_name
 from sonic_agents.config.env import MAX_ENVS, EnvParams
 from sonic_agents.config.layers import resolve_env_params
 from sonic_agents.envs.contest import check_stepping, scenario_name
+from sonic_agents.envs.options import checked_options
 from sonic_agents.envs.pads import check_pad
 from sonic_agents.envs.pool import EnvPool
 from sonic_agents.errors import ArgumentError, UserError
 from sonic_agents.games.catalog import Catalog, Level
-from sonic_agents.games.importing import require_roms
+from sonic_agents.games.importing import require_levels
 from sonic_agents.games.level_lists import read_levels
 from sonic_agents.games.origins import warn_of_changes
 from sonic_agents.games.rules import FRAMES_PER_STEP, STICKY_PROBABILITY
@@ -24,14 +26,15 @@ Games = str | PathLike[str] | Iterable[str | tuple[str, str]]
 _NOT_FOR_A_POOL = ("game_states", "budget", "socket_dir")
 
 
+@checked
 def open_pool(
     games: Games,
     size: object,
     render_mode: str | None,
     *,
     env_params: Mapping[str, Any] | EnvParams | None = None,
-    variables: bool = False,
-    scenario: str | PathLike[str] | None = None,
+    variables: Switch = False,
+    scenario: Name | None = None,
     frames_per_step: int = FRAMES_PER_STEP,
     sticky_probability: float = STICKY_PROBABILITY,
     **changes: Any,
@@ -45,14 +48,14 @@ def open_pool(
     scenario = scenario_name(scenario)
     try:
         params, levels = _params(env_params, changes), _levels(games)
-        entries = require_roms(level.game for level in levels)
+        entries = require_levels(levels, scenario)
         check_pad(params.actions, entries, scenario)
         for entry in entries:
             warn_of_changes(entry, scenario)
     except UserError as error:
         raise ArgumentError(str(error)) from None
     options = {
-        "variables": bool(variables),
+        "variables": variables,
         "scenario": scenario,
         "frames_per_step": int(frames_per_step),
         "sticky_probability": float(sticky_probability),
@@ -79,6 +82,8 @@ def checked_seeds(seed: Any, size: int) -> list[int | None]:
     """A seed for each environment. One number is the first's, and the others count up from it."""
     if seed is None:
         return [None] * size
+    if isinstance(seed, bool):
+        raise ArgumentError(f"seed must be a whole number from 0, not {seed}.")
     seeds = [seed + index for index in range(size)] if isinstance(seed, Integral) else seed
     if not (
         isinstance(seeds, list | tuple | np.ndarray)
@@ -87,6 +92,22 @@ def checked_seeds(seed: Any, size: int) -> list[int | None]:
     ):
         raise ArgumentError(f"seed must be a whole number from 0, or a list of {size}: {seed!r}")
     return [None if one is None else int(one) for one in seeds]
+
+
+def chosen_levels(options: Sequence[object], pool: EnvPool) -> list[Level | None]:
+    """The level that each environment's `reset` options ask for, once it is known to play."""
+    pairs = zip(options, pool.levels, strict=True)
+    levels = [checked_options(each, current).get("level") for each, current in pairs]
+    if asked := [level for level in levels if level]:
+        scenario = pool.options.get("scenario")
+        try:
+            asked = _levels(asked)
+            check_pad(
+                pool.params.actions, require_levels([pool.levels[0], *asked], scenario), scenario
+            )
+        except UserError as error:
+            raise ArgumentError(str(error)) from None
+    return [asked.pop(0) if level else None for level in levels]
 
 
 def _params(given: Mapping[str, Any] | EnvParams | None, changes: Mapping[str, Any]) -> EnvParams:
@@ -99,7 +120,7 @@ def _params(given: Mapping[str, Any] | EnvParams | None, changes: Mapping[str, A
         raise UserError("Name a state in the first argument, as [(game, state)].")
     for key in (key for key in _NOT_FOR_A_POOL if key in values):
         raise UserError(f"env_params.{key} is for the commands, not for a vector environment.")
-    return resolve_env_params(values)
+    return resolve_env_params(plain(values))
 
 
 def _levels(games: Games) -> list[Level]:
@@ -112,4 +133,7 @@ def _levels(games: Games) -> list[Level]:
     pairs = [item.split("/") if isinstance(item, str) else item for item in items]
     if not pairs or not all(isinstance(pair, list | tuple) and len(pair) == 2 for pair in pairs):
         raise UserError("games must be a level list's name or path, or (game, state) pairs.")
-    return [catalog.game(str(name)).level(str(state)) for name, state in pairs]
+    named = ((catalog.game(str(name)), state_name(state)) for name, state in pairs)
+    return [
+        game.default_level if state is None else game.level(str(state)) for game, state in named
+    ]

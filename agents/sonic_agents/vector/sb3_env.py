@@ -7,9 +7,17 @@ import numpy as np
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
+from sonic_agents.arguments import Text, checked
 from sonic_agents.envs.pool import EnvPool
+from sonic_agents.errors import ArgumentError
 from sonic_agents.ppo.vec_env import PoolVecEnv
-from sonic_agents.vector.opening import Games, checked_actions, checked_seeds, open_pool
+from sonic_agents.vector.opening import (
+    Games,
+    checked_actions,
+    checked_seeds,
+    chosen_levels,
+    open_pool,
+)
 
 
 class MonitoredVecEnv(PoolVecEnv):
@@ -20,10 +28,19 @@ class MonitoredVecEnv(PoolVecEnv):
         self.metadata.update(render_fps=pool.steps_per_second)  # type: ignore[call-overload]
 
     def reset(self) -> np.ndarray:
-        observations = self.pool.restart(self._seeds)
+        options = self._options
+        self._reset_options()  # They are for one reset, even if it refuses them.
+        if not isinstance(options, list | tuple) or len(options) != self.num_envs:
+            raise ArgumentError(f"set_options takes one dictionary, or a list of {self.num_envs}.")
+        observations = self.pool.restart(self._seeds, chosen_levels(options, self.pool))
         self._reset_seeds()
         self.reset_infos = self.pool.starts  # The pool keeps this list up to date.
         return observations
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        if attr_name == "level":
+            return [self.pool.levels[index] for index in self._get_indices(indices)]
+        return super().get_attr(attr_name, indices)
 
     def step_async(self, actions: np.ndarray) -> None:
         super().step_async(checked_actions(actions, self.pool))
@@ -36,12 +53,13 @@ class MonitoredVecEnv(PoolVecEnv):
         return [wrapper_class is Monitor for _ in self._get_indices(indices)]
 
 
+@checked
 def make_sb3_vec_env(
     games: Games,
     n_envs: int = 8,
     *,
     seed: int | None = None,
-    render_mode: str | None = None,
+    render_mode: Text | None = None,
     **settings: Any,
 ) -> MonitoredVecEnv:
     """`make_vec_env` for stable-baselines3, whose `ep_rew_mean` is then the game's own score."""
