@@ -16,7 +16,7 @@ from sonic_agents.errors import UserError
 from sonic_agents.files import FolderLock, require_inside, write_whole
 from sonic_agents.games.catalog import Level
 from sonic_agents.outputs import claim_folder
-from sonic_agents.runs import fingerprints
+from sonic_agents.runs import backtracking, fingerprints
 from sonic_agents.runs.fingerprints import Digests, Fingerprint
 from sonic_agents.runs.saved_tables import SavedTable, read_table
 from sonic_agents.runs.tables import format_rows, keep_if_resaved
@@ -117,6 +117,7 @@ class ScoreFolder:
                 "release's. Finish it with that release, or use another --run-dir."
             )
         self.check(new["terms"], new["made_by"])
+        record["terms"] |= new["terms"]  # A new game may tell `backtracking: auto` from true.
         for key in ("roms", "scenarios", "made_by", "flags"):
             record[key] = record.get(key, {}) | new[key]
         record["devices"] = list(dict.fromkeys([*record.get("devices", ()), *new["devices"]]))
@@ -126,7 +127,9 @@ class ScoreFolder:
         """Refuse the folder if any of these, or a file that the agent used, is not as recorded."""
         record = self.read_record()
         changes = Fingerprint.model_validate(record).changes(made_by)
-        self._refuse(changes + fingerprints.changed_settings(record["terms"], terms))
+        self._refuse(
+            changes + fingerprints.changed_settings(record["terms"], terms, record["roms"])
+        )
 
     def add_files(self, used: Fingerprint) -> None:
         """Record the modules and data that a trial's agent has used."""
@@ -180,7 +183,8 @@ class ScoreFolder:
             )
             if record["format"] > FORMAT:
                 raise UserError(f"{self.path} is from a newer sonic-agents. Upgrade to use it.")
-            record["terms"] = {"env_params.wrappers": []} | record["terms"]
+            terms = {"env_params.wrappers": []} | record["terms"]
+            record["terms"] = backtracking.settled(terms, record)
             record |= Fingerprint.model_validate(record).model_dump()
             for game, rom in dict(record["roms"]).items():
                 record["made_by"].setdefault(fingerprints.rom_label(game), rom["sha1"])

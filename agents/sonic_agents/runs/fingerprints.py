@@ -22,6 +22,7 @@ from sonic_agents.games.origins import rule_files
 from sonic_agents.games.states import stored_state
 from sonic_agents.imports import find_module, module_of, references_in
 from sonic_agents.own_code import find_own_code
+from sonic_agents.runs import backtracking
 
 PACKAGE = Path(sonic_agents.__file__).parent
 _PACKAGE_FILE, _EMULATOR = "the package's ", "the version of stable-retro"
@@ -61,9 +62,13 @@ def differing(old: Mapping[str, str], new: Mapping[str, str]) -> list[str]:
     return [name for name in old if new.get(name, old[name]) != old[name]]
 
 
-def changed_settings(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
-    """Only of the keys in both: a later release may add config keys."""
-    shared = (key for key in old if key in new)
+def changed_settings(
+    old: Mapping[str, Any], new: Mapping[str, Any], games: Iterable[str]
+) -> list[str]:
+    """Only of the keys in both: a later release may add config keys. `old` has played `games`."""
+    shared = [key for key in old if key in new]
+    if backtracking.plays_alike(old.get(backtracking.KEY), new.get(backtracking.KEY), games):
+        shared.remove(backtracking.KEY)
     return [
         f"{key} was {old[key]}, and is now {new[key]}" for key in shared if old[key] != new[key]
     ]

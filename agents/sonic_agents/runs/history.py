@@ -11,7 +11,7 @@ from sonic_agents.config.workers import PoolParams
 from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import Level
 from sonic_agents.games.seed_ranges import covered
-from sonic_agents.runs import fingerprints
+from sonic_agents.runs import backtracking, fingerprints
 from sonic_agents.runs.checkpoints import read_description
 from sonic_agents.runs.folder import RunFolder
 from sonic_agents.runs.logs import read_log
@@ -55,6 +55,11 @@ def flat_settings(sections: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
+def _settings_of(folder: RunFolder) -> dict[str, Any]:
+    settings = flat_settings(read_file(folder.config).values)
+    return backtracking.settled(settings, folder.read_provenance())
+
+
 def listed_levels(folder: RunFolder) -> list[Level]:
     """As the folder names them, so that a report needs none of their games."""
     rows = read_table(folder.levels, {"game": str, "state": str}).rows
@@ -70,7 +75,7 @@ def not_held_out(folder: RunFolder) -> set[Level]:
 
 def recipe_of(folder: RunFolder) -> str:
     """A digest that two runs share if they differ only in their seeds."""
-    record, settings = folder.read_provenance(), flat_settings(read_file(folder.config).values)
+    record, settings = folder.read_provenance(), _settings_of(folder)
     if record.get("made_by"):
         settings = {key: value for key, value in settings.items() if key not in FILE_KEYS}
         changes = filter(None, (resume.get("changes") for resume in record["resumes"]))
@@ -86,7 +91,7 @@ def seed_of(folder: RunFolder) -> int:
 
 def of_run(folder: RunFolder) -> Training:
     """Up to its last checkpoint. With none that can be read, it has 0 steps."""
-    settings = flat_settings(read_file(folder.config).values)
+    settings = _settings_of(folder)
     try:
         last = read_description(folder.last)
     except UserError:

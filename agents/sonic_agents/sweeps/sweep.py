@@ -20,6 +20,7 @@ from sonic_agents.contest.scores import Score, mean_of
 from sonic_agents.errors import DivergedError, RunError, UserError
 from sonic_agents.files import PARTIAL_SUFFIX, FolderLock, write_whole
 from sonic_agents.imports import references_in
+from sonic_agents.runs.backtracking import plays_alike
 from sonic_agents.runs.checkpoints import read_description
 from sonic_agents.runs.folder import RunFolder
 from sonic_agents.runs.resolving import resolve
@@ -188,6 +189,9 @@ class Sweep:
             raise UserError(f"{folder.path} is a run of {agent}. Choose another --run-dir.")
         stored = resolve(self.agent, [read_stored(folder.config)], with_checkpoint=False)
         old, new = (each.model_dump(mode="json", exclude={"log"}) for each in (stored, config))
+        values = stored.env_params.backtracking, config.env_params.backtracking
+        if plays_alike(*values, folder.read_provenance()["roms"]):
+            old["env_params"]["backtracking"] = values[1]
         for section, keys in new.items():
             for key in (old[section].keys() | keys.keys()) - PoolParams.model_fields.keys():
                 if (was := old[section].get(key)) != keys.get(key):
