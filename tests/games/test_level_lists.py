@@ -140,3 +140,37 @@ def test_a_damaged_list_gives_known_levels_or_an_error_that_names_it(start, leng
         assert "list.csv" in str(error)
     else:
         assert levels and set(levels) <= {(ONE, HILL), (TWO, WING)}
+
+
+@pytest.mark.parametrize("header", ["", "game,state\n", "game,state,\n"])
+@pytest.mark.parametrize(
+    "state",
+    [
+        *("Seed0-10,000", "Seed0-9,20-29", "Seed1,500-2,500", "Seed1,2,3", "Seed1,Seed2"),
+        *("Act1,Act2", "Act1,CavernZone.Act1", f"Act1,{ONE},{HILL}"),
+    ],
+)
+def test_a_value_that_a_separator_cuts_short_is_refused(header, state):
+    with pytest.raises(UserError, match=r"line \d: .*(more of it|a second level)"):
+        read(f"{header}Dasher-Genesis,DuneZone.{state}\n")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Dasher-Genesis;DuneZone.Seed0-10,000",
+        'Dasher-Genesis,"DuneZone.Seed0-10,000"',
+        "Dasher-Genesis DuneZone.Seed0-10 000",
+        "Dasher-Genesis DuneZone.Seed0 - 9",
+        "game,state,note\nDasher-Genesis,DuneZone.Seed0-10,000",
+        "game,state,note\nDasher-Genesis,DuneZone.Seed0-1,500,easy",
+    ],
+)
+def test_a_thousands_mark_is_refused_in_any_layout(text):
+    with pytest.raises(UserError, match="no thousands marks"):
+        read(text)
+
+
+def test_a_note_may_follow_a_seed():
+    assert len(read("game,state,score\nDasher-Genesis,DuneZone.Seed0-9,500")) == 10
+    assert len(read("Dasher-Genesis,DuneZone.Seed0-9,easy")) == 10

@@ -55,3 +55,13 @@ def loop_game(root, console):
     (folder / f"rom.{extension}").write_bytes(rom)
     paths = [folder / f"rom.{extension}", folder / "A.state"]
     subprocess.run([sys.executable, "-c", _SAVE_STATE, *paths], check=True, timeout=60)
+
+
+def copy_of(root, game, rules=None):
+    """`Mine-Genesis`, with the files of a bundled game, and with its rules in scenario.json."""
+    folder = Path(root, "Mine-Genesis")
+    shutil.copytree(Catalog().game(game).folders[-1], folder)
+    (folder / "contest.json").unlink(missing_ok=True)
+    if rules is not None:
+        (folder / "scenario.json").write_text(json.dumps(rules))
+    return folder

@@ -57,16 +57,16 @@ def check_integration(game: Game, scenario: str | None = None) -> Integration:
         **reward_kinds.questions(rules, lua, list(data.info)),
     }
     content = json.dumps([data.for_retro(), rules.for_retro(), lua])
-    # Some published games have a variable that their cartridge lacks, and never use it.
-    is_published = data_path.parent in game.published
-    used = {name: data.info[name] for name in job["used"]}
+    # Published rules are known to play, and a user cannot mend a variable that they never read.
+    is_published = data_path.parent in game.published and path.parent in game.published
+    names = job["used"] if data_path.parent in game.published else data.info
     # A script need not know every level. One that runs on none is broken.
     for state in dict.fromkeys([game.default_level.state, *game.states.values()]):
         found = _probe(game, state, job, content)
-        if "ram" in found:
-            _check_addresses(data_path, used if is_published else data.info, found["ram"])
+        if "ram" in found and not is_published:
+            _check_addresses(data_path, {name: data.info[name] for name in names}, found["ram"])
             _check_crop(path, rules, found["screen"])
-        if not found.get("lua_error") or (is_published and path.parent in game.published):
+        if not found.get("lua_error") or is_published:
             return Integration(*files, reward_kinds.judge(rules, lua, found["positions"]))
     raise UserError(f"The scenario {path} cannot run: {found['lua_error']}.")
 
