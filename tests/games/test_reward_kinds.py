@@ -1,6 +1,7 @@
 """What a scenario pays for, and what follows from that for backtracking and for a finish."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -8,7 +9,8 @@ import pytest
 
 from sonic_agents import make_env, make_vec_env
 from sonic_agents.config.env import EnvParams
-from sonic_agents.contest.channels import describe, pays_distance
+from sonic_agents.contest import server
+from sonic_agents.contest.client import connect
 from sonic_agents.contest.contestant import ContestantEnv
 from sonic_agents.contest.referee import Budget, Referee
 from sonic_agents.envs.wrappers import wrap
@@ -90,9 +92,21 @@ def test_each_episode_of_a_mixed_list_follows_its_own_game(own_games):
 def test_a_referee_tells_its_contestant(own_games, game, least):
     copy_of(own_games, DASHER, CHARGING)
     with closing(Referee(make_env(game), Budget())) as referee:
-        spaces = referee.observation_space, referee.action_space
-        assert pays_distance(describe(*spaces, None, referee.pays_distance)) == (game == DASHER)
         assert least_reward(ContestantEnv(referee)) == least
+    with (
+        closing(Referee(make_env(game), Budget())) as referee,
+        server.listen(Path("sock")) as listener,
+        ThreadPoolExecutor() as threads,
+    ):
+        threads.submit(server.serve, referee, listener, Path("sock"), 30)
+        assert least_reward(connect("sock")) == least
+
+
+def test_solve_sees_the_finish_with_the_rules_in_scenario_json(cli, own_games):
+    script = copy_of(own_games, DASHER) / "script.lua"
+    script.write_text(script.read_text().replace("(data.goal_x - data.start_x)", "200"))
+    code, out, err = cli("solve", "--game", MINE, "--workers", 1, "--seconds", 20, "--out", "a.bk2")
+    assert (code, "(finished" in out) == (0, True), err
 
 
 @pytest.mark.parametrize(("game", "code"), [(DASHER, 0), (MINE, 2)])

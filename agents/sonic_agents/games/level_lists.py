@@ -136,10 +136,11 @@ def _holds_game(cell: str, catalog: Catalog) -> bool:
 def _delimiter(text: str, catalog: Catalog) -> str:
     sample = "\n".join(text.strip().split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES])
 
-    def evidence(delimiter: str) -> tuple[int, bool]:
+    def evidence(delimiter: str) -> tuple[int, bool, bool]:
         rows = [row for row in _rows(sample, delimiter) if len(row.cells) > 1]
         known = sum(bool(_header(row) or _level_columns(row, catalog)) for row in rows)
-        return known, bool(rows)
+        has_game = any(catalog.match(cell) for row in rows for cell in row.cells)
+        return known, has_game, bool(rows)
 
     return max(_DELIMITERS, key=evidence)
 
