@@ -63,7 +63,7 @@ def test_every_way_to_play_a_stand_in_warns(cli, stand_ins, caplog):
         ('{"reward": {"script": "lua:paid"}, "scripts": ["pay.lua"]}', "", "scenario.json"),
         ('{"scripts": ["gone.lua"]}', "", "gone.lua"),
         ('{"reward": {"variables": {"gone": {"reward": 1}}}}', "", "scenario.json"),
-        ('{"actions": [3]}', "", "scenario.json: its actions"),
+        ('{"actions": [3]}', "", "scenario.json, at actions"),
         (None, "return 0/0", "which is no score"),
     ],
 )
