@@ -68,7 +68,10 @@ def test_each_edit_is_refused_by_name_and_no_other_is(score, own_games, tmp_path
     }
     for path, name in edits.items():
         old = path.read_bytes()
-        path.write_bytes(old + (gzip.compress(b"!") if path.suffix == ".state" else b"\n"))
+        if path.suffix == ".state":  # It must still load, so it keeps its size.
+            path.write_bytes(gzip.decompress(old)[:-1] + b"!")
+        else:
+            path.write_bytes(old + b"\n")
         code, out, err = score()
         assert (code, out, f"{name} has changed" in err) == (2, "", True), err
         path.write_bytes(old)
