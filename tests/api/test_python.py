@@ -3,6 +3,7 @@
 import random
 import shlex
 import signal
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -66,16 +67,16 @@ def test_a_loaded_agent_presses_what_its_frozen_play_does():
         ),
     )
     agent = sonic_agents.load_agent("practice")
+    # With no chance in it, and another action for any change in what it sees.
+    agent.agent.act = lambda observation: zlib.crc32(observation.tobytes()) % 6
     with sonic_agents.make_env(*level, max_episode_steps=61) as env:
         for seed in range(2):  # The second begins in the middle of a held action.
             frame, done = env.reset(seed=seed)[0], False
             agent.reset()
-            torch.manual_seed(seed)
             while not done:
                 frame, _, *ends, _ = env.step(agent.act(frame))
                 done = any(ends)
             pads = env.pads
-            torch.manual_seed(seed)
             play_episode(agent.agent, wrap(env, config.env_params), seed)
             assert pads == env.pads and len(set(pads)) > 1
     with pytest.raises(ValueError, match="one of the game's frames"):
@@ -106,11 +107,11 @@ def test_ctrl_c_saves_and_then_interrupts(monkeypatch):
         (lambda: sonic_agents.train("jerk"), "has no training"),
         (lambda: sonic_agents.train("ppo", settings={"lr": 1}), "section.key"),
         (lambda: sonic_agents.train("ppo", settings={"train_params.rl": 1}), "unknown key"),
-        (lambda: sonic_agents.train(sonic_agents.AgentSpec()), "by its name"),
+        (lambda: sonic_agents.train(sonic_agents.AgentSpec()), "should be a name"),
         (lambda: sonic_agents.train("ppo", games=["a", "b"]), "should be a path"),
         (lambda: sonic_agents.evaluate("jerk"), "Give the levels"),
-        (lambda: sonic_agents.evaluate("jerk", games="practice_easy", seeds=0), "from 1 to"),
-        (lambda: sonic_agents.evaluate("jerk", games="practice_easy", jobs=0), "above 0"),
+        (lambda: sonic_agents.evaluate("jerk", games="practice_easy", seeds=0), "seeds should be"),
+        (lambda: sonic_agents.evaluate("jerk", games="practice_easy", jobs=0), "jobs should be"),
         (lambda: sonic_agents.load_agent("."), "not a run's"),
         (lambda: sonic_agents.load_agent("practice", "jerk"), "cannot be loaded"),
     ],

@@ -56,7 +56,7 @@ def test_ppo_trains_scores_and_is_filmed_with_the_nes_own_buttons(cli, own_games
     assert set(read_bk2(Path("a.bk2")).pads) <= {0x100, 0x180}  # A is the Genesis's C.
     code, _, err = cli("record", "ppo", "--game", "Loop-Nes", *SHORT, "--out", "a.gif")
     assert code == 0, err
-    wrong = ("--set", "env_params.actions=[C,B]", "--run-dir", "none")
+    wrong = ("--set", "env_params.actions=[C,B]", "--checkpoint", "none", "--run-dir", "none")
     code, _, err = cli("evaluate", "ppo", *own[:2], *wrong)
     assert (code, "no button C" in err, Path("none").exists()) == (2, True, False)
 

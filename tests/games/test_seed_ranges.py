@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sonic_agents.api.inputs import config_sources, playing_config
-from sonic_agents.api.scoring import _trained_on
+from sonic_agents.contest.evaluation import trained_on
 from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import Level
 from sonic_agents.games.emulator import Emulator
@@ -90,7 +90,7 @@ def test_a_run_on_endless_levels_stays_small_resumes_and_knows_its_levels(cli, o
     short = ("--checkpoint", "run", "--set", "env_params.max_episode_steps=5")
     assert "MeadowZone.Seed0," in cli("record", *short, "--out", "a.bk2")[1]
     config = playing_config("ppo", config_sources("ppo", checkpoint="run"))
-    assert _trained_on("ppo", config, dune(19999, 20000)) == set(dune(19999))
+    assert trained_on(config, dune(19999, 20000)) == set(dune(19999))
 
 
 def test_a_level_is_generated_alike_on_both_paths():

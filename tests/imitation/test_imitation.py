@@ -113,8 +113,9 @@ def test_movies_that_must_not_or_cannot_be_used_are_skipped_with_the_reason(
 
     (used,) = read_recordings(["m", "m/good.bk2"], [Level(GAME, "DuneZone.Seed3")])
     assert used.movie.level == (sonic, "GreenHillZone.Act3")
-    assert len(caplog.messages) == 7
+    assert len(caplog.messages) == 8
     for reason in (
+        "good.bk2 never finishes its level",
         "renamed.bk2: it is of GreenHillZone.Act2, which is a validation level",
         "midway.bk2: it is of MeadowZone.Act3, which is a validation level",
         f"no_rom.bk2: No ROM for {sonic_2}",

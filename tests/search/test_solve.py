@@ -112,7 +112,7 @@ def test_a_worse_route_never_replaces_a_better_one(cli):
 
 def test_a_route_that_falls_short_is_searched_again_and_never_imitated(cli):
     solve = ("solve", "--games", "practice_easy", "--workers", 1, "--out", "routes")
-    assert "is not finished" in cli(*solve, "--seconds", 0.01, "--actions", "LEFT")[2]
+    assert "is not finished" in cli(*solve, "--seconds", 0.01, "--actions", "LEFT", "DOWN")[2]
     code, _, err = cli("train", "imitation", "--movies", "routes")
     assert (code, "never finishes its level" in err) == (2, True), err
     assert "(finished" in cli(*solve)[1]
