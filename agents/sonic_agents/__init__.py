@@ -1,5 +1,8 @@
 """Train, score and package agents for the OpenAI Retro Contest."""
 
+from sonic_agents import startup  # noqa: F401  It must run before any other import.
+
+# isort: split
 import importlib
 from typing import TYPE_CHECKING, Any
 

@@ -32,11 +32,14 @@ from sonic_agents.errors import RunError, UserError
 from sonic_agents.garbage import collect_less_often
 
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
+# `python -c` puts the working folder first on sys.path. -P prevents that from Python 3.11. For
+# 3.10, the code replaces sys.path before it imports anything.
+_PYTHON = (sys.executable, *["-P"] * (sys.version_info >= (3, 11)))
 # In a process group of its own, so that Ctrl-C goes to the parent, which saves first. Not in a
 # session of its own, where Linux's automatic scheduling groups would undo `nice`.
 _BOOT = (
-    "import os; os.setpgid(0, 0); import json, sys; sys.path[:] = json.loads(sys.argv[1]);"
-    "from sonic_agents.processes import _serve; _serve(*map(int, sys.argv[2:]))"
+    "import os; os.setpgid(0, 0);"
+    "from sonic_agents.processes import _serve; _serve(*map(int, sys.argv[1:]))"
 )
 START_SECONDS = 120.0
 EMULATOR = "An emulator process"
@@ -82,8 +85,7 @@ class Child:
     ) -> None:
         def start(descriptors: Sequence[int]) -> Process:
             return subprocess.Popen(
-                [sys.executable, "-u", "-c", _BOOT, json.dumps([str(entry) for entry in sys.path])]
-                + [str(number) for number in (*descriptors, os.getpid())],
+                [*_python_command(_BOOT, "-u"), *map(str, (*descriptors, os.getpid()))],
                 pass_fds=(*descriptors, *inherited),
                 stdin=subprocess.DEVNULL,
                 stdout=2,  # Whatever it prints is no result.
@@ -179,6 +181,16 @@ class Child:
                 data = data[self._calls.write(data) :]
         except (OSError, ValueError):  # The child has died, or has been closed.
             return
+
+
+def module_command(module: str) -> list[str]:
+    """The command `python -m module`, except that it imports only from where this process does."""
+    return _python_command(f"import runpy; runpy.run_module({module!r}, None, '__main__', True)")
+
+
+def _python_command(code: str, *options: str) -> list[str]:
+    path = [str(entry) for entry in sys.path]
+    return [*_PYTHON, *options, "-c", f"import sys; sys.path[:] = {path!a}; {code}"]
 
 
 def available_cores() -> int:

@@ -29,15 +29,15 @@ def test_two_ranks_share_one_folder_stop_resume_and_end_with_the_same_weights():
     train = ("-m", "sonic_agents", "train", "ppo", *TINY, "--games", "practice_train")
     movies.write("a.bk2", "DuneZone.Seed4", [movies.RIGHT] * 200)
     starts = settings(routes="a.bk2", retry_chance=0.5, level_replay=0.5, start_steps=4)
+    Path("gymnasium.py").write_text("raise SystemExit('imported from the working folder')")
     with torchrun(*train, *starts, "--steps", "1M") as first:
         wait_for(lambda: any(Path("runs").glob("*/checkpoints/step-*")) or first.poll())
         first.terminate()
         assert "To go on from step" in first.communicate()[0]
     (run,) = Path("runs").iterdir()
     steps = load_checkpoint(run / "checkpoints/last.safetensors").description.steps
-    with torchrun(
-        "-m", "sonic_agents", "train", "ppo", "--resume", "--steps", steps + 672
-    ) as second:
+    program = ("--no-python", Path(sys.executable).with_name("sonic-agents"))
+    with torchrun(*program, "train", "ppo", "--resume", "--steps", steps + 672) as second:
         output = second.communicate()[0]
     assert second.returncode == 0, output
 

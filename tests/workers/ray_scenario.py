@@ -13,10 +13,17 @@ from ray.cluster_utils import Cluster
 
 from sonic_agents.cli.main import main
 from sonic_agents.errors import RunError
+from sonic_agents.registry import find_agent
+from sonic_agents.workers.tasks import Payload, Task
 from support.fleet import echoes, numbers, pool_of
 from support.runs import A3C, rows
 
 GAME = "SonicTheHedgehog-Genesis"
+MINE = """
+from sonic_agents import AgentSpec
+
+SPEC = AgentSpec(play=print, tasks={"greet": lambda arguments, arrays: ({"from": __name__}, {})})
+"""
 SMALL = {"object_store_memory": 80 << 20}
 head = {"num_cpus": 0, "include_dashboard": False, "ray_client_server_port": 10001, **SMALL}
 cluster = Cluster(initialize_head=True, head_node_args=head)
@@ -33,7 +40,15 @@ try:
     )
     cluster.add_node(num_cpus=1, **SMALL)
     os.environ["SONIC_AGENTS_ROMS"] = store
+    # Workers find the module that is named in the learner's folder, and import no other from it.
+    Path("learner").mkdir()
+    os.chdir("learner")
+    Path("gymnasium.py").write_text("raise SystemExit('imported from the working folder')")
+    Path("mine.py").write_text(MINE)
+    find_agent("mine:SPEC")
     with pool_of("ray://auto", [GAME], worker_wait=1) as pool:
+        (greeting,) = pool.run([Task("greet", {"agent": "mine:SPEC"}, Payload.of({}))])
+        assert greeting.values == {"from": "mine"}
         pool.run(echoes(2, 0.5))
         assert len(pool._admitted) == 2 and ray.is_initialized()
         threading.Timer(0.7, cluster.remove_node, [nodes[0]]).start()

@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -15,6 +14,7 @@ from sonic_agents.errors import RunError
 from sonic_agents.machine import device as hardware
 from sonic_agents.meta.config import MetaConfig
 from sonic_agents.meta.outer import MetaLearner
+from sonic_agents.processes import module_command
 from sonic_agents.workers.opening import open_pool
 from sonic_agents.workers.pool import Pool
 from sonic_agents.workers.tasks import Task
@@ -90,7 +90,7 @@ def _pyro_workers(count: int) -> Iterator[str]:
     with ExitStack() as stack:
 
         def start(*arguments: str) -> str:
-            command = [sys.executable, "-m", "sonic_agents", *arguments, "--quiet"]
+            command = [*module_command("sonic_agents"), *arguments, "--quiet"]
             # Kept off the terminal, where each would announce that it was stopped.
             errors = stack.enter_context(tempfile.TemporaryFile("w+"))
             process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors)

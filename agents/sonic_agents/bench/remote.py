@@ -1,7 +1,6 @@
 """What gym-remote costs: the `random` agent in this process, and over a socket."""
 
 import subprocess
-import sys
 import tempfile
 from contextlib import closing
 from pathlib import Path
@@ -12,6 +11,7 @@ from sonic_agents.contest.referee import Budget, Referee
 from sonic_agents.contest.server import listen, serve
 from sonic_agents.envs.contest import ContestEnv
 from sonic_agents.games.catalog import Level
+from sonic_agents.processes import module_command
 from sonic_agents.runs.resolving import resolve
 
 _WAIT_SECONDS = 60
@@ -34,7 +34,7 @@ def in_process_speed(level: Level, steps: int) -> float:
 
 def socket_speed(level: Level, steps: int) -> float:
     """The same episodes, with the agent in another process."""
-    play = [sys.executable, "-m", "sonic_agents", "play", "random", "--quiet", "--socket-dir"]
+    play = [*module_command("sonic_agents"), "play", "random", "--quiet", "--socket-dir"]
     with (
         closing(Referee(ContestEnv(level), Budget(steps), seed=0)) as referee,
         tempfile.TemporaryDirectory() as folder,

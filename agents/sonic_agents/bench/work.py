@@ -3,7 +3,6 @@
 import json
 import math
 import subprocess
-import sys
 import time
 from collections.abc import Callable, Sequence
 from statistics import median
@@ -15,6 +14,7 @@ from sonic_agents.errors import RunError
 from sonic_agents.games.catalog import Level
 from sonic_agents.games.importing import require_roms
 from sonic_agents.ppo.config import PPOConfig
+from sonic_agents.processes import module_command
 from sonic_agents.runs.resolving import resolve
 
 STACK = 4
@@ -103,4 +103,4 @@ def stock_command(work: Work, function: str, **changes: Any) -> list[str]:
         "steps": work.steps,
         **changes,
     }
-    return [sys.executable, "-m", "sonic_agents.bench.stock", function, json.dumps(job)]
+    return [*module_command("sonic_agents.bench.stock"), function, json.dumps(job)]

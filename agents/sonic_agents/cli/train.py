@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
         if rank:
             ranks.follow()
             return 0
-        under_torchrun = {"trainer": ranks.lead, "program": "torchrun ... -m sonic_agents"}
+        under_torchrun = {"trainer": ranks.lead, "program": "torchrun ... --no-python sonic-agents"}
     options.level_as_list(args)
     sources = options.config_sources(args)
     where = (args.run_dir.expanduser() if args.run_dir else None, args.exp_name)

@@ -3,9 +3,12 @@
 import itertools
 import logging
 import os
+import sys
+import sysconfig
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 from sonic_agents.config.workers import Address, PoolParams
@@ -27,11 +30,25 @@ _has_worked: list[bool] = []
 _Running = dict[Any, tuple[int, set[str]]]  # By reference: a task's index and its choice of nodes.
 
 
-def _execute(name: str, arguments: Mapping[str, Any], data: bytes, memory_mib: int) -> Result:
+def _execute(
+    name: str, arguments: Mapping[str, Any], data: bytes, memory_mib: int, folders: list[str]
+) -> Result:
+    """`folders` has the learner's working folder, if the user has named a module in it."""
+    sys.path += [folder for folder in folders if folder not in sys.path]
     if _has_worked and private_mib(os.getpid()) > memory_mib:
         os._exit(0)  # Ray gives the task to a new process.
     _has_worked[:] = [True]
     return execute(name, arguments, data)
+
+
+def _connect(address: str) -> None:
+    """Ray puts the folder in which it connects first on every worker's sys.path."""
+    here = Path.cwd()
+    os.chdir(sysconfig.get_path("stdlib"))
+    try:
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+    finally:
+        os.chdir(here)
 
 
 @contextmanager
@@ -55,7 +72,7 @@ class RayPool(Pool):
         address = place if place == "auto" else f"ray://{Address.parse(place, _CLIENT_PORT)}"
         try:
             if self._owns_session:
-                ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+                _connect(address)
         except (ConnectionError, ValueError, RuntimeError, ImportError) as error:
             raise RunError(f"Cannot join the Ray cluster at {place}: {error}") from None
         self._shortfall, self._execute = ray.remote(shortfall), ray.remote(_execute)
@@ -115,7 +132,8 @@ class RayPool(Pool):
         remote = self._execute.options(
             num_cpus=1, max_retries=2 * MAX_CRASHES, label_selector=nodes
         )
-        return remote.remote(task.name, task.arguments, data, self.params.worker_memory)
+        folders = [str(Path.cwd())] if {"", str(Path.cwd())} & {*sys.path} else []
+        return remote.remote(task.name, task.arguments, data, self.params.worker_memory, folders)
 
     def _survey(self) -> None:
         """Check each new node that has CPUs, and forget those that have died."""
