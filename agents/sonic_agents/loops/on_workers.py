@@ -102,4 +102,4 @@ def _transitions(result: Result, config: Config) -> Iterator[Transition]:
         yield Transition(frames[t], action, reward, frames[t + 1], *ending)
 
 
-play_for_learner = on_emulator(_play)
+play_for_learner = on_emulator(_play, uses_device=True)

@@ -4,5 +4,6 @@ from sonic_agents.meta.inner import adapt_on
 from sonic_agents.workers.emulator import on_emulator
 
 adapt = on_emulator(
-    lambda game, config, weights, task: adapt_on(game, config, weights, task["seed"])
+    lambda game, config, weights, task: adapt_on(game, config, weights, task["seed"]),
+    uses_device=True,
 )

@@ -1,5 +1,6 @@
 """Tasks that play a level, on the one emulator that a worker keeps open between them."""
 
+import sys
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -7,6 +8,7 @@ import gymnasium as gym
 
 from sonic_agents import registry
 from sonic_agents.agent import Arrays
+from sonic_agents.config.sections import Config
 from sonic_agents.games.catalog import Level
 
 Arguments = Mapping[str, Any]
@@ -18,16 +20,17 @@ _players: dict[str, Player] = {}  # The one that is using the emulator, under it
 
 
 def on_emulator(
-    function: Callable[[gym.Env, Any, Arrays, Arguments], Output],
+    function: Callable[[gym.Env, Any, Arrays, Arguments], Output], uses_device: bool = False
 ) -> Callable[[Arguments, Arrays], Output]:
     """Make a task of `function(game, config, arrays, arguments)`.
 
     The arguments give the `agent`, its `config` and the `level`. Once the game is reset with a
-    seed, it plays as a new one would. The function must not close it.
+    seed, it plays as a new one would. The function must not close it. With `uses_device`,
+    the config's device is one that has room for this worker. That is always so for a user's agent.
     """
 
     def task(arguments: Arguments, arrays: Arrays) -> Output:
-        return function(*_game_and_config(arguments), arrays, arguments)
+        return function(*_game_and_config(arguments, uses_device), arrays, arguments)
 
     return task
 
@@ -50,11 +53,13 @@ def staying_on_emulator(
     return task
 
 
-def _game_and_config(arguments: Arguments) -> tuple[gym.Env, Any]:
+def _game_and_config(arguments: Arguments, uses_device: bool = False) -> tuple[gym.Env, Any]:
     from sonic_agents.envs.contest import ContestEnv  # An agent's image has no emulator.
 
     kind = registry.find_agent(arguments["agent"]).config
     config, level = kind.model_validate(arguments["config"]), Level(*arguments["level"])
+    if (uses_device or arguments["agent"] not in registry.SPECS) and "torch" in sys.modules:
+        config = _placed(config)
     _players.clear()
     if _open and _open[0].level.game != level.game:
         _open.pop().close()
@@ -62,3 +67,14 @@ def _game_and_config(arguments: Arguments) -> tuple[gym.Env, Any]:
         _open.append(ContestEnv(level))
     _open[0].level, _open[0].max_episode_steps = level, config.env_params.max_episode_steps
     return _open[0], config
+
+
+def _placed(config: Config) -> Config:
+    """The config with a device that has room for this worker."""
+    from sonic_agents.machine.gpus import worker_device
+
+    params = config.train_params
+    device = worker_device(params.device)
+    if device == "cpu" != params.device and getattr(params, "precision", None) == "bfloat16":
+        config = config.changed("train_params", precision="auto")  # The CPU may have none.
+    return config.changed("train_params", device=device)

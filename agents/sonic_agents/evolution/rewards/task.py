@@ -35,4 +35,4 @@ def train_on(game: gym.Env, config: RewardConfig, weights: Arrays, arguments: Ar
     return report, state.get_weights(learner.policy)
 
 
-train_and_score = on_emulator(train_on)
+train_and_score = on_emulator(train_on, uses_device=True)

@@ -1,0 +1,86 @@
+"""Workers check a GPU's memory before they use it. The GPUs here are mocks."""
+
+import sys
+import uuid
+from types import SimpleNamespace
+
+import pytest
+import torch
+
+from sonic_agents.machine import gpus
+from support.runs import settings
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="CUDA is for Linux")
+
+
+@pytest.fixture
+def cards(monkeypatch):
+    """Call it with each card's free GiB, of 8. It returns the cards on which a context opens."""
+
+    def install(gibibytes):
+        names, opened = [uuid.uuid4() for _ in gibibytes], []
+
+        def memory(gpu):
+            opened.append(gpu)
+            if not gibibytes[gpu]:
+                raise RuntimeError("CUDA error: out of memory")
+            return gibibytes[gpu] * 2**30, 8 << 30
+
+        def properties(gpu):
+            return SimpleNamespace(uuid=names[gpu], total_memory=8 << 30)
+
+        monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+        monkeypatch.setattr(torch.cuda, "device_count", lambda: len(gibibytes))
+        monkeypatch.setattr(torch.cuda, "mem_get_info", memory)
+        monkeypatch.setattr(torch.cuda, "get_device_properties", properties)
+        monkeypatch.setattr(torch.cuda, "set_device", lambda gpu: None)
+        return opened
+
+    yield install
+    while gpus._claims:
+        gpus._claims.pop().close()
+
+
+def new_worker(device):
+    return gpus.worker_device.__wrapped__(device)  # A process asks once.
+
+
+@pytest.mark.parametrize(
+    ("device", "gibibytes", "expected"),
+    [
+        ("auto", [8, 8], "cuda:0 cuda:1 cuda:0 cuda:1"),
+        ("auto", [3, 0, 5], "cuda:0 cuda:2 cuda:2 cpu"),
+        ("cuda:1", [8, 3], "cuda:1 cpu"),
+        ("auto", [1], "cpu cpu"),
+        ("cpu", [8], "cpu"),
+    ],
+)
+def test_workers_take_turns_on_the_gpus_that_have_room(cards, device, gibibytes, expected):
+    cards(gibibytes)
+    assert [new_worker(device) for _ in expected.split()] == expected.split()
+
+
+def test_a_worker_opens_no_context_on_a_gpu_whose_places_are_taken(cards, caplog):
+    opened = cards([8])
+    assert [new_worker("auto") for _ in range(16)] == ["cuda:0"] * 4 + ["cpu"] * 12
+    assert len(opened) == 4 and "uses the CPU" in caplog.text
+
+
+@pytest.mark.parametrize("agent", ["maml", "reptile", "reward-evolution", "dqn:SPEC"])
+def test_a_task_runs_on_the_device_that_its_worker_found(
+    cli, no_workers, own_code, monkeypatch, agent
+):
+    from sonic_agents.workers import emulator
+
+    placed, asked = [], []
+    monkeypatch.setattr(gpus, "worker_device", lambda name: asked.append(name) or "cuda:7")
+    find = emulator._game_and_config
+
+    def note_and_stop(*arguments):
+        placed.append(find(*arguments)[1].train_params.device)
+        raise RuntimeError("far enough")
+
+    monkeypatch.setattr(emulator, "_game_and_config", note_and_stop)
+    small = settings("env_params", frame_size="[36,36]")
+    err = cli("train", agent, "--games", "practice_easy", "--workers", 1, *small)[2]
+    assert (asked[:1], placed[:1]) == (["auto"], ["cuda:7"]), err
