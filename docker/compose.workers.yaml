@@ -1,10 +1,12 @@
-# A name server, a learner and any number of workers, on a network of their own:
+# A name server, a learner and any number of workers, on a network of their own.
+# It needs Docker Compose 2.4 or later:
 #   export SONIC_AGENTS_SECRET=$(openssl rand -hex 32)
 #   docker compose -f docker/compose.workers.yaml up --detach --build --scale worker=8
 name: sonic-agents-workers
 
 x-common: &common
   build: {context: .., dockerfile: docker/worker.Dockerfile}
+  platform: linux/amd64  # stable-retro has no wheel for Linux on ARM.
   environment:
     SONIC_AGENTS_SECRET: ${SONIC_AGENTS_SECRET:?make one with openssl rand -hex 32}
 

@@ -77,3 +77,42 @@ def test_the_generated_files_are_up_to_date():
     files = runpy.run_path(ROOT / "scripts" / "generate.py")["generated"]()
     assert len(files) == 7
     assert [path.name for path, text in files.items() if path.read_text() != text] == []
+
+
+def test_the_workers_run_on_that_platform_too():
+    services = yaml.safe_load((ROOT / "docker" / "compose.workers.yaml").read_text())["services"]
+    assert {service["platform"] for service in services.values()} == {"linux/amd64"}
+
+
+def test_both_kinds_of_build_context_take_every_file_of_the_package(cli):
+    package = ROOT / "agents" / "sonic_agents"
+    listed = subprocess.run(["git", "ls-files"], cwd=package, capture_output=True, text=True)
+    if not (names := {Path(name) for name in listed.stdout.splitlines()}):
+        pytest.skip("needs a git checkout")
+    assert cli("image", "jerk", "--out", "out")[0] == 0
+    assert {name for name in names if not Path("out/package/sonic_agents", name).exists()} == set()
+
+    lines = (ROOT / ".dockerignore").read_text().splitlines()
+    taken = {path for line in lines if line.startswith("!agents") for path in ROOT.glob(line[1:])}
+    assert {name for name in names if not {package / name, package / name.parent} & taken} == set()
+
+
+@pytest.mark.parametrize(
+    ("checkpoint", "expected"), [("chose", "best"), ("plain", "last"), ("none", None)]
+)
+def test_a_dockerfile_takes_a_run_folders_best_checkpoint(tmp_path, cli, checkpoint, expected):
+    for run, name in (("chose", "best"), ("chose", "last"), ("plain", "last")):
+        Path("src", run, "checkpoints").mkdir(parents=True, exist_ok=True)
+        Path("src", run, "checkpoints", f"{name}.safetensors").write_text(name)
+    script = (ROOT / "docker" / "finish.sh").read_text().replace("python3 -m pip", ": pip")
+    script = script.replace("/src", f"{tmp_path}/src").replace("/root/compo", f"{tmp_path}/compo")
+    out = subprocess.check_output(["sh", "-c", f"CHECKPOINT={checkpoint}\n{script}"], text=True)
+    assert [path.read_text() for path in Path("compo/weights").iterdir()] == [expected] * bool(
+        expected
+    )
+    if expected:
+        assert f"{checkpoint}/checkpoints/{expected}.safetensors" in out
+    else:  # It must not fall back on the bundled policy, and an agent without weights takes it too.
+        for agent in ("pathfinder", "jerk"):
+            code, shown, err = cli("config", agent, "--test-time", "--config", "compo/image.yaml")
+            assert (code, "practice.safetensors" in shown) == (0, False), err

@@ -4,29 +4,28 @@ It copies the package as it is installed, so it needs neither a checkout nor a p
 """
 
 import json
-import logging
 import os
 import re
 import shutil
 import sys
-import tempfile
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Sequence
 from importlib import metadata
 from pathlib import Path
 from string import Template
+
+import yaml
 
 import sonic_agents
 from sonic_agents import bundled, registry
 from sonic_agents.api.checks import uses_torch
 from sonic_agents.config.sections import Config
 from sonic_agents.errors import UserError
-from sonic_agents.files import PARTIAL_SUFFIX, read_text, write_whole
+from sonic_agents.files import read_text, write_whole
+from sonic_agents.images.contents import Contents, absolute
 from sonic_agents.imports import references_in
+from sonic_agents.outputs import filling
 from sonic_agents.own_code import find_own_code
 from sonic_agents.runs.checkpoints import read_description
-
-logger = logging.getLogger(__name__)
 
 _HERE = Path(__file__).parent
 _WORKING_FOLDER = "/root/compo"  # As in the contest.
@@ -34,7 +33,26 @@ _TORCH = """ARG TORCH="torch==$version --index-url https://download.pytorch.org/
 RUN python3 -m pip install --no-cache-dir "pip>=23.2.1" \\
     && python3 -m pip install --no-cache-dir $$TORCH
 """
-_IGNORED = shutil.ignore_patterns("__pycache__", ".*")
+# A script, because `python3 -m` would import from the working folder.
+_LAUNCHER = """#!/usr/bin/env python3
+import sys
+
+from sonic_agents.cli.main import main
+
+if __name__ == "__main__":
+    sys.exit(main())
+"""
+_CONFIG = Path("image.yaml")
+# A checkout's folders may hold the user's own files too, so only these are taken.
+_PACKAGE_FILES = (
+    "**/*.py",
+    "py.typed",
+    "images/*.json",
+    "images/*.template",
+    "reports/*.html",
+    "reports/*.js",
+    "games/integrations/Dasher-Genesis-v0/*",
+)
 _MAX_REQUIREMENTS_BYTES = 1 << 20
 
 
@@ -44,14 +62,14 @@ def write_context(
     out: Path,
     requirements: Path | None = None,
     included: Sequence[Path] = (),
-) -> None:
+) -> Contents:
     """`included` are further files and folders, which keep their paths from the working folder."""
-    if out.exists() and (out.is_file() or any(out.iterdir())):
-        raise UserError(
-            f"{out} is not an empty folder, and is never overwritten. Choose another --out."
-        )
     code = find_own_code(references_in([agent, config.model_dump(mode="json")]))
-    files = code.files | {_place_of(path, out): path for path in included}
+    checkpoints = {
+        Path("weights", f"{number}{path.suffix}"): path
+        for number, path in enumerate(config.train_params.checkpoints, 1)
+    }
+    contents = _gather(code.files | checkpoints, included, out)
     own = read_text(requirements, _MAX_REQUIREMENTS_BYTES) if requirements else None
     has_torch = _needs_torch(agent, config, code.libraries)
     groups = [
@@ -60,16 +78,14 @@ def write_context(
         *["frames"] * bool(code.files or config.env_params.wrappers),
     ]
     ours = _requirements(groups)
-    with _filling(out) as folder:
+    baked = yaml.safe_load(config.to_yaml())
+    weights = [f"{_WORKING_FOLDER}/{place}" for place in checkpoints]
+    baked["train_params"]["weights_path"] = weights or ["none"]
+    with filling(out) as folder:
         _copy_package(folder / "package" / "sonic_agents")
-        for place, path in files.items():
+        for place, path in contents.files.items():
             _copy(path, folder / "compo" / place)
-        weights = []
-        for number, path in enumerate(config.train_params.checkpoints, 1):
-            _copy(path, folder / "compo" / (place := Path("weights", f"{number}{path.suffix}")))
-            weights.append(f"{_WORKING_FOLDER}/{place}")
-        baked = config.changed("train_params", weights_path=tuple(weights))
-        write_whole(folder / "compo" / "image.yaml", baked.to_yaml())
+        write_whole(folder / "compo" / _CONFIG, yaml.safe_dump(baked, sort_keys=False))
         write_whole(
             folder / "requirements" / "package.txt", "".join(f"{r}\n" for r in ours.values())
         )
@@ -77,8 +93,31 @@ def write_context(
             folder / "requirements" / "agent.txt",
             _pinned(code.libraries, ours) if own is None else own,
         )
-        write_whole(folder / "sonic-agents", '#!/bin/sh\nexec python3 -m sonic_agents "$@"\n')
+        write_whole(folder / "sonic-agents", _LAUNCHER)
         write_whole(folder / "Dockerfile", _dockerfile(agent, has_torch))
+    return contents
+
+
+def _gather(needed: dict[Path, Path], included: Sequence[Path], out: Path) -> Contents:
+    """`needed` has the agent's modules, packages and checkpoints, by their places."""
+    for path in included:
+        if not path.exists():
+            raise UserError(f"--include {path} does not exist.")
+        roots = (Path.cwd(), *map(absolute, needed.values()))
+        if not any(absolute(path).is_relative_to(root) for root in roots):
+            raise UserError(f"--include {path} should lie inside the working folder.")
+    for path in (*needed.values(), *included):
+        if out.resolve().is_relative_to(path.resolve()):
+            raise UserError(f"--out {out} should lie outside {path}, which goes into the image.")
+    contents = Contents(included)
+    for place, path in needed.items():
+        contents.add(path, place)
+    for path in map(absolute, included):
+        if path.is_relative_to(Path.cwd()):  # The others came with the agent's package.
+            contents.add(path, path.relative_to(Path.cwd()))
+    if _CONFIG in contents.files:
+        raise UserError(f"The image keeps its own config as {_CONFIG}. Rename your file.")
+    return contents
 
 
 def _needs_torch(agent: str, config: Config, libraries: set[str]) -> bool:
@@ -125,36 +164,17 @@ def _dockerfile(agent: str, has_torch: bool) -> str:
     )
 
 
-def _place_of(path: Path, out: Path) -> Path:
-    if not path.exists():
-        raise UserError(f"--include {path} does not exist.")
-    whole = Path(os.path.normpath(path.absolute()))
-    if not whole.is_relative_to(Path.cwd()) or out.resolve().is_relative_to(path.resolve()):
-        raise UserError(
-            f"--include {path} should lie inside the working folder, and not hold --out."
-        )
-    return whole.relative_to(Path.cwd())
-
-
 def _copy_package(place: Path) -> None:
-    shutil.copytree(Path(sonic_agents.__file__).parent, place, ignore=_IGNORED)
-    for folder in (bundled.CONFIGS, bundled.GAME_LISTS, bundled.PRACTICE_CHECKPOINT.parent):
-        _copy(folder, place / "_bundled" / folder.name)
+    package = Path(sonic_agents.__file__).parent
+    for path in (path for pattern in _PACKAGE_FILES for path in package.glob(pattern)):
+        _copy(path, place / path.relative_to(package))
+    shipped = [*bundled.CONFIGS.glob("*.yaml"), *bundled.GAME_LISTS.glob("*.csv")]
+    for path in (*shipped, bundled.PRACTICE_CHECKPOINT):
+        _copy(path, place / "_bundled" / path.parent.name / path.name)
 
 
 def _copy(source: Path, place: Path) -> None:
     place.parent.mkdir(parents=True, exist_ok=True)
-    if source.is_dir():
-        shutil.copytree(source, place, ignore=_IGNORED, dirs_exist_ok=True)
-    else:
-        shutil.copyfile(source, place)
-
-
-@contextmanager
-def _filling(out: Path) -> Iterator[Path]:
-    """Yield a scratch folder, whose contents move to `out` if the block succeeds."""
-    out.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(PARTIAL_SUFFIX, ".", out) as scratch:
-        yield Path(scratch)
-        for path in Path(scratch).iterdir():
-            path.rename(out / path.name)
+    shutil.copyfile(source, place)
+    if os.access(source, os.X_OK):
+        place.chmod(0o755)
