@@ -3,6 +3,8 @@
 import difflib
 from collections.abc import Iterable
 
+INSTALL_HINT = "In a checkout, `make install` installs all that the commands need."
+
 
 class UserError(Exception):
     """A mistake in the user's input. The message names the cause and the fix."""

@@ -12,7 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from sonic_agents.errors import UserError
+from sonic_agents.errors import INSTALL_HINT, UserError
 
 _allowed: list[frozenset[str]] = []  # Empty in a process that may load anything.
 _stamps: dict[str, bytes | None] = {}  # The source of each module of the user's, as it was loaded.
@@ -56,6 +56,10 @@ def load(reference: str, what: str = "function") -> Any:
     try:
         found = getattr(_import(module), name, None)
     except ModuleNotFoundError as error:
+        if module.startswith("sonic_agents."):
+            raise UserError(
+                f"This needs {error.name}, which is not installed here. {INSTALL_HINT}"
+            ) from None
         where = "installed, or in the working folder"
         raise UserError(
             f"{reference} needs the module {error.name}, which is not {where}."

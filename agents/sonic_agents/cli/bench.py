@@ -5,11 +5,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sonic_agents.bench import checkouts, dqn, environments, evolution, measure, pool, scaling
-from sonic_agents.bench.work import Work
 from sonic_agents.cli import options
 from sonic_agents.cli.tables import print_table
 from sonic_agents.games.level_lists import read_levels
+from sonic_agents.processes import find
 
 EXAMPLE = "sonic-agents bench --rounds 3"
 
@@ -30,9 +29,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from sonic_agents.bench import checkouts, measure  # Here, so that --help needs no torch.
+    from sonic_agents.bench.work import Work
+
     level = read_levels(args.games or "airstriker.csv")[0]
     work = Work(level, args.steps, args.envs, args.seed, args.device)
-    parts = {name: _PARTS[name] for name in args.only or (() if args.against else _PARTS)}
+    parts = {}
+    for name in args.only or (() if args.against else _PARTS):
+        module, show = _PARTS[name]
+        parts[name] = find(f"sonic_agents.bench.{module}:benchmark"), show
     if args.against:
         other_root = checkouts.package_root(args.against)
         parts["against"] = partial(checkouts.benchmark, other_root=other_root), _show_against
@@ -125,11 +130,12 @@ def _show_es(figures: dict[str, Any]) -> None:
     )
 
 
-_PARTS: dict[str, tuple[Callable[[Work, int], dict[str, Any]], Callable[[Any], None]]] = {
-    "env": (environments.benchmark, _show_env),
-    "ppo": (measure.benchmark, _show_ppo),
-    "scaling": (scaling.benchmark, _show_scaling),
-    "dqn": (dqn.benchmark, _show_dqn),
-    "workers": (pool.benchmark, _show_workers),
-    "es": (evolution.benchmark, _show_es),
+# Each part's module in sonic_agents.bench, and what prints its figures.
+_PARTS: dict[str, tuple[str, Callable[[Any], None]]] = {
+    "env": ("environments", _show_env),
+    "ppo": ("measure", _show_ppo),
+    "scaling": ("scaling", _show_scaling),
+    "dqn": ("dqn", _show_dqn),
+    "workers": ("pool", _show_workers),
+    "es": ("evolution", _show_es),
 }

@@ -1,7 +1,9 @@
 import argparse
+from itertools import chain
 
 from sonic_agents.checkup import COMPARED_STEPS, run_checks
 from sonic_agents.cli import options
+from sonic_agents.cli.loading import check_agents, check_commands
 from sonic_agents.games.rules import MAX_EPISODE_STEPS
 
 EXAMPLE = "sonic-agents doctor --steps 500"
@@ -21,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     failed = False
-    for status, text in run_checks(args.steps):
+    for status, text in chain(check_commands(), check_agents(), run_checks(args.steps)):
         print(f"{status:<6}{text}", flush=True)
         failed |= status == "FAIL"
     return int(failed)

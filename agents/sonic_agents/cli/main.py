@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 
 from sonic_agents import __version__, registry
 from sonic_agents.contest.watchdog import ending_new_processes, warning_of_silence
-from sonic_agents.errors import RunError, UserError, suggestion
+from sonic_agents.errors import INSTALL_HINT, RunError, UserError, suggestion
 from sonic_agents.garbage import collect_less_often
 from sonic_agents.runs.provenance import command_line
 from sonic_agents.runs.stopping import Stopped, stopping_on_sigterm
@@ -90,8 +90,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (UserError, RunError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2 if isinstance(error, UserError) else 1
-    except ModuleNotFoundError as error:  # An agent's image leaves out what it does not need.
-        print(f"error: this needs {error.name}, which is not installed here.", file=sys.stderr)
+    except ModuleNotFoundError as error:  # An image, or `make demo`, installs only what it needs.
+        print(
+            f"error: this needs {error.name}, which is not installed here. {INSTALL_HINT}",
+            file=sys.stderr,
+        )
         return 2
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
