@@ -1,7 +1,9 @@
 # make train [GAMES=list.csv] [STEPS=1e6] [AGENT=ppo] [CONFIG="a.yaml b.yaml"] [ARGS="--resume"]
-PYTHON ?= python3
+# Without PYTHON, an environment that exists is used as it is, and a new one is made by python3.
+PYTHON ?=
 VENV ?= .venv
-TORCH ?= torch==2.13.0
+# pip's arguments for torch. The default is the CPU build, or CUDA's if there is an NVIDIA GPU.
+TORCH ?=
 AGENT = ppo
 GAMES =
 STEPS =
@@ -12,20 +14,24 @@ GAME = Dasher-Genesis
 STATE = MeadowZone.Act3
 # A resumed run has its own config, and a checkpoint its own network.
 DEFAULT_CONFIG = $(if $(filter-out ppo,$(AGENT))$(filter --resume --checkpoint% --config%,$(ARGS)),,ppo_endless.yaml)
+# The defaults of GAME and STATE are for demo and contest, so train takes only those that are given.
+given = $(filter command line,$(origin $(1)))
+LEVEL_FLAGS = $(if $(call given,GAME),--game "$$GAME") $(if $(call given,STATE),--state "$$STATE")
 DOCKER ?= docker
 # stable-retro has no wheel for Linux on ARM, so on Apple silicon these images are emulated.
 WITH_EMULATOR := --platform linux/amd64
 BIN := $(VENV)/bin
-READY := $(VENV)/.installed
 
 # Recipes read these from the environment, so that a name with spaces or quotes stays one word.
-export AGENT GAMES STEPS CONFIG CHECKPOINT GAME STATE
+export AGENT GAMES STEPS CONFIG CHECKPOINT GAME STATE TORCH
 
-.PHONY: help demo setup train test lint bench results race doctor practice generated image contest test-images
+.PHONY: help demo-setup install setup demo train test lint bench results race doctor practice generated image contest test-images
 
 help:
 	@echo 'make demo     set up, then film pathfinder finishing a level that it has never seen (STATE=)'
-	@echo 'make train    set up, then train (GAMES=, STEPS=, AGENT=, CONFIG=, ARGS=)'
+	@echo 'make train    set up, then train (GAMES= or GAME= and STATE=, STEPS=, AGENT=, CONFIG=, ARGS=)'
+	@echo 'make install  set up every sonic-agents command (PYTHON=, TORCH=)'
+	@echo 'make setup    the same, with the development tools and every extra'
 	@echo 'make test     set up, then run the tests'
 	@echo 'make lint     ruff, mypy and the import contract'
 	@echo 'make bench    measure speed beside the stock baseline'
@@ -38,49 +44,49 @@ help:
 	@echo 'make generated  write the config keys in the manual, and the Dockerfiles that are alike'
 	@echo 'make practice rebuild the practice game (needs gcc-m68k-linux-gnu)'
 
-setup: $(READY)
+INSTALL = @sh scripts/make_venv.sh "$(VENV)" "$(PYTHON)" && $(BIN)/python scripts/fill_venv.py --torch="$$TORCH"
 
-# The pip of a new Python 3.10 environment rejects PyTorch's own index, so it is upgraded first.
-$(READY): pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(not (3, 10) <= sys.version_info[:2] <= (3, 14))' \
-		|| { echo 'Python 3.10 to 3.14 is needed. Choose one with: make PYTHON=python3.12' >&2; exit 2; }
-	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet 'pip>=23.2.1'
-	$(BIN)/python -m pip install --quiet $(TORCH)
-	$(BIN)/python -m pip install --quiet --editable '.[dev]'
-	@touch $@
+demo-setup:
+	$(INSTALL) demo
 
-demo: $(READY)
+install:
+	$(INSTALL) package
+
+setup:
+	$(INSTALL) dev
+
+# Pathfinder needs torch only if it is given a checkpoint.
+demo: $(if $(filter --checkpoint%,$(ARGS)),install,demo-setup)
 	@$(BIN)/sonic-agents record pathfinder --checkpoint none --game "$$GAME" --state "$$STATE" \
 		--out demo.mp4 $(ARGS)
 
-train: $(READY)
+train: install
 	@CONFIG=$${CONFIG:-$(DEFAULT_CONFIG)}; \
 	if [ -f "$$CONFIG" ]; then set -- "$$CONFIG"; else set -f -- $$CONFIG; fi; \
-	exec $(BIN)/sonic-agents train "$$AGENT" $${GAMES:+--games "$$GAMES"} \
+	exec $(BIN)/sonic-agents train "$$AGENT" $${GAMES:+--games "$$GAMES"} $(LEVEL_FLAGS) \
 		$${STEPS:+--steps "$$STEPS"} $${CONFIG:+--config "$$@"} $(ARGS)
 
 # Many tests wait on processes and sockets, so it takes three test processes to fill two cores.
 # Left to spin, torch's idle threads would take the cores from the other test processes.
-test: $(READY)
+test: setup
 	OMP_WAIT_POLICY=PASSIVE $(BIN)/python -m pytest --numprocesses 3 --dist worksteal $(ARGS)
 
-lint: $(READY)
+lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench doctor: $(READY)
+bench doctor: install
 	@$(BIN)/sonic-agents $@ $(ARGS)
 
-results race: $(READY)
+results race: install
 	@$(BIN)/python -m experiments.$@ $(ARGS)
 
-practice: $(READY)
+practice: install
 	$(BIN)/python -m practice.build $(ARGS)
 
-generated: $(READY)
+generated: install
 	$(BIN)/python scripts/generate.py
 
 image:
@@ -89,17 +95,22 @@ image:
 	case "$$name $(filter %train,$(ARGS))" in referee*|worker*|*train) set -- "$$@" $(WITH_EMULATOR);; esac; \
 	$(DOCKER) build -f "docker/$$name.Dockerfile" -t "sonic-agents-$$AGENT" "$$@" \
 		$${CHECKPOINT:+--build-arg "CHECKPOINT=$$CHECKPOINT"} \
-		$(if $(filter command line,$(origin TORCH)),--build-arg "TORCH=$(TORCH)") $(ARGS) .
+		$${TORCH:+--build-arg "TORCH=$$TORCH"} $(ARGS) .
 
 # Without CHECKPOINT, an image that exists is played as it is, with the weights that it holds.
+# An older Compose cannot abort on a failure, and exits 0 after one, so both exit codes are checked.
 contest:
+	@$(DOCKER) compose version >/dev/null || { echo 'make contest needs Docker Compose 2 or later.' >&2; exit 2; }
 	@if [ -n "$$CHECKPOINT" ] || ! $(DOCKER) image inspect "sonic-agents-$$AGENT" >/dev/null 2>&1; \
 	then $(MAKE) image; else echo "Playing the existing image. To rebuild it: make image"; fi
 	$(DOCKER) build $(WITH_EMULATOR) -f docker/referee.Dockerfile -t sonic-agents-referee $(ARGS) .
 	@mkdir -p results
 	export STEPS="$${STEPS:-20000}" ROMS="$$(cd "$${SONIC_AGENTS_ROMS:-roms}" && pwd)"; \
 	compose='$(DOCKER) compose -p sonic-agents -f docker/compose.yaml'; \
-	$$compose up --abort-on-container-failure; status=$$?; $$compose down --volumes; exit $$status
+	abort=$$($$compose up --help | grep -o -m 1 -e --abort-on-container-failure); \
+	$$compose up $$abort && codes=$$($(DOCKER) wait $$($$compose ps --all --quiet)) \
+		&& [ "$$(echo $$codes)" = "0 0" ]; \
+	status=$$?; $$compose down --volumes; exit $$status
 
-test-images: $(READY)
+test-images: install
 	SONIC_AGENTS=$(BIN)/sonic-agents scripts/test_images.sh

@@ -15,7 +15,7 @@ shift 4
 
 cli=${SONIC_AGENTS:-$(command -v sonic-agents || echo "$(dirname "$0")/../.venv/bin/sonic-agents")}
 if ! command -v "$cli" >/dev/null; then
-  echo "Cannot find sonic-agents. Run \`make setup\`, or set SONIC_AGENTS to its path." >&2
+  echo "Cannot find sonic-agents. Run \`make install\`, or set SONIC_AGENTS to its path." >&2
   exit 2
 fi
 

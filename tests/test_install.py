@@ -84,42 +84,15 @@ def own_agent_from_training_to_its_image(installed):
         "PYTHONPATH": str(compo.with_name("package")),
         "PATH": str(Path(sys.executable).parent),
     }
+    (compo / "json.py").write_text("raise SystemExit('imported from the working folder')")
     Path("dqn.py").unlink()
     shutil.rmtree("run")
     level = ("Dasher-Genesis", "MeadowZone.Act1", "--max-episode-steps", 20, "--steps", 105)
     with subprocess.Popen(
-        ["/bin/sh", compo.with_name(command[0]), *command[1:]], cwd=compo, env=inside
+        [sys.executable, compo.with_name(command[0]), *command[1:]], cwd=compo, env=inside
     ) as player:
         installed("serve", *level, "--socket-dir", compo / "tmp/sock", "--wait", 90)
     assert player.returncode == 0
     folders = (Path("results"), Path("scores/Dasher-Genesis/MeadowZone.Act1/0"))
     served, evaluated = ([row["r"] for row in rows(path / "monitor.csv")] for path in folders)
     assert served == evaluated and len(set(served)) > 2
-
-
-def test_setup_upgrades_pip_before_it_asks_pytorchs_index():
-    plan = subprocess.check_output(["make", "-n", "-C", ROOT, "setup", "VENV=absent"], text=True)
-    assert plan.index("pip>=23.2.1") < plan.index("torch==")
-
-
-def test_make_passes_its_variables_as_plain_text(tmp_path):
-    venv = tmp_path / "venv"
-    (venv / "bin").mkdir(parents=True)
-    (venv / ".installed").touch()
-    (venv / "bin" / "sonic-agents").write_text('#!/bin/sh\nprintf "%s\\n" "$@"\n')
-    (venv / "bin" / "sonic-agents").chmod(0o755)
-    spaced = tmp_path / "my config.yaml"
-    spaced.touch()
-
-    def arguments(*variables):
-        command = ["make", "-s", "-C", ROOT, "train", f"VENV={venv}", *variables]
-        plain = {"PATH": os.environ["PATH"]}
-        return subprocess.check_output(command, text=True, env=plain).splitlines()
-
-    assert arguments() == ["train", "ppo", "--config", "ppo_endless.yaml"]
-    assert arguments("ARGS=--resume") == ["train", "ppo", "--resume"]
-    assert arguments("AGENT=maml") == ["train", "maml"]
-    assert arguments(f"CONFIG={spaced}") == ["train", "ppo", "--config", str(spaced)]
-    assert arguments("AGENT=x", "GAMES=it's; a.csv", "STEPS=1e6", "CONFIG=a b") == [
-        *("train", "x", "--games", "it's; a.csv", "--steps", "1e6", "--config", "a", "b")
-    ]

@@ -19,7 +19,7 @@ DOCS = Path(__file__).parents[1] / "docs"
 
 # These install the package, or need a Docker engine.
 NOT_RUNNABLE = {
-    "make setup",
+    "make install",
     "source .venv/bin/activate",
     "docker build -t sonic-agents-my-agent image",
 }

@@ -17,7 +17,7 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
-      - run: make setup TORCH="torch==2.13.0 --index-url https://download.pytorch.org/whl/cpu"
+      - run: make install
       - run: make test-images
       - run: make contest AGENT=jerk STEPS=3000
       - run: test "$(wc -l < results/monitor.csv)" -gt 1
