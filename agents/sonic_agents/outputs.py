@@ -44,7 +44,7 @@ def check_folder(path: Path) -> None:
         raise UserError(f"{path} is a file, and this needs a folder.")
     if not path.exists() and path.suffix.lower() in _FILE_SUFFIXES:
         raise UserError(f"{path} is a file name, and this writes a folder. Leave out the suffix.")
-    _check_parent(path / "file")
+    _check_parent(path, is_folder=True)
 
 
 def numbered(path: Path) -> Iterator[Path]:
@@ -189,8 +189,8 @@ class SharedFolder:
         return digests
 
 
-def _check_parent(path: Path) -> None:
-    folder = next(parent for parent in path.absolute().parents if parent.exists())
+def _check_parent(path: Path, is_folder: bool = False) -> None:
+    folder = next(filter(Path.exists, [path] * is_folder + [*path.absolute().parents]))
     if not (folder.is_dir() and os.access(folder, os.W_OK | os.X_OK)):
         raise UserError(f"Cannot write {path}: {folder} is not a folder that you may write in.")
 

@@ -24,7 +24,7 @@ from support.runs import COMMAND, TINY
         ("train ppo --set log=x", "write section.key=value"),
         ("train ppo --config ppo_2019.yaml", "Did you mean ppo_2018.yaml?"),
         ("train ppo --exp_name ../up", "plain name"),
-        ("train ppo --run-dir /dev/null/run", "Not a directory"),
+        ("train ppo --run-dir /dev/null/run", "is not a folder"),
         ("roms import nowhere", "does not exist"),
         ("bench --rounds 0", "at least 1"),
         ("bench --against nowhere", "is not a checkout"),
