@@ -1,5 +1,6 @@
 """A3C's config."""
 
+from sonic_agents.config.ignoring import TRAINING_ONLY, Reasons, because
 from sonic_agents.config.network import GradientParams, NetworkConfig
 from sonic_agents.config.values import Count, NonNegative, Positive
 from sonic_agents.config.workers import PoolParams
@@ -20,3 +21,9 @@ class A3CParams(GradientParams, PoolParams):
 
 class A3CConfig(NetworkConfig):
     train_params: A3CParams
+
+    def ignored(self, training: bool) -> Reasons:
+        found = super().ignored(training)
+        if training:
+            return found | because("each of --workers has one thread", "threads")
+        return found | because(TRAINING_ONLY, "round_gradients")

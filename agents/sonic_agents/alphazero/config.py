@@ -1,12 +1,12 @@
 """AlphaZero's config: PPO's for the network and for test time, and its own."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from sonic_agents.config.values import Count, Positive
 from sonic_agents.config.workers import PoolParams
-from sonic_agents.ppo.config import PPOConfig, PPOParams
+from sonic_agents.ppo.config import PPOParams, StudentConfig
 
 
 class AlphaZeroParams(PPOParams, PoolParams):
@@ -27,7 +27,5 @@ class AlphaZeroParams(PPOParams, PoolParams):
     """How often a decision is learnt from, on average."""
 
 
-class AlphaZeroConfig(PPOConfig):
+class AlphaZeroConfig(StudentConfig):
     train_params: AlphaZeroParams
-
-    reads_2018: ClassVar[str | None] = None

@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from sonic_agents.config.sections import OwnConfig, TrainParams
+from sonic_agents.config.ignoring import TEST_TIME_ONLY, TRAINING_ONLY, Reasons, because
+from sonic_agents.config.sections import Config, OwnConfig, TrainParams
 from sonic_agents.config.values import Count, Layer, Positive, Whole
 from sonic_agents.config.workers import PoolParams, Workers
 
@@ -33,6 +34,25 @@ class LearnerParams(TrainParams):
         return seconds / self.max_seconds if self.max_seconds else 0.0
 
 
+class LearnerConfig(Config):
+    train_params: LearnerParams
+
+    def ignored(self, training: bool) -> Reasons:
+        params, found = self.train_params, super().ignored(training)
+        if not params.weights_path:
+            found |= because("there is no --checkpoint to take them from", "adam_stats")
+        if training:
+            return found | because(TEST_TIME_ONLY, "weights_choose_eps")
+        found |= because(TRAINING_ONLY, "max_seconds log_interval save_interval")
+        if isinstance(params, PoolParams):
+            found |= because(TRAINING_ONLY, PoolParams.model_fields)
+        if len(params.weights_path) < 2:
+            found |= because("it is for a choice among several checkpoints", "weights_choose_eps")
+        if params.frozen:
+            found |= because("a frozen agent does not learn", "adam_stats")
+        return found
+
+
 class AgentParams(LearnerParams, PoolParams):
     """Subclass it, to give your own agent keys with types and defaults."""
 
@@ -43,10 +63,19 @@ class AgentParams(LearnerParams, PoolParams):
     """With workers, the episodes that are played with one copy of the agent's state."""
 
 
-class AgentConfig(OwnConfig):
+class AgentConfig(OwnConfig, LearnerConfig):
     """A checkpoint carries the keys that a subclass adds, and `agent_params`, as its defaults."""
 
     train_params: AgentParams = AgentParams()
+
+    def ignored(self, training: bool) -> Reasons:
+        found = super().ignored(training)
+        if not training:
+            return found | because(TRAINING_ONLY, "episodes_per_round")
+        if self.train_params.workers is None:
+            keys = {"episodes_per_round", *PoolParams.model_fields} - {"workers"}
+            found |= because("there are no --workers", keys)
+        return found
 
     def checkpoint_settings(self) -> Layer:
         settings, values = super().checkpoint_settings(), self.model_dump(mode="json")

@@ -6,7 +6,8 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import AfterValidator, model_validator
 
 from sonic_agents.config.architectures import ARCHITECTURES
-from sonic_agents.config.learner import LearnerParams
+from sonic_agents.config.ignoring import BONUS_KEYS, REWARD_KEYS, Reasons, because
+from sonic_agents.config.learner import LearnerConfig, LearnerParams
 from sonic_agents.config.sections import Config
 from sonic_agents.config.values import NonNegative, Share
 from sonic_agents.imports import is_reference
@@ -44,13 +45,26 @@ class GradientParams(NetworkParams):
     """The discount for each decision."""
 
 
-class NetworkConfig(Config):
+class NetworkConfig(LearnerConfig):
     train_params: NetworkParams
 
     checkpoint_keys: ClassVar[Mapping[str, tuple[str, ...]]] = {
         "train_params": ("cnn",),
         **Config.checkpoint_keys,
     }
+    # The `train_params` that it needs in order to act, beside those that shape its network.
+    acting_keys: ClassVar[tuple[str, ...]] = ()
+
+    def ignored(self, training: bool) -> Reasons:
+        params, found = self.train_params, super().ignored(training)
+        if training or not params.frozen:
+            return found
+        reason = "a frozen agent does not learn"
+        kept = {*NetworkParams.model_fields, *self.checkpoint_keys["train_params"]}
+        unlearnt = because(reason, type(params).model_fields.keys() - {*kept, *self.acting_keys})
+        if not self.env_params.wrappers:  # One of those may show the agent its reward.
+            unlearnt |= because(reason, f"{REWARD_KEYS} {BONUS_KEYS}", "env_params")
+        return unlearnt | found
 
     @model_validator(mode="after")
     def _check_frames(self) -> "NetworkConfig":

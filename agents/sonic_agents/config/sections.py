@@ -11,6 +11,15 @@ from pydantic import AfterValidator, BeforeValidator, Field, JsonValue
 from sonic_agents import bundled
 from sonic_agents.config import files_2018
 from sonic_agents.config.env import EnvParams
+from sonic_agents.config.ignoring import (
+    BONUS_KEYS,
+    ON_THE_CPU,
+    REWARD_KEYS,
+    TEST_TIME_ONLY,
+    TRAINING_ONLY,
+    Reasons,
+    because,
+)
 from sonic_agents.config.values import Count, Layer, Section, Whole, as_list
 from sonic_agents.games.rules import BUDGET
 
@@ -121,6 +130,25 @@ class Config(Section):
         """The .bk2 files and folders that training needs. They become `Run.recordings`."""
         return ()
 
+    def ignored(self, training: bool) -> Reasons:
+        """The keys that change nothing, with its other values as they are, and why.
+
+        `training` chooses between training and test time. A subclass adds to its parent's.
+        """
+        if training:
+            found = because(TEST_TIME_ONLY, "frozen")
+            found |= because(TEST_TIME_ONLY, "budget socket_dir", "env_params")
+            if not self.log.eval_games:
+                found |= because("there are no --eval-games", "eval_interval eval_episodes", "log")
+        else:
+            found = because("at test time, --steps sets the budget", "max_steps")
+            found |= because(TRAINING_ONLY, LogParams.model_fields.keys() - {"log_dir"}, "log")
+        if not self.env_params.exp_type:
+            found |= because("env_params.exp_type names no bonus", "exp_const", "env_params")
+        if not self.env_params.scale_rew:
+            found |= because("env_params.scale_rew is false", "reward_scale", "env_params")
+        return found
+
     def checkpoint_settings(self) -> Layer:
         values = self.model_dump(mode="json")
         settings: Layer = {}
@@ -138,10 +166,26 @@ class Config(Section):
         return yaml.dump(self.model_dump(mode="json"), Dumper=_Dumper, sort_keys=False, width=100)
 
 
+class BareConfig(Config):
+    """For an agent that plays the game as it comes, with none of the wrappers."""
+
+    def ignored(self, training: bool) -> Reasons:
+        frames = "color frame_size small_size stack"
+        keys = f"actions action_repeat wrappers {frames} {REWARD_KEYS} {BONUS_KEYS}"
+        reason = "this agent takes the game's own pictures, pad and reward"
+        found = super().ignored(training) | because(ON_THE_CPU, "device")
+        return found | because(reason, keys, "env_params")
+
+
 class OwnConfig(Config):
     """For a user's own `play`, whose settings go in `agent_params` under any names."""
 
     agent_params: dict[str, JsonValue] = Field(default_factory=dict)
+
+    def ignored(self, training: bool) -> Reasons:
+        """A user's code may read any of `env_params`."""
+        found = super().ignored(training)
+        return {key: reason for key, reason in found.items() if not key.startswith("env_params.")}
 
 
 class _Dumper(yaml.SafeDumper):

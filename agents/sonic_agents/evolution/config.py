@@ -5,6 +5,8 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field, model_validator
 
+from sonic_agents.config.architectures import ARCHITECTURES
+from sonic_agents.config.ignoring import ON_THE_CPU, REWARD_KEYS, Reasons, because
 from sonic_agents.config.network import NetworkConfig, NetworkParams
 from sonic_agents.config.sections import Config
 from sonic_agents.config.values import Count, NonNegative, Share, Whole
@@ -73,6 +75,21 @@ class PolicyConfig(NetworkConfig):
         ),
         **Config.checkpoint_keys,
     }
+
+    def ignored(self, training: bool) -> Reasons:
+        params, found = self.train_params, super().ignored(training)
+        found |= because(ON_THE_CPU, "device") | because("it is always float32", "precision")
+        if not self.env_params.wrappers:  # One of those may show the agent its reward.
+            found |= because("this agent is ranked by the game's score", REWARD_KEYS, "env_params")
+        if params.policy != "lstm":
+            found |= because("train_params.policy is not lstm", "lstm_size")
+        if params.cnn not in ARCHITECTURES:
+            found |= because("your own encoder is used as it is", "activation")
+        if not training:
+            found |= because("a contestant cannot end an episode", "stall_steps")
+            if not isinstance(params, searches.NoveltySettings):
+                found |= because("only the record of a generation has them", "behaviour_times")
+        return found
 
     @model_validator(mode="after")
     def _check_use(self) -> "PolicyConfig":

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import ClassVar, Literal
 
+from sonic_agents.config.ignoring import Reasons, because
 from sonic_agents.config.starts import Paths
 from sonic_agents.config.values import Count, Share
-from sonic_agents.ppo.config import PPOConfig, PPOParams
+from sonic_agents.ppo.config import PPOParams, StudentConfig
 
 
 class ImitationParams(PPOParams):
@@ -19,12 +20,17 @@ class ImitationParams(PPOParams):
     """The minibatches in an update. After each, the policy plays one episode for the logs."""
 
 
-class ImitationConfig(PPOConfig):
+class ImitationConfig(StudentConfig):
     train_params: ImitationParams
 
-    reads_2018: ClassVar[str | None] = None
     needs_movies: ClassVar[bool] = True
 
     @property
     def movies(self) -> Sequence[str]:
         return self.train_params.movies
+
+    def ignored(self, training: bool) -> Reasons:
+        found = super().ignored(training)
+        if training:
+            found |= because("this agent learns a movie's whole returns", "lam")
+        return found

@@ -4,6 +4,7 @@ from typing import Annotated, ClassVar
 
 from pydantic import Field
 
+from sonic_agents.config.ignoring import Reasons, because
 from sonic_agents.config.values import Count, NonNegative, Whole
 from sonic_agents.config.workers import PoolParams
 from sonic_agents.ppo.config import PPOConfig, PPOParams
@@ -25,6 +26,12 @@ class MetaConfig(PPOConfig):
 
     algorithm: ClassVar[str]
 
+    def ignored(self, training: bool) -> Reasons:
+        found = super().ignored(training)
+        if training:
+            found |= because("each of --workers has one emulator and one thread", "n_envs threads")
+        return found
+
 
 class MamlParams(MetaParams):
     n_traj2: Count
@@ -37,3 +44,9 @@ class MamlConfig(MetaConfig):
 
 class ReptileConfig(MetaConfig):
     algorithm = reads_2018 = "reptile"
+
+    def ignored(self, training: bool) -> Reasons:
+        found = super().ignored(training)
+        if training and self.train_params.n_traj2 > 1:
+            found |= because("Reptile plays one rollout at most after adapting", "n_traj2")
+        return found

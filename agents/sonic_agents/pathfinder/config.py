@@ -7,7 +7,8 @@ from typing import Annotated
 from pydantic import Field, field_validator
 
 from sonic_agents.config.env import EnvParams
-from sonic_agents.config.sections import Config, TrainParams
+from sonic_agents.config.ignoring import Reasons, because
+from sonic_agents.config.sections import BareConfig, TrainParams
 from sonic_agents.config.values import (
     Count,
     NonNegative,
@@ -126,7 +127,7 @@ class PathfinderParams(TrainParams):
         return dict(sorted(moves.items(), key=lambda item: (item[1].reluctance, item[0])))
 
 
-class PathfinderConfig(Config):
+class PathfinderConfig(BareConfig):
     train_params: PathfinderParams
 
     @property
@@ -136,3 +137,21 @@ class PathfinderConfig(Config):
         return [
             names for move in self.train_params.moves.values() for names in read_pads(move.pads)
         ]
+
+    def ignored(self, training: bool) -> Reasons:
+        params, found = self.train_params, super().ignored(training)
+        of_prior = "prior_weight prior_steps prior_reluctance"
+        of_skills = "skill_steps skill_reluctance"
+        if not params.prior_steps:
+            found |= because("train_params.prior_steps is 0", "prior_reluctance")
+        if not params.timed_moves:
+            found |= because("train_params.timed_moves is 0", "timing_cycle timed_reluctance")
+        if not params.height:
+            found |= because("train_params.height is false", "y_bin")
+        if not params.checkpoints:
+            return found | because("there is no --checkpoint", f"cnn {of_prior} {of_skills}")
+        if not params.checkpoints[0].exists():  # A config can be looked at before it does.
+            return found
+        if has_skills(params.checkpoints[0]):
+            return found | because("the checkpoint's skills are its moves", f"moves {of_prior}")
+        return found | because("the checkpoint is not of diayn or dads", of_skills)

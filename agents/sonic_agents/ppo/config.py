@@ -7,6 +7,7 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import Field, model_validator
 
 from sonic_agents.config.env import MAX_ENVS
+from sonic_agents.config.ignoring import BONUS_KEYS, TRAINING_ONLY, Reasons, because
 from sonic_agents.config.network import GradientParams, NetworkConfig
 from sonic_agents.config.sections import Config
 from sonic_agents.config.starts import StartParams
@@ -79,6 +80,18 @@ class PPOConfig(NetworkConfig):
         "train_params": ("policy", "cnn", "lstm_size"),
         **Config.checkpoint_keys,
     }
+    # Of the `train_params` that a subclass adds to PPO's, those that its `play` reads.
+    test_time_keys: ClassVar[tuple[str, ...]] = ()
+
+    def ignored(self, training: bool) -> Reasons:
+        found = super().ignored(training)
+        if self.train_params.policy != "lstm":
+            found |= because("train_params.policy is not lstm", "lstm_size lstm_sequence")
+        if not training:
+            found |= because("test time has one emulator", "n_envs")
+            own = type(self.train_params).model_fields.keys() - PPOParams.model_fields.keys()
+            found |= because(TRAINING_ONLY, own - {*self.test_time_keys})
+        return found
 
     def rollout_steps(self, steps_left: int, ranks: int = 1) -> int:
         """The next rollout's length: `n_steps`, or what is left of the game's steps."""
@@ -94,3 +107,30 @@ class JointConfig(PPOConfig):
     @property
     def movies(self) -> Sequence[str]:
         return self.train_params.routes
+
+    def ignored(self, training: bool) -> Reasons:
+        params, found = self.train_params, super().ignored(training)
+        if not training:
+            return found
+        if not params.level_replay:
+            keys = "level_buffer level_temperature level_staleness"
+            found |= because("train_params.level_replay is 0", keys)
+        if not params.routes:
+            found |= because("there are no train_params.routes", "route_chance")
+        if not (params.routes or params.retry_chance):
+            found |= because("there are no routes, and retry_chance is 0", "start_steps")
+        return found
+
+
+class StudentConfig(PPOConfig):
+    """For an agent that trains PPO's network on examples, and is PPO at test time."""
+
+    reads_2018: ClassVar[str | None] = None
+
+    def ignored(self, training: bool) -> Reasons:
+        found = super().ignored(training)
+        if training:
+            reason = "this agent trains on examples, and not by PPO"
+            keys = "ent_coef cliprange clip_value n_steps n_opt_epochs n_envs nmixup chunk_size"
+            found |= because(reason, keys) | because(reason, BONUS_KEYS, "env_params")
+        return found

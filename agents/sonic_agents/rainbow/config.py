@@ -6,6 +6,7 @@ from typing import Annotated, ClassVar
 from pydantic import Field, model_validator
 
 from sonic_agents.config.env import MAX_ENVS
+from sonic_agents.config.ignoring import TRAINING_ONLY, Reasons, because
 from sonic_agents.config.network import GradientParams, NetworkConfig
 from sonic_agents.config.sections import Config
 from sonic_agents.config.values import Count, NonNegative, Number, Positive, Share, Whole
@@ -94,6 +95,27 @@ class RainbowConfig(NetworkConfig):
         ),
         "env_params": ("backtracking",),
     }
+    acting_keys: ClassVar[tuple[str, ...]] = ("epsilon_end",)
+
+    def ignored(self, training: bool) -> Reasons:
+        params, found = self.train_params, super().ignored(training)
+        if params.weights_path:
+            found |= because("the checkpoint has its own noise", "noise_sigma")
+            found |= because("a checkpoint starts at epsilon_end", "epsilon_start epsilon_steps")
+        if params.noisy:
+            keys = "epsilon_start epsilon_end epsilon_steps"
+            found |= because("train_params.noisy is true", keys)
+        else:
+            found |= because("train_params.noisy is false", "noise_sigma")
+        if not params.distributional:
+            found |= because("train_params.distributional is false", "atoms v_min v_max")
+        if not params.prioritized:
+            keys = "priority_alpha priority_beta priority_epsilon"
+            found |= because("train_params.prioritized is false", keys)
+        if not training:
+            found |= because("test time has one emulator", "n_envs")
+            found |= because(TRAINING_ONLY, "round_steps")
+        return found
 
     @model_validator(mode="after")
     def _check_buffer(self) -> "RainbowConfig":

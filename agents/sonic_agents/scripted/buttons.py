@@ -10,6 +10,7 @@ from sonic_agents.agent import AgentSpec
 from sonic_agents.config.sections import Config
 from sonic_agents.envs.pads import action_pads, buttons_of
 from sonic_agents.loops.episode import play_episode
+from sonic_agents.scripted.config import ButtonsConfig
 
 
 def play_random(env: gym.Env, config: Config, checkpoints: Sequence[Path]) -> None:
@@ -50,5 +51,5 @@ class _Blind:
         return self._choose()
 
 
-RANDOM = AgentSpec(config=Config, play=play_random)
-SIMPLE = AgentSpec(config=Config, play=play_simple)
+RANDOM = AgentSpec(config=ButtonsConfig, play=play_random)
+SIMPLE = AgentSpec(config=ButtonsConfig, play=play_simple)

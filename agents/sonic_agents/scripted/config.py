@@ -1,6 +1,7 @@
-"""JERK's config. The defaults are those of OpenAI's baseline."""
+"""The scripted agents' configs. JERK's defaults are those of OpenAI's baseline."""
 
-from sonic_agents.config.sections import Config, TrainParams
+from sonic_agents.config.ignoring import Reasons, because
+from sonic_agents.config.sections import BareConfig, TrainParams
 from sonic_agents.config.values import Count, NonNegative, Share, Whole
 
 
@@ -17,5 +18,18 @@ class JerkParams(TrainParams):
     """How long a jump is held."""
 
 
-class JerkConfig(Config):
+class JerkConfig(BareConfig):
     train_params: JerkParams = JerkParams()
+
+    def ignored(self, training: bool) -> Reasons:
+        params, found = self.train_params, super().ignored(training)
+        if params.frozen:
+            found |= because("a frozen JERK keeps no route to replay", "exploit_bias")
+        if not params.jump_prob:
+            found |= because("train_params.jump_prob is 0", "jump_steps")
+        return found
+
+
+class ButtonsConfig(BareConfig):
+    def ignored(self, training: bool) -> Reasons:
+        return super().ignored(training) | because("this agent never learns", "frozen")

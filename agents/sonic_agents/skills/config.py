@@ -5,8 +5,12 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from sonic_agents.config.ignoring import TEST_TIME_ONLY, Reasons, because
+from sonic_agents.config.network import NetworkParams
 from sonic_agents.config.values import Count, NonNegative, Positive, Whole, as_list
 from sonic_agents.ppo.config import PPOConfig, PPOParams
+
+_CHOICE_KEYS = ("choice_decisions", "goal_reward", "greedy", "place_width")
 
 
 class SkillParams(PPOParams):
@@ -65,6 +69,19 @@ class SkillConfig(PPOConfig):
         **PPOConfig.checkpoint_keys,
         "train_params": ("cnn", "skills"),
     }
+    acting_keys: ClassVar[tuple[str, ...]] = ("skill",)
+    test_time_keys: ClassVar[tuple[str, ...]] = ("skills", "skill", *_CHOICE_KEYS)
+
+    def ignored(self, training: bool) -> Reasons:
+        params, found = self.train_params, super().ignored(training)
+        if training:
+            is_shown = self.log.video or self.log.eval_games  # Both play `skill`.
+            return found | because(TEST_TIME_ONLY, [*_CHOICE_KEYS, *["skill"] * (not is_shown)])
+        of_ppo = PPOParams.model_fields.keys() - NetworkParams.model_fields.keys()
+        found = because("at test time the skills stay as they are", {*of_ppo, "adam_stats"}) | found
+        if params.skill is not None:
+            found |= because("train_params.skill leaves no choice to make", _CHOICE_KEYS)
+        return found | because("at test time it runs on the CPU, in float32", "device precision")
 
 
 class DiaynConfig(SkillConfig):

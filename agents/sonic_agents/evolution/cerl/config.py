@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, model_validator
 
+from sonic_agents.config.ignoring import TRAINING_ONLY, Reasons, because
 from sonic_agents.config.values import Count, NonNegative, Positive, Share
 from sonic_agents.evolution.config import BreedingParams
 from sonic_agents.rainbow.config import RainbowConfig, RainbowParams
@@ -42,3 +43,14 @@ class CerlParams(RainbowParams, BreedingParams):
 class CerlConfig(RainbowConfig):
     train_params: CerlParams
     resume_keys = ("gammas",)
+
+    def ignored(self, training: bool) -> Reasons:
+        found = super().ignored(training)
+        found |= because("CERL trains in generations, on --workers", "n_envs round_steps")
+        if not training:
+            own = CerlParams.model_fields.keys() - RainbowParams.model_fields.keys()
+            return found | because(TRAINING_ONLY, own)
+        allocation = self.train_params.allocation
+        unused = "temperature" if allocation == "ucb" else "ucb_coef"
+        found |= because(f"train_params.allocation is {allocation}", unused)
+        return found | because("the learners' discounts are train_params.gammas", "gamma")

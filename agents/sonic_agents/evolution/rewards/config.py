@@ -1,13 +1,15 @@
 """Reward evolution's config: PPO's for each individual's training, and its own."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
 from pydantic import field_validator
 
+from sonic_agents.config.ignoring import BONUS_KEYS, TEST_TIME_ONLY, Reasons, because
 from sonic_agents.config.values import Count, NonNegative, Share
 from sonic_agents.evolution.config import BreedingParams
 from sonic_agents.ppo.config import PPOConfig, PPOParams
+from sonic_agents.runs.checkpoints import load_checkpoint
 
 Term = Literal["progress_weight", "retreat_cost", "x", "obs", "step_cost", "death_cost"]
 _BONUSES = ("x", "obs")
@@ -44,6 +46,28 @@ class RewardConfig(PPOConfig):
     train_params: RewardParams
     resume_keys = ("term_limits",)
     reads_2018 = None
+    test_time_keys = ("evolved_reward",)
+
+    def ignored(self, training: bool) -> Reasons:
+        params, found = self.train_params, super().ignored(training)
+        if training:
+            found |= because(TEST_TIME_ONLY, "evolved_reward")
+            found |= because("each of --workers has one emulator", "n_envs")
+            reason = "a member starts a new Adam, at a constant rate, in each generation"
+            found |= because(reason, "adam_stats lr_schedule")
+            return found | self._overridden(params.term_limits, "train_params.term_limits has it")
+        if not params.checkpoints:
+            return found | because("there is no --checkpoint", "evolved_reward")
+        if params.evolved_reward and not params.frozen and params.checkpoints[0].is_file():
+            terms = load_checkpoint(params.checkpoints[0]).group("reward")
+            found |= self._overridden(terms, "train_params.evolved_reward is true")
+        return found
+
+    def _overridden(self, terms: Iterable[str], cause: str) -> Reasons:
+        keys = [term for term in terms if term not in _BONUSES]
+        if self.env_params.exp_type and set(self.env_params.exp_type) <= set(terms):
+            keys += BONUS_KEYS.split()
+        return because(f"evolution sets it, since {cause}", keys, "env_params")
 
     def paying(self, terms: Mapping[str, float]) -> "RewardConfig":
         """A copy whose reward has these terms. Any others stay as they are."""
