@@ -1,5 +1,9 @@
-"""A3C (Mnih et al. 2016): no worker waits for another, so a gradient may be of older weights."""
+"""A3C (Mnih et al. 2016): workers play at the same time, so a gradient may be of older weights.
 
+Local workers' gradients are applied in turn, which makes a run repeat.
+"""
+
+import logging
 import uuid
 from contextlib import closing
 from statistics import fmean
@@ -22,6 +26,8 @@ from sonic_agents.runs.run import Run
 from sonic_agents.workers.opening import open_pool
 from sonic_agents.workers.tasks import Payload, Task
 
+logger = logging.getLogger(__name__)
+
 
 def train(config: A3CConfig, run: Run) -> None:
     params, rng = config.train_params, np.random.default_rng(run.seed)
@@ -29,6 +35,11 @@ def train(config: A3CConfig, run: Run) -> None:
     assert isinstance(agent, A3CAgent)
     shared = {"agent": run.agent, "config": config.model_dump(mode="json"), "run": uuid.uuid4().hex}
     applied = 0
+    if not params.local_workers(MAX_LOCAL_WORKERS):
+        logger.warning(
+            "Remote workers' gradients are applied as they arrive, so the same seed will not "
+            "repeat this run."
+        )
 
     def next_task() -> Task:
         index, seed = rng.integers([len(run.levels), 2**31]).tolist()

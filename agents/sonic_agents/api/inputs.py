@@ -25,7 +25,7 @@ from sonic_agents.games.seed_ranges import first_level
 from sonic_agents.imports import is_reference, references_in, require_allowed
 from sonic_agents.runs.checkpoints import read_description
 from sonic_agents.runs.folder import RunFolder
-from sonic_agents.runs.resolving import resolve
+from sonic_agents.runs.resolving import Purpose, resolve
 
 _PRACTICE_GAME, _HAS_BUNDLED_CHECKPOINT = "Dasher-Genesis", "ppo"
 # The arguments that stand for a config key.
@@ -113,16 +113,18 @@ def as_names(names: Names | None) -> list[str]:
     return [os.fspath(name) for name in as_list(names)]
 
 
-def playing_config(agent: str, sources: Sequence[Source], test_time: bool = True) -> Config:
+def playing_config(
+    agent: str, sources: Sequence[Source], test_time: bool = True, purpose: Purpose = "test time"
+) -> Config:
     """The config of every command that plays, with the agent's default checkpoint if it has one."""
-    named = resolve(agent, sources, with_checkpoint=False, test_time=test_time)
+    named = resolve(agent, sources, with_checkpoint=False, test_time=test_time, purpose="unchecked")
     if registry.find_agent(agent).trains:
         _require_alike(named)
     is_named = any("weights_path" in each.values.get("train_params", ()) for each in sources)
     if agent == _HAS_BUNDLED_CHECKPOINT and not is_named:
         _require_fits_bundled(agent, sources)
         sources = [*sources, Source("The default", {"train_params": {"weights_path": "practice"}})]
-    config = resolve(agent, sources, test_time=test_time)
+    config = resolve(agent, sources, test_time=test_time, purpose=purpose)
     params = config.train_params
     if params.frozen and registry.find_agent(agent).trains and not params.weights_path:
         raise UserError(f"{agent} has nothing to play frozen: give --checkpoint FILE.")
@@ -157,7 +159,8 @@ def _require_alike(config: Config) -> None:
 
 def _require_fits_bundled(agent: str, sources: Sequence[Source]) -> None:
     stored = completed(read_description(bundled.PRACTICE_CHECKPOINT).settings)
-    config = resolve(agent, [Source("practice", stored), *sources], with_checkpoint=False)
+    layers = [Source("practice", stored), *sources]
+    config = resolve(agent, layers, with_checkpoint=False, purpose="unchecked")
     for section, keys in config.checkpoint_keys.items():
         for key in keys:
             if config.checkpoint_settings()[section][key] != stored[section][key]:

@@ -210,7 +210,7 @@ def train_seeds(
     allowed: Sequence[str] = (),
 ) -> Iterator[TrainingResult]:
     """One run after another, each in a folder `seed-N` of `path`, from the config's seed upward."""
-    config = resolve(agent, sources, with_checkpoint=False)
+    config = resolve(agent, sources, with_checkpoint=False, purpose="unchecked")
     if resume and path is None:
         raise UserError("To resume several seeds, give the --run-dir that holds them.")
     if path and RunFolder(path).is_run:
@@ -267,7 +267,7 @@ def _open(
     if path:
         folder = RunFolder(path)
     else:
-        parent = log_dir(resolve(agent, sources, with_checkpoint=False))
+        parent = log_dir(resolve(agent, sources, with_checkpoint=False, purpose="unchecked"))
         folder = RunFolder.newest(parent, agent, name)
     if folder.is_run:
         _require_trusted(agent, folder, sources, allowed)

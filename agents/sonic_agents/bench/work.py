@@ -48,7 +48,9 @@ def configured(
     kind: type[ConfigT], agent: str, sources: Sequence[Source] = (), **params: Any
 ) -> ConfigT:
     """The agent's config, with `params` over its `train_params`."""
-    config = resolve(agent, [*sources, Source("bench", {"train_params": params})])
+    config = resolve(
+        agent, [*sources, Source("bench", {"train_params": params})], purpose="unchecked"
+    )
     assert isinstance(config, kind)
     return config
 

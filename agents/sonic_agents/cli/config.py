@@ -1,4 +1,5 @@
 import argparse
+from functools import partial
 
 from sonic_agents.api.inputs import playing_config
 from sonic_agents.cli import options
@@ -16,8 +17,12 @@ def run(args: argparse.Namespace) -> None:
     options.refuse_unused(args, "`config` makes no run folder", "exp_name")
     options.level_as_list(args)
     sources = options.config_sources(args)
-    config = resolve(args.agent, sources, with_checkpoint=False, test_time=args.test_time)
+    layered = partial(resolve, args.agent, sources, test_time=args.test_time)
+    paths = layered(with_checkpoint=False, purpose="unchecked").train_params.checkpoints
     # A config can be looked at before the weights that it names exist.
-    if args.checkpoint or all(path.exists() for path in config.train_params.checkpoints):
-        config = (playing_config if args.test_time else resolve)(args.agent, sources)
+    has_weights = bool(args.checkpoint) or all(path.exists() for path in paths)
+    if args.test_time and has_weights:
+        config = playing_config(args.agent, sources)
+    else:
+        config = layered(with_checkpoint=has_weights, purpose=None if args.test_time else "either")
     print(config.to_yaml(), end="")

@@ -37,7 +37,7 @@ def choose_agent(args: argparse.Namespace) -> tuple[str, Config]:
     if args.checkpoint not in (None, ["none"]) and not args.agent:
         agent = agent_of(args.checkpoint[0])
     sources = options.config_sources(args, agent)
-    config = playing_config(agent, sources, test_time=False)
+    config = playing_config(agent, sources, test_time=False, purpose="showing")
     if registry.find_agent(agent).trains and not (
         config.train_params.weights_path or args.checkpoint
     ):

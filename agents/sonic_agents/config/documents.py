@@ -1,6 +1,7 @@
-"""Parsing the YAML or JSON that a user wrote, within limits."""
+"""Parsing the YAML or JSON that a user wrote, within limits, and writing YAML that reads back."""
 
 import json
+import re
 from typing import Any
 
 import yaml
@@ -10,27 +11,39 @@ from sonic_agents.errors import UserError
 MAX_EXPANDED_CHARACTERS = 1 << 18
 
 
-class _Loader(yaml.SafeLoader):
-    """Refuses a key that is given twice, where PyYAML would keep the last in silence."""
+class _PlainLoader(yaml.SafeLoader):
+    """Checks a document as it was written, before any `<<` is merged."""
 
     def construct_document(self, node: Any) -> Any:
         _expanded_size(node, {})
         return super().construct_document(node)
 
-    def construct_mapping(self, node: Any, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if key.tag.endswith(":merge"):  # Nested merges grow exponentially.
-                raise yaml.MarkedYAMLError(None, None, "<< is not supported", key.start_mark)
-            if isinstance(key.value, str) and key.value in seen:
-                raise yaml.MarkedYAMLError(None, None, f"{key.value} is set twice", key.start_mark)
-            seen.add(key.value if isinstance(key.value, str) else None)
-        return super().construct_mapping(node, deep)
+
+class _Loader(_PlainLoader):
+    """Also reads 1e-4 as a number."""
 
 
-def parse_yaml(text: str, name: str) -> Any:
+class _Dumper(yaml.SafeDumper):
+    """Writes each list on one line, and quotes any text that would be read as a number."""
+
+
+# PyYAML follows YAML 1.1, whose floats need a dot, a sign in the exponent, and a digit after a sign.
+_FLOAT = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE](\+?\d{1,2}|-\d{1,3})$|[-+]\.\d+$", re.ASCII)
+for _kind in (_Loader, _Dumper):
+    _kind.add_implicit_resolver("tag:yaml.org,2002:float", _FLOAT, "-+.0123456789")
+_Dumper.add_representer(
+    list, lambda dumper, items: dumper.represent_sequence("tag:yaml.org,2002:seq", items, True)
+)
+
+
+def format_yaml(document: Any) -> str:
+    return yaml.dump(document, Dumper=_Dumper, sort_keys=False, width=100)
+
+
+def parse_yaml(text: str, name: str, is_stored: bool = False) -> Any:
+    """In a file that `is_stored` by any release, a float has a dot. So there 1e-4 is text."""
     try:
-        return _Loader(text).get_single_data()
+        return (_PlainLoader if is_stored else _Loader)(text).get_single_data()
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise UserError(f"{name}{line}: not valid YAML: {error.problem}.") from None
@@ -38,9 +51,9 @@ def parse_yaml(text: str, name: str) -> Any:
         raise UserError(f"{name}: not valid YAML: {error}.") from None
 
 
-def parse_document(text: str, name: str) -> Any:
-    """JSON is nearly YAML, but PyYAML would read its numbers 0E-01 and 1e3 as text."""
-    document = parse_yaml(text, name)  # First, for its limits and for errors that name a line.
+def parse_document(text: str, name: str, is_stored: bool = False) -> Any:
+    """JSON is nearly YAML, but not in all of its numbers and escapes."""
+    document = parse_yaml(text, name, is_stored)  # First, for its limits and its errors' lines.
     try:
         return json.loads(text)
     except ValueError:
@@ -54,7 +67,8 @@ def _expanded_size(node: yaml.Node, sizes: dict[int, int]) -> int:
         if isinstance(node, yaml.ScalarNode):
             size = len(node.value)
         else:
-            is_mapping = isinstance(node, yaml.MappingNode)
+            if is_mapping := isinstance(node, yaml.MappingNode):
+                _refuse_repeats(node)
             parts = (part for pair in node.value for part in pair) if is_mapping else node.value
             size = sum(_expanded_size(part, sizes) for part in parts)
         sizes[id(node)] = size + 1
@@ -62,3 +76,12 @@ def _expanded_size(node: yaml.Node, sizes: dict[int, int]) -> int:
         problem = f"its aliases expand to over {MAX_EXPANDED_CHARACTERS >> 10} KiB"
         raise yaml.MarkedYAMLError(None, None, problem, node.start_mark)
     return sizes[id(node)]
+
+
+def _refuse_repeats(mapping: yaml.Node) -> None:
+    """PyYAML would keep the last in silence."""
+    seen = set()
+    for key in (key for key, _ in mapping.value if isinstance(key, yaml.ScalarNode)):
+        if key.value in seen:
+            raise yaml.MarkedYAMLError(None, None, f"{key.value} is set twice", key.start_mark)
+        seen.add(key.value)

@@ -48,6 +48,11 @@ _META_RENAMED = {
     ("log", "save_interval"): ("train_params", "save_interval"),
 }
 
+# Every key in those files.
+_ALL_KEYS = key_set("adam_stats load_adam_params meta_algo save_last").union(
+    _PPO_KEYS, _META_KEYS, *_PPO_OVERLAYS, *_META_OVERLAYS
+)
+
 # Evolution's files are JSON of another shape.
 _EVOLUTION_RENAMED = {
     "config.episodes_per_batch": "population",
@@ -85,6 +90,12 @@ def preset_for(agent: str | None, layer: Layer) -> str | None:
     if agent in _META_AGENTS:
         return "meta_2018.yaml" if keys >= _META_KEYS or keys in _META_OVERLAYS else None
     return "evolution_2018.yaml" if agent and layer.keys() >= {"config", "policy"} else None
+
+
+def is_original(layer: Layer) -> bool:
+    """Whether it is one of 2018's files, with any values, but with no key that has come since."""
+    is_yaml = any(preset_for(agent, layer) for agent in ("ppo", "maml"))
+    return (is_yaml and keys_of(layer) <= _ALL_KEYS) or bool(preset_for("es", layer))
 
 
 def translate(agent: str | None, layer: Layer, known: Collection[str], test_time: bool) -> Layer:

@@ -4,13 +4,15 @@ import logging
 import reprlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pydantic import ValidationError
 
 from sonic_agents import bundled
+from sonic_agents.config import files_2018
 from sonic_agents.config.documents import parse_document, parse_yaml
 from sonic_agents.config.env import EnvParams
+from sonic_agents.config.hints import meant_key
 from sonic_agents.config.sections import Config, OwnConfig
 from sonic_agents.config.values import TOP_LEVEL, Layer, keys_of
 from sonic_agents.errors import UserError, nearest, suggestion
@@ -21,21 +23,28 @@ logger = logging.getLogger(__name__)
 MAX_CONFIG_BYTES = 64 << 10
 # What a stored config or checkpoint means when it lacks a key that a preset now sets.
 _WHEN_ABSENT: Layer = {"env_params": {"action_repeat": 1}}
+_TO_LIST_KEYS = "`sonic-agents config AGENT` lists an agent's keys."
 _LIST_KEYS = (("env_params", "game_states"), ("log", "eval_games"))
 
 
 class Source(NamedTuple):
-    """A layer, and where it came from."""
+    """A layer, and where it came from.
+
+    Its `role` says when a key of it is refused for changing nothing. A `setting` must matter to
+    this command, and a `file` to this or another. What is `stored` is never refused.
+    """
 
     name: str
     values: Layer
+    role: Literal["setting", "file", "stored"] = "setting"
 
 
-def read_file(name: str | Path) -> Source:
+def read_file(name: str | Path, is_stored: bool = False) -> Source:
     """A user's config file, or a bundled one given by bare name."""
     path = bundled.find(name, bundled.CONFIGS)
+    is_stored = is_stored or _was_written_by_us(path)
     lines = read_text(path, MAX_CONFIG_BYTES).replace("\xa0", " ").expandtabs(2)
-    document = parse_document(lines, str(path))
+    document = parse_document(lines, str(path), is_stored)
     if not isinstance(document, dict | None):
         raise UserError(f"{path} should hold the sections {', '.join(Config.model_fields)}.")
     values: Layer = {}
@@ -54,12 +63,20 @@ def read_file(name: str | Path) -> Source:
             and (path.parent / listed).is_file()
         ):
             values[section][key] = str(path.parent / listed)
-    return Source(str(path), values)
+    is_bundled = path.resolve().parent == bundled.CONFIGS.resolve()
+    is_fixed = is_stored or is_bundled or files_2018.is_original(values)
+    return Source(str(path), values, "stored" if is_fixed else "file")
+
+
+def _was_written_by_us(path: Path) -> bool:
+    """An image's config or a run's, which reach a command through `--config`."""
+    is_runs = path.name == "config.yaml" and path.with_name("provenance.json").is_file()
+    return is_runs or path.name == "image.yaml"
 
 
 def read_stored(path: Path) -> Source:
     """The config that a run folder holds."""
-    return Source(str(path), completed(read_file(path).values))
+    return Source(str(path), completed(read_file(path, is_stored=True).values), "stored")
 
 
 def read_setting(text: str) -> Source:
@@ -136,7 +153,7 @@ def _known_keys(kind: type[Config]) -> dict[str, Any]:
 
 def translated(kind: type[Config], source: Source, test_time: bool) -> Source:
     try:
-        return Source(source.name, kind.translate(source.values, test_time))
+        return source._replace(values=kind.translate(source.values, test_time))
     except UserError as error:
         raise UserError(f"{source.name}: {error}.") from None
 
@@ -147,10 +164,12 @@ def _check_keys(kind: type[Config], source: Source) -> None:
     for section, keys in source.values.items():
         if section not in known:
             section = next(iter(keys), section) if section == TOP_LEVEL else section
-            match = nearest(section, [*known, *full_names])
-            hint = (
-                f"Did you mean {full_names.get(match, match)}?" if match else suggestion("", known)
+            match = (
+                full_names.get(meant_key(section, full_names) or "")
+                or next((name for name in known if name.startswith(f"{section}_")), None)
+                or nearest(section, known, cutoff=0.7)
             )
+            hint = f"Did you mean {match}?" if match else suggestion("", known)
             raise UserError(f"{source.name}: unknown section {section}. {hint}")
         for key in (key for key in keys if known[section] and key not in known[section]):
             if key == "workers":
@@ -161,8 +180,8 @@ def _check_keys(kind: type[Config], source: Source) -> None:
                 )
             if (whole := key.partition(".")[0]) in known[section]:
                 raise UserError(f"{source.name}: give {section}.{whole} whole, not a part of it.")
-            match = nearest(key, full_names)
-            hint = f"Did you mean {full_names[match]}?" if match else suggestion("", known[section])
+            match = meant_key(key, full_names)
+            hint = f"Did you mean {full_names[match]}?" if match else _TO_LIST_KEYS
             raise UserError(f"{source.name}: unknown key {section}.{key}. {hint}")
 
 
@@ -179,6 +198,8 @@ def _validate(kind: type[Config], sources: Sequence[Source]) -> Config:
         error = errors.errors()[0]
         place = error["loc"][:2]
         problem = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
+        if error["type"] == "string_type" and isinstance(error["input"], int | float):
+            problem += ", so put it in quotes"
         if len(place) < 2:
             raise UserError(f"{''.join(f'{name}: ' for name in place)}{problem}.") from None
         section, key = map(str, place)

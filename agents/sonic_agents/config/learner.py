@@ -1,6 +1,6 @@
 """The config keys of every agent that learns, and the config of a user's own."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
@@ -29,6 +29,9 @@ class LearnerParams(TrainParams):
     but not the step count) or `none`. It never takes the learning rate."""
     threads: Annotated[Whole, Field(le=1024)] = 0
     """torch's threads. 0 means every core in training, and one at test time."""
+
+    # The groups of the agent's state that an update changes.
+    learnt_groups: ClassVar[tuple[str, ...]] = ("weights",)
 
     def time_spent(self, seconds: float) -> float:
         return seconds / self.max_seconds if self.max_seconds else 0.0

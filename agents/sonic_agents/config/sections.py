@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, TypeVar
 
-import yaml
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue
 
 from sonic_agents import bundled
 from sonic_agents.config import files_2018
+from sonic_agents.config.documents import format_yaml
 from sonic_agents.config.env import EnvParams
 from sonic_agents.config.ignoring import (
     BONUS_KEYS,
@@ -163,7 +163,7 @@ class Config(Section):
         return self.model_copy(update={section: getattr(self, section).model_copy(update=values)})
 
     def to_yaml(self) -> str:
-        return yaml.dump(self.model_dump(mode="json"), Dumper=_Dumper, sort_keys=False, width=100)
+        return format_yaml(self.model_dump(mode="json"))
 
 
 class BareConfig(Config):
@@ -186,12 +186,3 @@ class OwnConfig(Config):
         """A user's code may read any of `env_params`."""
         found = super().ignored(training)
         return {key: reason for key, reason in found.items() if not key.startswith("env_params.")}
-
-
-class _Dumper(yaml.SafeDumper):
-    """Writes each list on one line."""
-
-
-_Dumper.add_representer(
-    list, lambda dumper, items: dumper.represent_sequence("tag:yaml.org,2002:seq", items, True)
-)

@@ -46,7 +46,7 @@ Workers = Annotated[str, BeforeValidator(_workers)]
 
 
 class PoolParams(Section):
-    """None of these changes a result, except A3C's, which depends on timing."""
+    """None of these changes a result, except A3C's, which depends on the pool."""
 
     workers: Workers = "auto"
     """The pool, as `--workers` gives it: `auto`, a number, `pyro://HOST:PORT` or

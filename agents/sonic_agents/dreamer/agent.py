@@ -36,7 +36,7 @@ class DreamerAgent(nn.Module):
             {"params": self.behaviour.parameters(), "lr": params.actor_lr, "eps": 1e-5},
         ]
         self.adam = torch.optim.Adam(rates, fused=True)
-        self.replay = SequenceReplay(params, setup)
+        self.replay = SequenceReplay(params, setup, config.env_params.action_repeat)
         self.reset()
 
     def reset(self) -> None:

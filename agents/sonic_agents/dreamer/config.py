@@ -20,7 +20,7 @@ class ModelParams(GradientParams):
     buffer_size: Count
     """How many of the latest observations are kept to learn from."""
     learning_starts: Whole
-    """The observations in the buffer before the first update."""
+    """The observations before the first update, counted over all the parts of a resumed run."""
     decisions_per_update: Count
     """The decisions between updates."""
     batch_size: Annotated[Count, Field(le=4096)]

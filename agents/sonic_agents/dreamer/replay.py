@@ -21,14 +21,16 @@ class Sequences(NamedTuple):
 
 
 class SequenceReplay:
-    def __init__(self, params: ModelParams, setup: Setup) -> None:
+    def __init__(self, params: ModelParams, setup: Setup, action_repeat: int = 1) -> None:
         self._params, size = params, 0 if params.frozen else params.buffer_size
         # The system gives these memory only as they fill.
         self._columns = [np.zeros((size, *setup.observation_shape), np.uint8)] + [
             np.zeros(size, kind) for kind in (np.int64, np.float32, bool, bool)
         ]
         self._rng = np.random.default_rng(setup.seed)
-        self._added = self._decisions = 0
+        # A resumed run's buffer is empty, but its updates fall due as if it had not stopped.
+        self._added, self._earlier = 0, setup.steps // action_repeat
+        self._decisions = self._earlier
         self._is_first = True
 
     def __len__(self) -> int:
@@ -37,7 +39,8 @@ class SequenceReplay:
     @property
     def is_update_due(self) -> bool:
         params = self._params
-        has_enough = len(self) >= max(params.learning_starts, params.sequence_length)
+        has_begun = self._earlier + self._added >= params.learning_starts
+        has_enough = has_begun and len(self) >= params.sequence_length
         return has_enough and self._decisions % params.decisions_per_update == 0
 
     def begin_episode(self) -> None:

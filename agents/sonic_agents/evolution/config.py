@@ -56,6 +56,8 @@ class PolicyParams(NetworkParams, GenerationParams):
     adam_stats: Literal["none"] = "none"
     precision: Literal["auto", "float32"] = "auto"
 
+    learnt_groups = ("search",)  # Its `weights` are only the best so far.
+
 
 class PolicyConfig(NetworkConfig):
     """What the six have in common."""

@@ -24,8 +24,8 @@ logger = logging.getLogger(__name__)
 
 def train(config: ImitationConfig, run: Run) -> None:
     """An example counts as `action_repeat` steps, each time that it is learnt from."""
-    params, examples = config.train_params, _examples(config, run)
     student, rng = Student(config, run.seed), np.random.default_rng(run.seed)
+    params, examples = config.train_params, _examples(config, run)  # In the memory that is left.
     batch_steps = params.batch_size * config.env_params.action_repeat
 
     def update() -> Figures:
@@ -53,14 +53,22 @@ def _examples(config: ImitationConfig, run: Run) -> Examples:
         )
     count = most_examples(movies, config.env_params.action_repeat)
     shape = (count, *spaces_of(config.env_params).observation_shape)
-    if math.prod(shape) > free_memory():
-        raise UserError(
-            f"These movies need {math.prod(shape) / 2**30:,.1f} GiB as examples, which is more "
-            "than is free. Give fewer, or lower env_params.frame_size."
-        )
-    examples = make_examples(movies, config, np.empty(shape, np.uint8))
+    examples = make_examples(movies, config, _room_for(shape))
     logger.info("Learning %s examples from %d movies.", f"{len(examples.returns):,}", len(movies))
     return examples
+
+
+def _room_for(shape: tuple[int, ...]) -> np.ndarray:
+    limit = "is free"
+    if (size := math.prod(shape)) <= free_memory():
+        try:
+            return np.empty(shape, np.uint8)
+        except MemoryError:
+            limit = "this process may have (see ulimit -v)"
+    raise UserError(
+        f"These movies need {size / 2**30:,.1f} GiB as examples, which is more than {limit}. "
+        "Give fewer, or lower env_params.frame_size."
+    )
 
 
 def memory(config: ImitationConfig, training: bool) -> MemoryNeeds:

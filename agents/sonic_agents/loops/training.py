@@ -12,6 +12,7 @@ from sonic_agents.config.learner import LearnerParams
 from sonic_agents.envs.exploration import Exploration
 from sonic_agents.errors import UserError
 from sonic_agents.loops.held_out import score_held_out
+from sonic_agents.loops.notices import UpdateWatch, warn_if_unrepeatable
 from sonic_agents.runs.checkpoints import flatten, with_adam_stats
 from sonic_agents.runs.run import Run
 
@@ -46,6 +47,10 @@ def train_until_done(
         run.commit({**_checked_state(agent), "counts": exploration.get_state()})
 
     commit()
+    watch = UpdateWatch(agent, params)
+    if run.steps_left:
+        warn_if_unrepeatable(params)
+        watch.note_start()
     try:
         run.start_clock()
         for count in itertools.count(1):
@@ -58,6 +63,7 @@ def train_until_done(
                 score_held_out(run, agent, actor)
                 commit()
             if not run.steps_left:
+                watch.warn_if_unchanged("run")
                 return
             due = params.save_interval and count % params.save_interval == 0
             if due or scored or run.is_at_best:

@@ -42,7 +42,7 @@ class MbMpoAgent(nn.Module):
             {"params": self.policy.parameters(), "lr": params.lr_meta},
         ]
         self.adam = torch.optim.Adam(rates, fused=True)
-        self.replay = SequenceReplay(params, setup)
+        self.replay = SequenceReplay(params, setup, config.env_params.action_repeat)
         self.adapted = [copy.deepcopy(self.policy) for _ in range(params.models)]
         self._episodes = 0
 

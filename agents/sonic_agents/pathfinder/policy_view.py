@@ -20,7 +20,7 @@ def policy_config(agent: str, path: Path, cnn: str | None) -> PPOConfig:
     # It sees one frame at a time, and a CPU without bfloat16 must be able to load any policy.
     named = {"weights_path": str(path), "precision": "float32", **({"cnn": cnn} if cnn else {})}
     values: Layer = {"train_params": named, "env_params": {"wrappers": []}}
-    config = resolve(agent, [Source(str(path), values)])
+    config = resolve(agent, [Source(str(path), values, "stored")])
     assert isinstance(config, PPOConfig)
     return config
 

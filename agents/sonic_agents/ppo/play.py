@@ -1,6 +1,7 @@
 """PPO on one unseen level: choose among the checkpoints, and go on learning."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -10,7 +11,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 
 from sonic_agents.envs.exploration import Exploration
 from sonic_agents.envs.wrappers import Step, Tally, wrap
-from sonic_agents.loops.choice import start_from_best
+from sonic_agents.loops.choice import play_on_from_best
 from sonic_agents.ppo.config import PPOConfig
 from sonic_agents.ppo.model import EndRollout, make_learner
 
@@ -52,7 +53,5 @@ def play(env: gym.Env, config: PPOConfig, checkpoints: Sequence[Path]) -> None:
                 learner.train()
         return fmean(turns.scores)
 
-    start_from_best(
-        learner, checkpoints, params.adam_stats, lambda: take_turn(params.weights_choose_eps)
-    )
-    take_turn(None)
+    turn, rest = partial(take_turn, params.weights_choose_eps), partial(take_turn, None)
+    play_on_from_best(learner, checkpoints, params, turn, rest)

@@ -103,7 +103,7 @@ class Collector:
 
 def train(config: RainbowConfig, run: Run) -> None:
     params = config.train_params
-    warn_if_too_short(params, run.steps_left, config.env_params.action_repeat)
+    warn_if_too_short(params, params.max_steps, config.env_params.action_repeat)
     with EnvPool(run.levels, config.env_params, params.n_envs) as pool:
         collector = Collector(pool, config, run.seed, run.steps)
 

@@ -54,7 +54,7 @@ class QParams(GradientParams):
     batch_size: Annotated[Count, Field(le=4096)]
     """The transitions in an update."""
     learning_starts: Whole
-    """The decisions before the first update."""
+    """The decisions before the first update, counted over all the parts of a resumed run."""
     steps_per_update: Count
     """The decisions between updates."""
     target_interval: Count

@@ -47,7 +47,9 @@ class QLearner:
             self.online.parameters(), params.lr, eps=params.adam_epsilon, fused=True
         )
         self._rng = np.random.default_rng(seed)
-        self._learns_from = self.steps + params.learning_starts  # A resumed buffer is empty too.
+        # A resumed run's buffer is empty, and needs only a batch before the updates go on.
+        refill = min(params.batch_size, params.learning_starts)
+        self._learns_from = max(params.learning_starts, self.steps + refill)
         self._recent: deque[tuple[float, float]] = deque(maxlen=100)
 
     @property

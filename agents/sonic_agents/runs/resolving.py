@@ -3,10 +3,13 @@
 import json
 import shlex
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Literal
 
 from sonic_agents import bundled, registry
 from sonic_agents.agent import AgentSpec
+from sonic_agents.config.ignoring import Reasons
 from sonic_agents.config.layers import (
     Source,
     completed,
@@ -15,6 +18,8 @@ from sonic_agents.config.layers import (
     read_stored,
     translated,
 )
+from sonic_agents.config.learner import AgentConfig
+from sonic_agents.config.refusing import Use, refuse_ignored
 from sonic_agents.config.sections import Config
 from sonic_agents.config.values import Layer
 from sonic_agents.errors import UserError
@@ -22,41 +27,47 @@ from sonic_agents.imports import references_in, require_allowed
 from sonic_agents.runs.checkpoints import read_description
 from sonic_agents.runs.folder import RunFolder
 
+Purpose = Literal["training", "test time", "showing", "either", "unchecked"]
+
 
 def resolve(
-    agent: str, sources: Sequence[Source], *, with_checkpoint: bool = True, test_time: bool = False
+    agent: str,
+    sources: Sequence[Source],
+    *,
+    with_checkpoint: bool = True,
+    test_time: bool = False,
+    purpose: Purpose | None = None,
 ) -> Config:
-    """Layer `sources` in order over the agent's preset.
+    """Layer `sources` in order over the agent's preset, and refuse a key that would do nothing.
 
-    With `with_checkpoint`, the first of `weights_path` supplies its network and frame settings,
-    over the preset and under the sources. With `test_time`, any `<agent>_test.yaml` joins it.
+    Args:
+        with_checkpoint: the first of `weights_path` supplies its network and frame settings, over
+            the preset and under the sources.
+        test_time: any `<agent>_test.yaml` joins the preset.
+        purpose: what the config is for, if `test_time` does not say. `showing` is play without
+            learning, and `either` is training or test time. `unchecked` refuses no key, and is
+            for a look at some of the layers before all of them are resolved.
     """
     spec = registry.find_agent(agent)
     kind, presets = spec.config, _presets(agent, spec, sources, test_time)
     sources = [translated(kind, source, test_time) for source in sources]
     defaults = [Source(f"The defaults of {agent}", spec.defaults)]
-    config = layer_config(kind, presets, sources, defaults)
+    layered = partial(layer_config, kind, presets, defaults=defaults)
+    config = layered(sources)
     paths = config.train_params.checkpoints
     if paths and not (spec.trains or spec.prior) and agent in registry.SPECS:
         raise UserError(f"{agent} is scripted, and takes no checkpoint.")
-    if not (with_checkpoint and paths):
-        return config
-    if spec.prior:
-        for path in paths:
-            read_description(path, spec.prior)
-        return config
-    if spec.trains:
-        stored = [read_description(path, agent).settings for path in paths]
-    else:
-        stored = _frame_settings(paths[0])
-    if not stored:
-        return config
-    carried = known_part(kind, Source(str(paths[0]), completed(stored[0])))
-    _require_named(carried, config, sources)
-    config = layer_config(kind, presets, sources, [*defaults, carried])
-    if spec.trains:
-        for path, settings in zip(paths, stored, strict=True):
+    if stored := _stored_settings(agent, spec, paths if with_checkpoint else []):
+        carried = known_part(kind, Source(str(paths[0]), completed(stored[0])))
+        _require_named(carried, config, sources)
+        layered = partial(layered, defaults=[*defaults, carried])
+        config = layered(sources)
+        for path, settings in zip(paths, stored, strict=True) if spec.trains else ():
             check_fits(config, settings, path)
+    purpose = purpose or ("test time" if test_time else "training")
+    if purpose != "unchecked":
+        ignored = partial(_ignored, spec, purpose == "showing")
+        refuse_ignored(agent, config, sources, layered, ignored, *_uses(spec, purpose))
     return config
 
 
@@ -88,6 +99,39 @@ def _presets(agent: str, spec: AgentSpec, sources: Sequence[Source], test_time: 
     presets = [f"{name}{end}.yaml" for end in ("", "_test")[: 1 + test_time] for name in names]
     has_preset = any((bundled.CONFIGS / preset).is_file() for preset in presets)
     return presets if has_preset or not spec.trains else ["own_agent.yaml"]
+
+
+def _uses(spec: AgentSpec, purpose: Purpose) -> tuple[list[Use], list[Use]]:
+    """This command's, and those of other commands with the same agent."""
+    both: list[Use] = ["training", "test time"] if spec.trains else ["test time"]
+    if purpose == "either":
+        return both, both
+    use = both[0] if purpose == "training" else both[-1]
+    return [use], both
+
+
+def _ignored(spec: AgentSpec, is_shown: bool, config: Config, use: Use) -> Reasons:
+    if is_shown and spec.episodes_to_show == 1:
+        config = config.changed("train_params", frozen=True)
+    found = config.ignored(use == "training")
+    # Our configs speak for our code. A user's own may read any key that it is handed.
+    functions = [spec.train if use == "training" else spec.play]
+    functions += [] if isinstance(config, AgentConfig) else [spec.make]
+    if all(getattr(f, "__module__", "").startswith("sonic_agents.") for f in functions if f):
+        return found
+    outside = ("log.", "train_params.max_steps")
+    return {name: reason for name, reason in found.items() if name.startswith(outside)}
+
+
+def _stored_settings(agent: str, spec: AgentSpec, paths: Sequence[Path]) -> list[Layer]:
+    """What each checkpoint carries for the agent. A prior carries nothing."""
+    if spec.prior:
+        for path in paths:
+            read_description(path, spec.prior)
+        return []
+    if spec.trains:
+        return [read_description(path, agent).settings for path in paths]
+    return _frame_settings(paths[0]) if paths else []
 
 
 def _frame_settings(path: Path) -> list[Layer]:

@@ -42,6 +42,8 @@ class SkillParams(PPOParams):
     skill: Whole | None = None
     """At test time, play only this skill, counted from 0."""
 
+    learnt_groups = ("weights", "chooser")
+
     @model_validator(mode="after")
     def _check_skill(self) -> "SkillParams":
         if self.skill is not None and self.skill >= self.skills:

@@ -16,6 +16,8 @@ from sonic_agents.workers.tasks import Result, Task
 
 logger = logging.getLogger(__name__)
 
+CRASH_HINT = "Check the free memory, and the ROMs with: sonic-agents doctor"
+
 
 class TaskCrashed(Exception):
     """The task's process died or froze. Its worker can take another."""
@@ -124,11 +126,10 @@ class DispatchPool(Pool):
                 job.result.set_result(result)
         except TaskCrashed as crash:
             job.crashed_on.append(worker)
-            hint = "Check the free memory, and the ROMs with: sonic-agents doctor"
             if len(job.crashed_on) < MAX_CRASHES:
                 logger.warning("%s Its task will run again.", crash)
             elif job.result.set_running_or_notify_cancel():
-                job.result.set_exception(RunError(f"{crash} So did each before it. {hint}"))
+                job.result.set_exception(RunError(f"{crash} So did each before it. {CRASH_HINT}"))
         finally:
             if not job.result.done():
                 self._jobs.put(job)

@@ -4,8 +4,9 @@ import logging
 import select
 import threading
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import closing, suppress
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, closing, suppress
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,11 @@ import psutil
 
 from sonic_agents import imports
 from sonic_agents.config.workers import PoolParams
+from sonic_agents.errors import RunError
 from sonic_agents.games.catalog import child_environment
 from sonic_agents.processes import START_SECONDS, Child, ChildError
-from sonic_agents.workers.dispatch import DispatchPool, TaskCrashed
+from sonic_agents.workers.dispatch import CRASH_HINT, DispatchPool, TaskCrashed
+from sonic_agents.workers.pool import MAX_CRASHES, POLL_SECONDS, Stream, checked
 from sonic_agents.workers.tasks import MAX_ARRAY_BYTES, Result, Task, execute
 
 logger = logging.getLogger(__name__)
@@ -88,11 +91,41 @@ class LocalWorker:
 class LocalPool(DispatchPool):
     def __init__(self, params: PoolParams, size: int) -> None:
         super().__init__(params)
+        self._size = size
         for _ in range(size):
             self._spawn(self._work)
 
+    def stream(self, next_task: Callable[[], Task]) -> Stream:
+        """The processes take turns, so that timing decides neither who runs a task nor its place."""
+        with ExitStack() as stack:
+            idle = [stack.enter_context(closing(self._new_worker())) for _ in range(self._size)]
+            busy: deque[tuple[LocalWorker, Task]] = deque()
+            while True:
+                for worker in idle:
+                    worker.start(task := next_task())
+                    busy.append((worker, task))
+                worker, task = busy.popleft()
+                yield task, self._result_of(worker, task)
+                idle = [worker]
+
+    def _result_of(self, worker: LocalWorker, task: Task) -> Result:
+        crashes = 0
+        while True:
+            self.while_waiting()
+            try:
+                if result := worker.wait(POLL_SECONDS):
+                    return checked(result)
+            except TaskCrashed as crash:
+                if (crashes := crashes + 1) == MAX_CRASHES:
+                    raise RunError(f"{crash} So did each before it. {CRASH_HINT}") from None
+                logger.warning("%s Its task will run again.", crash)
+                worker.start(task)
+
+    def _new_worker(self) -> LocalWorker:
+        return LocalWorker(self.params.worker_silence, self.params.worker_memory)
+
     def _work(self) -> None:
-        with closing(LocalWorker(self.params.worker_silence, self.params.worker_memory)) as worker:
+        with closing(self._new_worker()) as worker:
             try:
                 self._feed(worker)
             except OSError as error:

@@ -14,7 +14,7 @@ from sonic_agents.runs.run import Run
 
 def train(config: CerlConfig, run: Run) -> None:
     params, cerl = config.train_params, Cerl(config, run.seed, run.steps)
-    warn_if_too_short(params, run.steps_left, config.env_params.action_repeat)
+    warn_if_too_short(params, params.max_steps, config.env_params.action_repeat)
     evolve(cerl, config, run, params.population + params.rollouts, cerl.exploration)
 
 

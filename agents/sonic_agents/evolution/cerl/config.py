@@ -31,6 +31,8 @@ class CerlParams(RainbowParams, BreedingParams):
     mutation_strength: NonNegative
     """A mutation's deviation, relative to the weight."""
 
+    learnt_groups = ("weights", "learner0")  # In training, its `weights` are only the best so far.
+
     @model_validator(mode="after")
     def _check_room(self) -> "CerlParams":
         if self.elites + len(self.gammas) > self.population:
