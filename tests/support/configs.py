@@ -54,4 +54,4 @@ def write(name, content):
 def configured(agent, env=(), **params):
     """The agent's preset with these `env_params` and `train_params`, on the CPU."""
     values = {"train_params": {"device": "cpu", **params}, "env_params": dict(env)}
-    return resolve(agent, [Source("test", values)])
+    return resolve(agent, [Source("test", values)], purpose="unchecked")
