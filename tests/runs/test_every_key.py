@@ -17,6 +17,7 @@ from sonic_agents.config.sections import LogParams
 from sonic_agents.config.values import Section
 from sonic_agents.config.workers import PoolParams
 from sonic_agents.errors import UserError
+from sonic_agents.runs import resolving
 from sonic_agents.runs.resolving import resolve
 from support.tiny_runs import TinyRuns
 
@@ -24,6 +25,17 @@ from support.tiny_runs import TinyRuns
 CHECKS = {"resolve", "playing_config", "check_agent", "model_validate", "checkpoint_settings"}
 # The commands around `play` read these.
 OF_THE_REFEREE = {"env_params.game_states", "env_params.socket_dir", "log.log_dir"}
+# They say where and how fast the work is done, and what is logged.
+NO_PART_IN_A_RESULT = {
+    *("device", "threads", "chunk_size", "log_interval", "save_interval", "socket_dir"),
+    *("weights_path", "game_states", "movies", "max_seconds", *PoolParams.model_fields),
+    "round_steps",
+}
+# They act only on ledges, moving obstacles or large updates. The quick test sees them read.
+NEED_MORE_THAN_THE_TOY = {
+    *("timed_moves", "timing_cycle", "timed_reluctance", "y_bin", "longest_jump", "height"),
+    "clip_value",
+}
 # Where the rule in `other_values` gives no valid value.
 OTHER_VALUES = {
     "actions": [["LEFT", "RIGHT", "B"]],
@@ -110,9 +122,9 @@ def other_values(config, name):
     if isinstance(value, bool):
         return [not value]
     if isinstance(value, int):
-        return [each for each in (value + 2, value - 1, 1, 4 * value) if each != value]
+        return [each for each in dict.fromkeys((value + 2, 1, value - 1)) if each != value]
     assert isinstance(value, float), f"Give {key} a row in OTHER_VALUES."
-    return [value / 2, value / 1000, value * 20, 1.0] if value else [0.5]
+    return [value / 1000, value * 20, 1.0] if value else [0.5]
 
 
 def changes(config, name):
@@ -165,3 +177,59 @@ def test_a_new_key_that_nothing_reads_is_caught(runs, read, monkeypatch):
     monkeypatch.setitem(registry.SPECS, "new", replace(jerk, config=Config))
     found = unread_and_accepted("new", runs, read)
     assert found == ["train_params.patience (test time)", "train_params.patience (frozen)"]
+
+
+def outcome_of(runs, run, settings):
+    try:
+        run(settings)
+    except UserError:
+        return "refused"
+    return runs.outcome
+
+
+def all_changed(agent, use, settings, names):
+    """With another value for each of these keys, as far as the values go together."""
+    config = config_of(agent, use, settings)
+    for name in names:
+        tries = (settings | change for change in changes(config, name))
+        valid = (each for each in tries if is_accepted(agent, use, each, purpose="unchecked"))
+        settings = next(valid, settings)
+    return settings
+
+
+def keys_of_an_earlier_twin(agent):
+    """Several agents share one `play`, and its keys need trying only once."""
+    play = registry.find_agent(agent).play
+    first = next(name for name in registry.SPECS if registry.find_agent(name).play is play)
+    return keys_of(config_of(first, "test time", {})) if play and first != agent else []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("agent", registry.SPECS)
+def test_each_key_changes_the_outcome_unless_it_is_refused(agent, runs, monkeypatch):
+    wrong = []
+    for use, settings, run in uses_of(agent, runs):
+        usual, config = outcome_of(runs, run, settings), config_of(agent, use, settings)
+        names = [
+            name
+            for name in keys_of(config)
+            if not name.startswith("log.") and name.split(".")[1] not in NO_PART_IN_A_RESULT
+        ]
+        ignored = [name for name in names if name in config.ignored(use == "training")]
+        with monkeypatch.context() as patch:
+            patch.setattr(resolving, "refuse_ignored", lambda *_: None)
+            free = [name for name in ignored if name != "train_params.frozen" or use != "training"]
+            run(all_changed(agent, use, settings, free))
+        if runs.outcome != usual:
+            wrong.append(f"One of these is refused, but matters ({use}): {free}")
+        skipped = {"training": [], "test time": keys_of_an_earlier_twin(agent), "frozen": names}
+        for name in names:
+            if name in (*ignored, *skipped[use]) or name.split(".")[1] in NEED_MORE_THAN_THE_TOY:
+                continue
+            tries = [settings | change for change in changes(config, name)]
+            outcomes = (outcome_of(runs, run, each) for each in tries)
+            if not any(each not in (usual, "refused") for each in outcomes) and any(
+                is_accepted(agent, use, each) for each in tries
+            ):
+                wrong.append(f"{name} changes nothing ({use})")
+    assert not wrong, "\n".join(wrong)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections import deque
+from functools import cache
 
 import numpy as np
 
@@ -10,6 +11,7 @@ import sonic_agents
 from sonic_agents import registry
 from sonic_agents.api import training
 from sonic_agents.api.inputs import config_sources, playing_config
+from sonic_agents.config import layers
 from sonic_agents.contest.contestant import ContestantEnv, run_agent
 from sonic_agents.contest.referee import Budget, Referee
 from sonic_agents.envs import contest, pool, pool_worker
@@ -41,15 +43,20 @@ _SMALL = {
     "env_params": {"frame_size": [32, 32], "max_episode_steps": 12, "budget": 100},
     "log": {"video": False},
 }
+_parse_once = cache(layers.parse_document)  # Presets would take a third of the time.
 _OWN = {
     "imitation": {"train_params.movies": "toy.bk2"},
-    # Breeding begins with the second generation.
-    **dict.fromkeys(("cerl", "reward-evolution"), {"train_params.max_steps": 240}),
+    "pathfinder": {"env_params.max_episode_steps": 100, "env_params.budget": 300},
+    # These read some keys only in a later update or generation.
+    **dict.fromkeys(
+        ("reptile", "ns-es", "nsr-es", "cerl", "reward-evolution"),
+        {"train_params.max_steps": 240, "env_params.budget": 240},  # noqa: RUF024
+    ),
 }
 
 
 class ToyEmulator:
-    """Going right pays, going left costs, and a jump at some places is a death."""
+    """Going right pays as far as a wall, going left costs, and some jumps are a death."""
 
     pressed = hashlib.sha256()  # Of every pad that any of them has been given.
 
@@ -63,7 +70,8 @@ class ToyEmulator:
         self.pressed.update(repr(pads).encode())
         before = self._x
         for pad in pads:
-            self._x += 3 * bool(pad & RIGHT) - 2 * bool(pad & LEFT) + 1
+            wall = 60 + self._y
+            self._x = min(self._x + 3 * bool(pad & RIGHT) - 3 * bool(pad & LEFT) + 1, wall)
             self._y += bool(pad & B)
         self._pads += pads
         return float(self._x - before), len(self._pads) > 16 and self._y % 5 == 1
@@ -75,7 +83,7 @@ class ToyEmulator:
         return {"x": self._x, "y": self._y}
 
     def save(self):
-        return SavedGame(self._level, b"", np.uint16(self._pads).tobytes())
+        return SavedGame(self._level, "", np.uint16(self._pads).tobytes(), b"", b"")
 
     def restore(self, saved):
         self.start(saved.level)
@@ -128,6 +136,7 @@ class TinyRuns:
         monkeypatch.setattr(pool, "Forker", _InlineForker)
         monkeypatch.setattr(pool_worker, "yield_to_parent", lambda: None)
         monkeypatch.setattr(training, "_result", self._folder_alone)
+        monkeypatch.setattr(layers, "parse_document", _parse_once)
         at_the_end = UpdateWatch.warn_if_unchanged
 
         def note_state(watch, *arguments):

@@ -1,14 +1,18 @@
 """Refusing a key that the user has set, and that the agent would pass over."""
 
+import logging
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any, Literal
 
-from sonic_agents.config.ignoring import Reasons
+from sonic_agents.config.ignoring import TEST_TIME_ONLY, Reasons
 from sonic_agents.config.layers import Source
 from sonic_agents.config.sections import Config
 from sonic_agents.errors import UserError
 
-Use = Literal["training", "test time"]
+logger = logging.getLogger(__name__)
+
+Use = Literal["training", "test time", "showing"]
 _COMMANDS = {"training": "train", "test time": "evaluate"}
 
 # These only say that something is off, or that there is one of it. Where the agent passes over the
@@ -33,7 +37,7 @@ def refuse_ignored(
     uses: Sequence[Use],
     all_uses: Sequence[Use],
 ) -> None:
-    """Raise for the first key that changes nothing.
+    """Raise for the first key that changes nothing, unless it only repeats the default.
 
     Args:
         layered: the config that some sources give, over the agent's presets and checkpoint.
@@ -52,35 +56,33 @@ def refuse_ignored(
         plain = _if_valid(layered, [_without(each, section, key) for each in sources])
         if plain and getattr(getattr(plain, section), key) == value:
             continue
-        elsewhere = [
-            use
-            for use in all_uses
-            if (use not in uses or len(uses) > 1)
-            and any(name not in ignored(each, use) for each in _with_other_flags(config))
-        ]
         if source.role == "file":
             # A later layer may switch off what the file is for, as an experiment would.
-            alone = _if_valid(layered, sources[: given[-1] + 1])
-            if elsewhere or (alone and any(name not in ignored(alone, use) for use in uses)):
+            alone = _if_valid(layered, sources[: given[-1] + 1]) or config
+            configs = [*_with_other_flags(config), *_with_other_flags(alone)]
+            if any(name not in ignored(each, use) for each in configs for use in all_uses):
+                if list(uses) == ["training"] and reason != TEST_TIME_ONLY:
+                    _warn_once(f"{source.name}: training {agent} does not use {name}: {reason}.")
                 continue
-        advice = "Leave it out."
-        if (
-            elsewhere
-            and elsewhere[0] not in uses
-            and reason != ignored(config, elsewhere[0]).get(name)
-        ):
-            advice = f"Leave it out here, and give it to `{_COMMANDS[elsewhere[0]]}`."
-        raise UserError(f"{source.name}: {name} does nothing for {agent} here: {reason}. {advice}")
+        others = (use for use in all_uses if use not in uses and name not in ignored(config, use))
+        advice = f" here, and give it to `{_COMMANDS[use]}`" if (use := next(others, None)) else ""
+        raise UserError(
+            f"{source.name}: {name} does nothing for {agent}: {reason}. Leave it out{advice}."
+        )
+
+
+@cache  # A sweep resolves the same file for each of its runs.
+def _warn_once(message: str) -> None:
+    logger.warning("%s", message)
 
 
 def _with_other_flags(config: Config) -> list[Config]:
-    """The command that shares a file may have a checkpoint or none, held-out levels and workers."""
+    """The command that shares a file may have checkpoints or none, held-out levels and workers."""
     flags = {"frozen": False, "workers": "auto"}
     values = {k: v for k, v in flags.items() if k in type(config.train_params).model_fields}
-    scored = config.changed("log", eval_games="held-out")
-    return [
-        scored.changed("train_params", weights_path=paths, **values) for paths in ((), ("", ""))
-    ]
+    scored = config.changed("log", eval_games="any")
+    choices = ((), ("any", "other"))
+    return [scored.changed("train_params", weights_path=paths, **values) for paths in choices]
 
 
 def _without(source: Source, section: str, key: str) -> Source:

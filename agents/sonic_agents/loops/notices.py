@@ -29,7 +29,8 @@ class UpdateWatch:
         wait = getattr(self._params, "learning_starts", None)
         advice = f", or lower train_params.learning_starts from {wait}" if wait else ""
         logger.warning(
-            "This %s made no update: the agent is as it began. Give more --steps%s.", what, advice
+            "This %s made no update, so the agent learnt nothing in it. Give more --steps%s.",
+            *(what, advice),
         )
 
     def _digest(self) -> bytes:

@@ -47,7 +47,7 @@ def train_until_done(
         run.commit({**_checked_state(agent), "counts": exploration.get_state()})
 
     commit()
-    watch = UpdateWatch(agent, params)
+    watch, is_later_part = UpdateWatch(agent, params), run.steps > 0
     if run.steps_left:
         warn_if_unrepeatable(params)
         watch.note_start()
@@ -63,7 +63,7 @@ def train_until_done(
                 score_held_out(run, agent, actor)
                 commit()
             if not run.steps_left:
-                watch.warn_if_unchanged("run")
+                watch.warn_if_unchanged("part of the run" if is_later_part else "run")
                 return
             due = params.save_interval and count % params.save_interval == 0
             if due or scored or run.is_at_best:

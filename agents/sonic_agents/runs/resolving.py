@@ -9,7 +9,7 @@ from typing import Literal
 
 from sonic_agents import bundled, registry
 from sonic_agents.agent import AgentSpec
-from sonic_agents.config.ignoring import Reasons
+from sonic_agents.config.ignoring import Reasons, because
 from sonic_agents.config.layers import (
     Source,
     completed,
@@ -66,7 +66,7 @@ def resolve(
             check_fits(config, settings, path)
     purpose = purpose or ("test time" if test_time else "training")
     if purpose != "unchecked":
-        ignored = partial(_ignored, spec, purpose == "showing")
+        ignored = partial(_ignored, spec)
         refuse_ignored(agent, config, sources, layered, ignored, *_uses(spec, purpose))
     return config
 
@@ -106,14 +106,20 @@ def _uses(spec: AgentSpec, purpose: Purpose) -> tuple[list[Use], list[Use]]:
     both: list[Use] = ["training", "test time"] if spec.trains else ["test time"]
     if purpose == "either":
         return both, both
+    if purpose == "showing":
+        return ["showing"], both
     use = both[0] if purpose == "training" else both[-1]
     return [use], both
 
 
-def _ignored(spec: AgentSpec, is_shown: bool, config: Config, use: Use) -> Reasons:
-    if is_shown and spec.episodes_to_show == 1:
+def _ignored(spec: AgentSpec, config: Config, use: Use) -> Reasons:
+    if use == "showing" and spec.episodes_to_show == 1:
         config = config.changed("train_params", frozen=True)
     found = config.ignored(use == "training")
+    if use == "showing":
+        reason = "`record` and `watch` play whole episodes of one level, and make no run folder"
+        found |= because(reason, "game_states budget socket_dir", "env_params")
+        found |= because(reason, "log_dir", "log")
     # Our configs speak for our code. A user's own may read any key that it is handed.
     functions = [spec.train if use == "training" else spec.play]
     functions += [] if isinstance(config, AgentConfig) else [spec.make]
