@@ -1,5 +1,6 @@
 """Training on the pool. tests/workers/ray_scenario.py trains it on Ray."""
 
+import itertools
 import threading
 from collections import deque
 from pathlib import Path
@@ -8,8 +9,10 @@ from statistics import fmean
 import psutil
 import pytest
 
+from sonic_agents.config.workers import PoolParams
 from sonic_agents.runs.run import Run
 from sonic_agents.workers import local
+from sonic_agents.workers.tasks import Result
 from support.fleet import has_begun
 from support.inline import InlinePool
 from support.runs import A3C, rows, wait_for
@@ -46,6 +49,36 @@ def test_it_learns_from_stale_gradients_and_logs_how_stale(cli, monkeypatch):
     assert column("0", "progress", "steps")[:2] == [16, 32]
 
 
+def test_local_workers_repeat_a_run_whichever_is_the_quicker(monkeypatch):
+    """Each worker keeps an episode of its own, so it matters who runs a task, and in what order."""
+
+    class Worker:
+        def __init__(self, *_):
+            self._delay, self._played = next(delays), 0
+
+        def start(self, task):
+            self._task, self._polls = task, self._delay
+
+        def wait(self, seconds):
+            self._polls -= 1
+            if self._polls >= 0:
+                return None
+            self._played += 1
+            return Result({"played": self._played}, b"", 0)
+
+        def close(self):
+            pass
+
+    monkeypatch.setattr(local, "LocalWorker", Worker)
+    monkeypatch.setattr(local.LocalPool, "_spawn", lambda *_: None)
+    for speeds in ([0, 5, 2], [7, 0, 0]):
+        delays, numbers = iter(speeds), itertools.count()
+        with local.LocalPool(PoolParams(), 3) as pool:
+            stream = pool.stream(numbers.__next__)
+            order = [(n, result.values["played"]) for n, result in itertools.islice(stream, 7)]
+        assert order == [(n, 1 + n // 3) for n in range(7)]
+
+
 def lose_one(victims):
     def watch():
         wait_for(
@@ -77,5 +110,6 @@ def test_two_workers_overlap_and_it_outlasts_the_loss_of_one(cli, request, monke
     code, _, err = cli(*A3C, "--steps", 800, "--workers", place, "--run-dir", "run")
     watcher.join()
     assert (code, "will run again" in err) == (0, True), err
+    assert ("will not repeat" in err) == (kind == "pyro")
     assert column("run", "progress", "steps")[-1] == 800
     assert set(column("run", "episodes", "length")) == {12}

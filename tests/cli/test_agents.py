@@ -30,7 +30,7 @@ CASES = {
     "actor-critic": ([], BONUS, "lr"),
     "maml": (PPO, [*BONUS, *settings(n_tasks=1, n_traj1=1, n_traj2=1)], "lr_meta"),
     "a3c": (settings(n_steps=4), [*BONUS, *settings(round_gradients=2)], "lr"),
-    "dads": (settings(turn_decisions=2, skills=2), [*PPO, *settings(n_envs=2)], "lr model_lr"),
+    "dads": (settings(skills=2), [*PPO, *settings(n_envs=2, turn_decisions=2)], "lr model_lr"),
     "dreamer": ([*MODEL, *settings(recurrent_size=16)], BONUS, "lr actor_lr"),
     "mb-mpo": (MODEL, BONUS, "lr lr_meta"),
 }

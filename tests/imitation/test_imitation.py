@@ -1,7 +1,9 @@
 import math
+import re
 import shutil
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -17,6 +19,7 @@ from sonic_agents.games.movies import Movie
 from sonic_agents.games.recordings import read_recordings
 from sonic_agents.games.rules import BUTTONS
 from sonic_agents.games.store import put_state
+from sonic_agents.imitation import agent as imitation
 from sonic_agents.imitation.examples import discounted_returns, make_examples, nearest_actions
 from sonic_agents.ppo.student import student_loss
 from sonic_agents.runs.checkpoints import load_checkpoint
@@ -125,6 +128,33 @@ def test_movies_that_must_not_or_cannot_be_used_are_skipped_with_the_reason(
         "damaged.bk2: is not a whole .bk2",
     ):
         assert reason in caplog.text
+
+
+def test_an_unfinished_route_of_solve_is_skipped_with_the_reason(cli):
+    solve = ("solve", "--state", "DuneZone.Seed2", "--workers", 1, "--seconds", 0.01)
+    cli(*solve, "--out", "short.bk2")
+    code, _, err = cli("train", "imitation", "--movies", "short.bk2", "--steps", 8)
+    assert code == 2 and "Skipping short.bk2: `solve` ran out of time" in err, err
+
+
+@pytest.fixture
+def long_tail():
+    """An episode of a few seconds, and then many frames that are never played."""
+    return write("long.bk2", "Level1", [0] * 100_000, "Airstriker-Genesis")
+
+
+def test_memory_is_set_aside_only_for_the_frames_of_the_episode(cli, long_tail, monkeypatch):
+    asked = []
+
+    def no_room(shape, dtype):
+        asked.append(shape[0])
+        raise MemoryError  # As under ulimit -v.
+
+    monkeypatch.setattr(imitation, "np", SimpleNamespace(**vars(np) | {"empty": no_room}))
+    code, _, err = cli("train", "imitation", "--movies", long_tail, "--steps", 8)
+    assert code == 2 and "more than this process may have" in err, err
+    seconds = int(re.search(r"used only up to (\d+) s", err)[1])
+    assert (seconds - 1) * 60 < asked[0] * 8 < (seconds + 1) * 60 < 10_000
 
 
 def test_states_with_the_same_variables_are_told_apart():

@@ -67,9 +67,8 @@ def play_scores(agent, env, episodes, values):
     """The score of each episode that the agent's `play` has on a toy."""
     referee, scores = Referee(env, Budget(episodes=episodes), seed=0), []
     referee.on_episode = lambda episode: scores.append(episode.score)
-    run_agent(
-        agent, resolve(agent, [Source("test", values)], test_time=True), ContestantEnv(referee)
-    )
+    config = resolve(agent, [Source("test", values)], test_time=True, purpose="unchecked")
+    run_agent(agent, config, ContestantEnv(referee))
     return scores
 
 
