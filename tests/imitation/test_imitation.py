@@ -134,7 +134,7 @@ def test_an_unfinished_route_of_solve_is_skipped_with_the_reason(cli):
     solve = ("solve", "--state", "DuneZone.Seed2", "--workers", 1, "--seconds", 0.01)
     cli(*solve, "--out", "short.bk2")
     code, _, err = cli("train", "imitation", "--movies", "short.bk2", "--steps", 8)
-    assert code == 2 and "Skipping short.bk2: `solve` ran out of time" in err, err
+    assert code == 2 and "short.bk2: `solve` ran out of time" in err, err
 
 
 @pytest.fixture

@@ -124,8 +124,11 @@ def test_mixup_blends_frames_and_targets_alike_within_an_action(monkeypatch):
     assert blended > 5
 
 
-@pytest.mark.parametrize("start", [0, 1000])
-def test_when_it_updates_and_copies(start):
+@pytest.mark.parametrize(
+    ("start", "updates"), [(0, [0, 0, 1, 3, 5, 7]), (1000, [0, 0, 2, 4, 6, 8])]
+)
+def test_when_it_updates_and_copies(start, updates):
+    """After a resume it waits only for a minibatch, which is 16 decisions."""
     learner = make(steps=start, learning_starts=20, steps_per_update=4, target_interval=40)
     replay, counts, copied = filled(learner), [], []
     for _ in range(6):
@@ -133,7 +136,7 @@ def test_when_it_updates_and_copies(start):
         groups = learner.get_state()
         counts.append(int(groups["adam"].get("advantage.bias/step", 0)))
         copied.append(same(groups["weights"], groups["target"]))
-    assert counts == [0, 0, 1, 3, 5, 7]
+    assert counts == updates
     assert copied == [True, True, False, False, True, False]
 
 

@@ -85,7 +85,9 @@ def read(monkeypatch):
 
 def is_checking():
     frame = sys._getframe()
-    while frame and frame.f_code.co_name not in CHECKS and "pydantic" not in frame.f_code.co_filename:
+    while (
+        frame and frame.f_code.co_name not in CHECKS and "pydantic" not in frame.f_code.co_filename
+    ):
         frame = frame.f_back
     return frame is not None
 

@@ -1,5 +1,7 @@
 """A warm-up counts over all the parts of a run, and what learns nothing says so."""
 
+from pathlib import Path
+
 import pytest
 
 from sonic_agents.runs.checkpoints import load_checkpoint
@@ -7,6 +9,7 @@ from support.runs import same
 from support.tiny_runs import TinyRuns
 
 NO_UPDATE = "made no update"
+LAST = Path("run/checkpoints/last.safetensors")
 
 
 @pytest.fixture
@@ -20,13 +23,14 @@ def test_parts_that_are_each_shorter_than_the_warm_up_still_learn(agent, runs, c
     settings |= {"train_params.learning_starts": 90, "train_params.buffer_size": 100}
     group = "learner0" if agent == "cerl" else "weights"
 
-    first = load_checkpoint(runs.train(agent, settings, steps=100, run_dir="run"))
+    runs.train(agent, settings, steps=60, run_dir="run")
+    first = load_checkpoint(LAST)
     assert f"This run {NO_UPDATE}" in caplog.text and "learning_starts from 90" in caplog.text
     caplog.clear()
-    steps = first.description.steps + 140
-    second = load_checkpoint(runs.train(agent, {}, steps=steps, run_dir="run", resume=True))
+    steps = first.description.steps + 170
+    runs.train(agent, {}, steps=steps, run_dir="run", resume=True)
     assert NO_UPDATE not in caplog.text
-    assert not same(first.group(group), second.group(group))
+    assert not same(first.group(group), load_checkpoint(LAST).group(group))
 
     runs.train(agent, {}, steps=steps, run_dir="run", resume=True)  # There is nothing left to do.
     assert NO_UPDATE not in caplog.text

@@ -121,8 +121,6 @@ def play(env: gym.Env, config: RainbowConfig, checkpoints: Sequence[Path]) -> No
     params, settings = config.train_params, config.env_params
     env = wrap(env, settings, Exploration(settings.bonuses))
     agent = make(config, Setup(*spaces_of(settings), params.seed))
-    if not params.frozen:
-        warn_if_too_short(params, settings.budget, settings.action_repeat)
 
     def episode(is_learning: bool = True) -> float:
         agent.is_learning = is_learning

@@ -8,13 +8,11 @@ from sonic_agents.evolution.cerl.config import CerlConfig
 from sonic_agents.evolution.loop import evolve
 from sonic_agents.networks.encoders import refuse_buffers
 from sonic_agents.rainbow import agent as rainbow
-from sonic_agents.rainbow.learner import warn_if_too_short
 from sonic_agents.runs.run import Run
 
 
 def train(config: CerlConfig, run: Run) -> None:
     params, cerl = config.train_params, Cerl(config, run.seed, run.steps)
-    warn_if_too_short(params, params.max_steps, config.env_params.action_repeat)
     evolve(cerl, config, run, params.population + params.rollouts, cerl.exploration)
 
 
