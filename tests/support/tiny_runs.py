@@ -48,10 +48,10 @@ _OWN = {
     "imitation": {"train_params.movies": "toy.bk2"},
     "pathfinder": {"env_params.max_episode_steps": 100, "env_params.budget": 300},
     # These read some keys only in a later update or generation.
-    **dict.fromkeys(
-        ("reptile", "ns-es", "nsr-es", "cerl", "reward-evolution"),
-        {"train_params.max_steps": 240, "env_params.budget": 240},  # noqa: RUF024
-    ),
+    **{
+        agent: {"train_params.max_steps": 240, "env_params.budget": 240}
+        for agent in ("reptile", "ns-es", "nsr-es", "cerl", "reward-evolution")
+    },
 }
 
 

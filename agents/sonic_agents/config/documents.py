@@ -27,7 +27,7 @@ class _Dumper(yaml.SafeDumper):
     """Writes each list on one line, and quotes any text that would be read as a number."""
 
 
-# PyYAML follows YAML 1.1, whose floats need a dot, a sign in the exponent, and a digit after a sign.
+# In PyYAML's YAML 1.1, a float needs a dot, a sign in its exponent, and a digit after any sign.
 _FLOAT = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE](\+?\d{1,2}|-\d{1,3})$|[-+]\.\d+$", re.ASCII)
 for _kind in (_Loader, _Dumper):
     _kind.add_implicit_resolver("tag:yaml.org,2002:float", _FLOAT, "-+.0123456789")

@@ -1,4 +1,4 @@
-"""What a user should know of a run or a trial: that it will not repeat, or that it learnt nothing."""
+"""Telling the user that a run will not repeat, or that a run or a trial made no update."""
 
 import hashlib
 import logging
@@ -28,10 +28,7 @@ class UpdateWatch:
             return
         wait = getattr(self._params, "learning_starts", None)
         advice = f", or lower train_params.learning_starts from {wait}" if wait else ""
-        logger.warning(
-            "This %s made no update, so the agent learnt nothing in it. Give more --steps%s.",
-            *(what, advice),
-        )
+        logger.warning("This %s made no update to the agent. Give more --steps%s.", what, advice)
 
     def _digest(self) -> bytes:
         groups, digest = self._agent.get_state(), hashlib.sha256()

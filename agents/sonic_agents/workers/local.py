@@ -96,7 +96,7 @@ class LocalPool(DispatchPool):
             self._spawn(self._work)
 
     def stream(self, next_task: Callable[[], Task]) -> Stream:
-        """The processes take turns, so that timing decides neither who runs a task nor its place."""
+        """The processes take turns, so timing decides neither who runs a task nor its place."""
         with ExitStack() as stack:
             idle = [stack.enter_context(closing(self._new_worker())) for _ in range(self._size)]
             busy: deque[tuple[LocalWorker, Task]] = deque()

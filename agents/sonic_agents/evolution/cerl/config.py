@@ -31,7 +31,8 @@ class CerlParams(RainbowParams, BreedingParams):
     mutation_strength: NonNegative
     """A mutation's deviation, relative to the weight."""
 
-    learnt_groups = ("weights", "learner0")  # In training, its `weights` are only the best so far.
+    # One is of training and one of test time. Its `weights` change with its choice of a champion.
+    learnt_groups = ("learner0", "adam")
 
     @model_validator(mode="after")
     def _check_room(self) -> "CerlParams":
