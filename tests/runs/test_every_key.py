@@ -31,10 +31,10 @@ NO_PART_IN_A_RESULT = {
     *("weights_path", "game_states", "movies", "max_seconds", *PoolParams.model_fields),
     "round_steps",
 }
-# They act only on ledges, moving obstacles or large updates. The quick test sees them read.
+# They act only at ledges, obstacles or large updates. The quick test sees them read.
 NEED_MORE_THAN_THE_TOY = {
     *("timed_moves", "timing_cycle", "timed_reluctance", "y_bin", "longest_jump", "height"),
-    "clip_value",
+    *("clip_value", "stall_decisions"),
 }
 # Where the rule in `other_values` gives no valid value.
 OTHER_VALUES = {

@@ -26,6 +26,7 @@ def test_parts_that_are_each_shorter_than_the_warm_up_still_learn(agent, runs, c
     runs.train(agent, settings, steps=60, run_dir="run")
     first = load_checkpoint(LAST)
     assert f"This run {NO_UPDATE}" in caplog.text and "learning_starts from 90" in caplog.text
+    assert not LAST.with_stem("best").exists()
     caplog.clear()
     steps = first.description.steps + 170
     runs.train(agent, {}, steps=steps, run_dir="run", resume=True)

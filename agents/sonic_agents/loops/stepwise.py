@@ -66,7 +66,10 @@ class Trainee:
         run = self._run
         scores = run.logs.recent_scores[-BEST_OF_EPISODES:]
         ready = len(scores) == BEST_OF_EPISODES or (scores and not run.steps_left)
-        if ready and not run.eval_levels:
+        # Or a lucky score in the warm-up would make an untrained agent the run's best.
+        warm_up = getattr(run.config.train_params, "learning_starts", 0)
+        has_begun = run.steps > warm_up * run.config.env_params.action_repeat
+        if ready and has_begun and not run.eval_levels:
             run.offer_best(fmean(scores))
         return self._figures
 
