@@ -35,6 +35,7 @@ NO_PART_IN_A_RESULT = {
 NEED_MORE_THAN_THE_TOY = {
     *("timed_moves", "timing_cycle", "timed_reluctance", "y_bin", "longest_jump", "height"),
     *("clip_value", "stall_decisions"),
+    "behaviour_times",  # For most agents it changes only the record of a generation.
 }
 # Where the rule in `other_values` gives no valid value.
 OTHER_VALUES = {
@@ -58,7 +59,7 @@ OTHER_VALUES = {
     "term_limits": [{"step_cost": 9}],
     "wandb": ["project"],
     "workers": [2],
-    "wrappers": [["gymnasium.wrappers:NormalizeReward"]],
+    "wrappers": [["support.toys:Inverted"]],
 }
 
 

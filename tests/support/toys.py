@@ -130,3 +130,8 @@ class Plane(gym.Env):
         self.n, self.x, self.y = self.n + 1, self.x + right - left, self.y + down - up
         frame, place = np.full((16, 16, 3), 99, np.uint8), {"x": self.x, "y": self.y}
         return frame, self.pay * (right - left), False, self.n == 16, place
+
+
+class Inverted(gym.ObservationWrapper):
+    def observation(self, observation):
+        return 255 - observation
