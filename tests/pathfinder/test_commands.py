@@ -132,7 +132,7 @@ def test_the_default_prior_is_the_bundled_one_and_changes_the_play(cli):
             "MeadowZone.Seed1",
             "--steps",
             700,
-            *settings(prior_weight=1000, prior_steps=0),
+            *([] if prior else settings(prior_weight=1000, prior_steps=0)),
         ]
         code, out, _ = cli("evaluate", "pathfinder", *prior, *level, "--run-dir", number)
         assert (code, "trained on" in out) == (0, not prior)

@@ -63,7 +63,8 @@ def test_pathfinder_plays_skills_in_place_of_its_moves(cli, skills):
     def score(name, **params):
         short = ("--steps", 41, "--set", "env_params.max_episode_steps=40", "--run-dir", name)
         # The Mega Drive has no button L2, and the one written move goes left.
-        unusable = settings(moves="{back: {pads: LEFT+L2}}", **params)
+        Path("moves.yaml").write_text("train_params: {moves: {back: {pads: LEFT+L2}}}")
+        unusable = ("--config", "moves.yaml", *settings(**params))
         code, _, err = cli("evaluate", "pathfinder", *skills, *LEVEL, *short, *unusable)
         assert code == 0, err
         return float(rows(Path(name, "scores.csv"))[0]["score"])
