@@ -29,7 +29,7 @@ OF_THE_REFEREE = {"env_params.game_states", "env_params.socket_dir", "log.log_di
 NO_PART_IN_A_RESULT = {
     *("device", "threads", "chunk_size", "log_interval", "save_interval", "socket_dir"),
     *("weights_path", "game_states", "movies", "max_seconds", *PoolParams.model_fields),
-    "round_steps",
+    *("round_steps", "round_gradients"),
 }
 # They act only at ledges, obstacles or large updates. The quick test sees them read.
 NEED_MORE_THAN_THE_TOY = {
@@ -125,9 +125,11 @@ def other_values(config, name):
     if isinstance(value, bool):
         return [not value]
     if isinstance(value, int):
-        return [each for each in dict.fromkeys((value + 2, 1, value - 1)) if each != value]
+        return [
+            each for each in dict.fromkeys((value + 2, 1, value - 1, 3 * value)) if each != value
+        ]
     assert isinstance(value, float), f"Give {key} a row in OTHER_VALUES."
-    return [value / 1000, value * 20, 1.0] if value else [0.5]
+    return [each for each in (value / 1000, value * 20, 1.0, 0.5) if each != value]
 
 
 def changes(config, name):

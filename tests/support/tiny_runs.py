@@ -50,8 +50,9 @@ _OWN = {
     # These read some keys only in a later update or generation.
     **{
         agent: {"train_params.max_steps": 240, "env_params.budget": 240}
-        for agent in ("reptile", "ns-es", "nsr-es", "cerl", "reward-evolution")
+        for agent in ("reptile", "ns-es", "nsr-es", "reward-evolution")
     },
+    "cerl": {"train_params.max_steps": 240, "train_params.population": 6},
 }
 
 

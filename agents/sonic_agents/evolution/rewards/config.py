@@ -58,8 +58,13 @@ class RewardConfig(PPOConfig):
             return found | self._overridden(params.term_limits, "train_params.term_limits has it")
         if not params.checkpoints:
             return found | because("there is no --checkpoint", "evolved_reward")
-        if params.evolved_reward and not params.frozen and params.checkpoints[0].is_file():
-            terms = load_checkpoint(params.checkpoints[0]).group("reward")
+        if params.frozen or not all(path.is_file() for path in params.checkpoints):
+            return found
+        checkpoints = [load_checkpoint(path) for path in params.checkpoints]
+        if not any(each.group("adam") for each in checkpoints):
+            found |= because("the checkpoint holds no state of Adam", "adam_stats")
+        if params.evolved_reward:
+            terms = checkpoints[0].group("reward")
             found |= self._overridden(terms, "train_params.evolved_reward is true")
         return found
 
