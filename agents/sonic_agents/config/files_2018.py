@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from sonic_agents.config.values import TOP_LEVEL, Layer, key_set, keys_of
@@ -90,6 +91,16 @@ def preset_for(agent: str | None, layer: Layer) -> str | None:
     if agent in _META_AGENTS:
         return "meta_2018.yaml" if keys >= _META_KEYS or keys in _META_OVERLAYS else None
     return "evolution_2018.yaml" if agent and layer.keys() >= {"config", "policy"} else None
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """For a first look at layers that will be translated again, so that each warning comes once."""
+    was_disabled, logger.disabled = logger.disabled, True
+    try:
+        yield
+    finally:
+        logger.disabled = was_disabled
 
 
 def is_original(layer: Layer) -> bool:

@@ -3,12 +3,14 @@
 import json
 import shlex
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from sonic_agents import bundled, registry
 from sonic_agents.agent import AgentSpec
+from sonic_agents.config import files_2018
 from sonic_agents.config.ignoring import Reasons, because
 from sonic_agents.config.layers import (
     Source,
@@ -50,7 +52,8 @@ def resolve(
     """
     spec = registry.find_agent(agent)
     kind, presets = spec.config, _presets(agent, spec, sources, test_time)
-    sources = [translated(kind, source, test_time) for source in sources]
+    with files_2018.quietly() if purpose == "unchecked" else nullcontext():
+        sources = [translated(kind, source, test_time) for source in sources]
     defaults = [Source(f"The defaults of {agent}", spec.defaults)]
     layered = partial(layer_config, kind, presets, defaults=defaults)
     config = layered(sources)
