@@ -30,7 +30,7 @@ DEVICES = ["cpu", *["cuda"] * torch.cuda.is_available()]
 
 
 def learner_for(env=Cue, **settings):
-    changes = Source("test", {"train_params": SMALL | settings})
+    changes = Source("test", {"train_params": SMALL | settings}, "stored")
     params = resolve("ppo", [read_file("ppo_2018.yaml"), changes]).train_params
     return make_learner(env if isinstance(env, PoolVecEnv) else DummyVecEnv([env] * 4), params, 0)
 

@@ -41,6 +41,7 @@ NEED_MORE_THAN_THE_TOY = {
 OTHER_VALUES = {
     "actions": [["LEFT", "RIGHT", "B"]],
     "adam_stats": ["all", "weight_stats"],
+    "backtracking": [False, True],
     "behaviour_times": [[1, 3]],
     "cnn": ["small"],
     "device": ["cuda"],

@@ -132,6 +132,9 @@ class Plane(gym.Env):
         return frame, self.pay * (right - left), False, self.n == 16, place
 
 
-class Inverted(gym.ObservationWrapper):
-    def observation(self, observation):
-        return 255 - observation
+class Inverted(gym.Wrapper):
+    """Inverts each step's picture and reward."""
+
+    def step(self, action):
+        observation, reward, *rest = self.env.step(action)
+        return 255 - observation, -reward, *rest
