@@ -52,7 +52,10 @@ _OWN = {
         agent: {"train_params.max_steps": 240, "env_params.budget": 240}
         for agent in ("reptile", "ns-es", "nsr-es", "reward-evolution")
     },
-    "cerl": {"train_params.max_steps": 240, "train_params.population": 6},
+    "cerl": {
+        **{"train_params.max_steps": 300, "train_params.population": 6},
+        **{"train_params.rollouts": 6, "train_params.epsilon_steps": 100},
+    },
 }
 
 

@@ -124,7 +124,7 @@ def _ignored(spec: AgentSpec, config: Config, use: Use) -> Reasons:
         found |= because(reason, "game_states budget socket_dir", "env_params")
         found |= because(reason, "log_dir", "log")
     # Our configs speak for our code. A user's own may read any key that it is handed.
-    functions = [spec.train if use == "training" else spec.play]
+    functions: list[object] = [spec.train if use == "training" else spec.play]
     functions += [] if isinstance(config, AgentConfig) else [spec.make]
     if all(getattr(f, "__module__", "").startswith("sonic_agents.") for f in functions if f):
         return found
