@@ -12,6 +12,7 @@ from sonic_agents.runs.resolving import resolve
 from sonic_agents.sweeps import space
 from sonic_agents.sweeps.levels import choose_levels
 from sonic_agents.sweeps.ranking import mean_over_seeds
+from sonic_agents.sweeps.search import search
 from support.runs import rows
 
 pytestmark = pytest.mark.usefixtures("own_code")
@@ -32,7 +33,7 @@ def test_a_grid_is_ranked_on_held_out_levels_and_goes_on_where_it_was(cli):
     scores = [rows(path)[0] for path in Path("all/held_out/greed=0.9").glob("*/scores.csv")]
     assert {row["state"] for row in scores} == {"DuneZone.Act2"}
     assert float(ranking[0]["score"]) == pytest.approx(fmean(float(row["score"]) for row in scores))
-    assert f"{float(ranking[0]['score']):,.1f}\n" in out and "+-" not in out
+    assert f"{float(ranking[0]['score']):,.1f} " in out and "+-" not in out
     assert "all/report.html" in out and "greed=0.9" in Path("all/report.html").read_text()
 
     last = Path("all/training/greed=0/seed-0/checkpoints/last.safetensors")
@@ -40,7 +41,7 @@ def test_a_grid_is_ranked_on_held_out_levels_and_goes_on_where_it_was(cli):
     assert cli(*SWEEP, "--grid", "train_params.greed=0,0.5")[0] == 0
     assert last.stat().st_mtime_ns == before and Path("all/held_out/greed=0.5/seed-0").exists()
     code, _, err = cli(*SWEEP, "--grid", "train_params.greed=0", "--steps", 301)
-    assert (code, "train_params.max_steps: 300" in err) == (2, True)
+    assert (code, "train_params.max_steps was 300" in err) == (2, True)
 
 
 @pytest.mark.usefixtures("no_jobs")
@@ -56,8 +57,8 @@ def test_optuna_tunes_an_agent_that_does_not_train_and_repeats_its_choices(cli):
     sweep = (
         "sweep",
         "jerk",
-        *SHORT,
-        *LEVELS,
+        *SHORT[2:],
+        *LEVELS[2:],
         "--run-dir",
         "all",
         "--grid",
@@ -78,7 +79,7 @@ def test_optuna_follows_the_scores():
             tried.append(abs(math.log10(combination["a.x"]) + 4))
             return -tried[-1]
 
-        space.search(space.read_space(["a.x=1e-5..1", "a.n=1..4", "a.c=p,q"]), 30, seed, score)
+        search(space.read_space(["a.x=1e-5..1", "a.n=1..4", "a.c=p,q"]), 30, seed, score)
         return fmean(tried[15:])
 
     assert fmean(map(late_misses, range(3))) < 1.2  # Draws at random miss by 1.7.
@@ -107,6 +108,11 @@ def test_values_are_yaml_and_any_of_them_makes_a_plain_folder_name():
         ("--grid greed=1", "write section.key=a,b"),
         ("--grid train_params.greed=0..1", "needs --trials"),
         ("--grid train_params.greed=1..0 --trials 2", "from a lower number"),
+        ("--grid env_params.budget=20,200", "cannot be ranked"),
+        ("--grid log.recent_episodes=1,2", "would change no score"),
+        ("--grid train_params.episodes_per_round=1,2", "would change nothing"),
+        ("--grid train_params.greed=0 --set train_params.episodes_per_round=2", "does nothing"),
+        ("--grid train_params.greed=0..1 --trials 10001", "over the limit"),
         ("--grid train_params.seed=0,1", "--seeds"),
         ("--grid train_params.greed=0 train_params.greed=1", "given twice"),
         ("--grid train_params.greed=0 --eval-games practice_easy", "share no level"),
@@ -124,7 +130,7 @@ def test_by_default_it_trains_and_ranks_on_training_levels_that_are_apart():
     assert sorted(trained + held_out) == sorted(read_levels("practice_train.csv"))
 
 
-def test_a_seed_that_finished_no_episode_of_a_level_does_not_move_the_rank():
+def test_a_seed_with_no_ended_episode_on_a_level_does_not_move_the_rank():
     def seed(number, easy, hard):
         levels = {"easy": easy, "hard": hard}
         return [Score("game", state, number, 1, 10, score) for state, score in levels.items()]

@@ -5,6 +5,7 @@ from sonic_agents.cli import options
 from sonic_agents.cli.tables import figure, print_table
 from sonic_agents.errors import RunError
 from sonic_agents.reports.page import write_report
+from sonic_agents.sweeps.plan import DEFAULT_BUDGET
 from sonic_agents.sweeps.space import read_space, shown
 from sonic_agents.sweeps.sweep import Sweep
 
@@ -34,15 +35,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--eval-steps",
         type=options.count,
-        default=6000,
         metavar="N",
-        help="the budget for each held-out level (default: %(default)s)",
+        help=f"the budget for each held-out level (default: {DEFAULT_BUDGET})",
     )
     add("--frozen", action="store_true", dest="scores_frozen", help="score without learning")
     add("--jobs", type=options.count, metavar="N", help="held-out levels at once")
 
 
 def run(args: argparse.Namespace) -> None:
+    options.refuse_unused(args, "--run-dir names a sweep's folder", "exp_name")
     options.level_as_list(args)
     path, space = args.run_dir.expanduser(), read_space(args.grid)
     sweep = Sweep(
@@ -57,14 +58,15 @@ def run(args: argparse.Namespace) -> None:
         jobs=args.jobs,
         quiet=args.quiet,
     )
-    rows = [("rank", *space, "held-out score")]
+    rows = [("rank", *space, "held-out score", "levels", "")]
     for rank, result in enumerate(sweep.run(), 1):
         values = map(shown, result.combination.values())
         score = figure(result.score._replace(standard_error=None))  # The report has the intervals.
-        rows.append((str(rank), *values, result.problem or score))
-    print_table(rows, right=(0, len(space) + 1))
+        notes = (str(result.levels), "; ".join(result.flags))
+        rows.append((str(rank), *values, result.problem or score, *notes))
+    print_table(rows, right=(0, len(space) + 1, len(space) + 2))
     print(f"Ranking: {path / 'ranking.csv'}")
     if not (folders := sweep.folders()):
         raise RunError("Every combination diverged, so there is nothing to report.")
     videos = int(len(rows) <= 1 + _MAX_FILMED)
-    print(f"Report:  {write_report(folders, path, videos, sweep.own_code())[0]}")
+    print(f"Report:  {write_report(folders, path, videos, sweep.plan.own_code())[0]}")

@@ -40,7 +40,15 @@ class Fingerprint(BaseModel):
     data: dict[str, str] = {}  # The same for each file that it read, and folder that it listed.
 
     def joined(self, other: "Fingerprint") -> "Fingerprint":
-        return Fingerprint(**{key: mine | getattr(other, key) for key, mine in self})
+        """Where both have a name, the other's value is kept."""
+        keys = Fingerprint.model_fields
+        return Fingerprint(**{key: getattr(self, key) | getattr(other, key) for key in keys})
+
+    def of_agent(self) -> "Fingerprint":
+        """Only the modules and the data that the agent used."""
+        names = {*map(module_label, self.modules), *map(data_label, self.data)}
+        made_by = {name: value for name, value in self.made_by.items() if name in names}
+        return Fingerprint(made_by=made_by, modules=self.modules, data=self.data)
 
     def on_disk(self) -> Digests:
         """The agent's modules and data as they are now, where the agent would find them."""
@@ -83,7 +91,7 @@ def refuse_changes(folder: Path, what: str, changes: Collection[str]) -> None:
 def of_inputs(agent: str, config: Config, levels: Iterable[Level]) -> Digests:
     """All that is known before play. A `FileLog` adds what the agent turns out to use."""
     references = references_in([agent, config.model_dump(mode="json")])
-    return of_levels(levels) | of_own_code(references) | _of_movies(config) | of_package()
+    return of_levels(levels) | of_own_code(references) | of_movies(config) | of_package()
 
 
 def of_package() -> Digests:
@@ -179,7 +187,7 @@ def data_label(name: str) -> str:
     return f"the data in {name}"
 
 
-def _of_movies(config: Config) -> Digests:
+def of_movies(config: Config) -> Digests:
     paths = [Path(name) for name in config.movies]
     files = (f for path in paths for f in (path.rglob("*.[bB][kK]2") if path.is_dir() else [path]))
     return {"the set of movies": of_value(sorted(map(of_file, files)))} if paths else {}

@@ -7,9 +7,11 @@ from typing import Any
 from pydantic import BaseModel
 
 from sonic_agents.config.layers import read_file
+from sonic_agents.config.sections import Config
 from sonic_agents.config.workers import PoolParams
 from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import Level
+from sonic_agents.games.level_lists import read_levels
 from sonic_agents.games.seed_ranges import covered
 from sonic_agents.runs import backtracking, fingerprints
 from sonic_agents.runs.checkpoints import read_description
@@ -58,6 +60,16 @@ def flat_settings(sections: Mapping[str, Any]) -> dict[str, Any]:
 def _settings_of(folder: RunFolder) -> dict[str, Any]:
     settings = flat_settings(read_file(folder.config).values)
     return backtracking.settled(settings, folder.read_provenance())
+
+
+def of_named_files(config: Config) -> fingerprints.Digests:
+    """What the config's `FILE_KEYS` name, by content."""
+    listed = read_levels(name) if (name := config.env_params.game_states) else []
+    contents: dict[str, Any] = {"env_params.game_states": listed}
+    contents["train_params.weights_path"] = fingerprints.of_checkpoints(config)
+    keys = FILE_KEYS & flat_settings(config.model_dump()).keys()
+    movies = fingerprints.of_movies(config)
+    return {key: fingerprints.of_value(contents.get(key, movies)) for key in sorted(keys)}
 
 
 def listed_levels(folder: RunFolder) -> list[Level]:

@@ -74,6 +74,11 @@ def resolve(
     return config
 
 
+def ignored_keys(agent: str, config: Config, training: bool) -> Reasons:
+    """The keys that would change nothing in training, or else at test time, and why."""
+    return _ignored(registry.find_agent(agent), config, "training" if training else "test time")
+
+
 def read_trusted(folder: RunFolder, allowed: Iterable[str]) -> Source:
     """A run's config, if its agent and all the code that it names are ours or are `allowed`."""
     stored = read_stored(folder.config)

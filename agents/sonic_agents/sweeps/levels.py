@@ -21,15 +21,17 @@ _PRACTICE_LISTS = ("practice_tune.csv", "practice_holdout.csv")
 def choose_levels(agent: str, sources: Sequence[Source]) -> tuple[list[Source], list[Level]]:
     """The layers that every combination shares, and the levels to rank on."""
     defaults: Layer = {"log": {"video": False}}
-    config = resolve(agent, sources, with_checkpoint=False)
+    config = resolve(agent, sources, with_checkpoint=False, purpose="unchecked")
     is_given = any("game_states" in each.values.get("env_params", ()) for each in sources)
     games, held_out = config.env_params.game_states, config.log.eval_games
+    if not (trains := registry.find_agent(agent).trains):
+        sources = _for_scoring_only(agent, sources)
     if config.needs_movies and not games:
         held_out = held_out or _PRACTICE_LISTS[1]
     elif not held_out and not is_given:
         games, held_out = _PRACTICE_LISTS
         defaults["env_params"] = {"game_states": games}
-    elif not held_out and not registry.find_agent(agent).trains:
+    elif not held_out and not trains:
         held_out = games
     elif not held_out:
         if {level.game for level in read_levels(str(games))} != {"Dasher-Genesis"}:
@@ -43,7 +45,22 @@ def choose_levels(agent: str, sources: Sequence[Source]) -> tuple[list[Source], 
     paths = (bundled.GAME_LISTS / name for name in bundled.TEST_LISTS)
     if any(set(read_levels(path)) & set(levels) for path in paths):
         logger.warning("This sweep tunes on validation levels, so their scores will flatter it.")
-    return [Source("sweep", defaults), *sources], levels
+    return [Source("sweep", defaults, "stored"), *sources], levels
+
+
+def _for_scoring_only(agent: str, sources: Sequence[Source]) -> list[Source]:
+    """`--eval-games` is the sweep's own flag here, and no setting of the agent's."""
+    flags = {source.name for source in sources}
+    if "--steps" in flags:
+        raise UserError(f"{agent} does not train. For its steps on a level, give --eval-steps.")
+    if {"--games", "--eval-games"} <= flags:
+        raise UserError(
+            f"{agent} does not train, so give only --eval-games: the levels to rank on."
+        )
+    return [
+        source._replace(role="stored") if "eval_games" in source.values.get("log", ()) else source
+        for source in sources
+    ]
 
 
 def training_levels(config: Config) -> set[Level]:

@@ -1,12 +1,11 @@
-"""The settings that a sweep tries: every combination of a grid, or Optuna's choices."""
+"""The settings that a sweep tries: the values of each key, and their combinations."""
 
-import importlib.util
 import itertools
 import json
 import math
 import re
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -61,29 +60,6 @@ def grid(space: Choices) -> list[Combination]:
     return [dict(zip(space, values, strict=True)) for values in itertools.product(*space.values())]
 
 
-def require_optuna() -> None:
-    if importlib.util.find_spec("optuna") is None:
-        raise UserError("--trials needs Optuna: pip install optuna")
-
-
-def search(
-    space: Choices, trials: int, seed: int, score: Callable[[Combination], float | None]
-) -> None:
-    """Optuna picks each combination from the scores so far.
-
-    It needs no stored study: given the same scores, it makes the same choices again.
-    """
-    import optuna
-
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=5)
-    study = optuna.create_study(direction="maximize", sampler=sampler)
-    for _ in range(trials):
-        trial = study.ask()
-        found = score({name: _suggest(trial, name, values) for name, values in space.items()})
-        study.tell(trial, found, state=optuna.trial.TrialState.FAIL if found is None else None)
-
-
 def label_of(combination: Combination) -> str:
     """A folder's name, such as `gamma=0.9,lr=0.001`. No two combinations of a sweep share one."""
     keys = [name.partition(".")[2] for name in combination]
@@ -114,24 +90,7 @@ def _read_range(name: str, text: str) -> Range | None:
 
 
 def _read_choices(name: str, text: str) -> list[Any]:
-    values = [_number(value) for value in parse_yaml(f"[{text}]", f"--grid {name}")]
+    values = parse_yaml(f"[{text}]", f"--grid {name}")
     if not values:
         raise UserError(f"--grid {name} has no values.")
     return list({shown(value): value for value in values}.values())
-
-
-def _number(value: Any) -> Any:
-    """YAML takes 1e-4 for text."""
-    is_number = isinstance(value, str) and re.fullmatch(r"[-+]?\d+\.?\d*[eE][-+]?\d{1,2}", value)
-    return float(value) if is_number else value
-
-
-def _suggest(trial: Any, name: str, values: list[Any] | Range) -> Any:
-    if not isinstance(values, Range):
-        return values[trial.suggest_categorical(name, list(range(len(values))))]
-    low, high = values
-    is_wide = low > 0 and high >= 10 * low
-    if isinstance(low, int) and isinstance(high, int):
-        return trial.suggest_int(name, low, high, log=is_wide)
-    drawn = trial.suggest_float(name, low, high, log=is_wide)
-    return min(max(float(f"{drawn:.3g}"), low), high)  # Short enough to read in a folder's name.

@@ -1,0 +1,98 @@
+"""A sweep's folder, and its record of what made the results in it."""
+
+import json
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, ValidationError
+
+from sonic_agents import __version__
+from sonic_agents.errors import UserError
+from sonic_agents.files import FolderLock, require_inside, set_aside, write_whole
+from sonic_agents.outputs import claim_folder
+from sonic_agents.runs.fingerprints import Digests, Fingerprint, changed_settings, refuse_changes
+
+FORMAT = 1
+_TRAINING, _HELD_OUT = "training", "held_out"
+
+
+class _Record(Fingerprint):
+    """sweep.json. Release 0.4 wrote only `format`."""
+
+    format: int
+    release: str = "0.4"
+    grid: list[str] = Field(default_factory=list)  # Every key that has been in its grid.
+    terms: dict[str, Any] = Field(default_factory=dict)  # The other settings.
+
+
+class SweepFolder:
+    def __init__(self, path: Path) -> None:
+        self.path, self._record = path, path / "sweep.json"
+        self.ranking = path / "ranking.csv"
+
+    def training(self, label: str, seed: int) -> Path:
+        return require_inside(self.path / _TRAINING / (label or "all") / f"seed-{seed}", self.path)
+
+    def held_out(self, label: str, seed: int) -> Path:
+        return require_inside(self.path / _HELD_OUT / label / f"seed-{seed}", self.path)
+
+    def lock(self) -> FolderLock:
+        refusal = "is neither empty nor a sweep. Choose another --run-dir."
+        return claim_folder(self.path, self._record.is_file, refusal)
+
+    @property
+    def release(self) -> str:
+        """The one that began it."""
+        return self._read().release
+
+    def claim(self, grid: Collection[str], terms: dict[str, Any], made_by: Digests) -> None:
+        """Begin a sweep, or go on with one that agrees with all of these."""
+        new = _Record(
+            format=FORMAT, release=__version__, grid=[*grid], terms=terms, made_by=made_by
+        )
+        old = self._read() if self._record.exists() else new
+        if not self._has_results():
+            # Nothing can be stale yet. But a run that was begun would go on with its own levels.
+            if old != new and (self.path / _TRAINING).exists():
+                set_aside(self.path / _TRAINING, ".abandoned")
+            self._write(new)
+        elif old.release == __version__:
+            varied = [*dict.fromkeys([*old.grid, *grid])]
+            unset = dict.fromkeys(key for key in old.terms | terms if key not in varied)
+            was, now = ({key: each.get(key) for key in unset} for each in (old.terms, terms))
+            refuse_changes(
+                self.path, "sweep", changed_settings(was, now, ()) + old.changes(made_by)
+            )
+            update = {"grid": varied, "made_by": old.made_by | made_by}
+            self._write(old.model_copy(update=update))
+
+    def require_unchanged(self, made_by: Digests) -> None:
+        """Call this before each piece of work, since a file may be edited while a sweep runs."""
+        if (record := self._read()).release != __version__:
+            raise UserError(
+                f"Release {record.release} began {self.path}, and its scores cannot be mixed with "
+                "this release's. Finish it with that release, or use another --run-dir."
+            )
+        refuse_changes(self.path, "sweep", record.changes(made_by))
+
+    def add_files(self, used: Fingerprint) -> None:
+        """Record the modules and data that a run or an evaluation has used."""
+        record = self._read()
+        self._write(record.model_copy(update=dict(used.of_agent().joined(record))))
+
+    def _has_results(self) -> bool:
+        patterns = (f"{_TRAINING}/*/*/checkpoints/*.safetensors", f"{_HELD_OUT}/*/*/scores.csv")
+        return any(any(self.path.glob(pattern)) for pattern in patterns)
+
+    def _read(self) -> _Record:
+        try:
+            values = json.loads(require_inside(self._record, self.path).read_bytes())
+            if values["format"] > FORMAT:
+                raise UserError(f"{self.path} is from a newer sonic-agents. Upgrade to use it.")
+            return _Record.model_validate(values)
+        except (json.JSONDecodeError, UnicodeError, ValidationError, KeyError, TypeError):
+            raise UserError(f"{self._record} is damaged. Choose another --run-dir.") from None
+
+    def _write(self, record: _Record) -> None:
+        write_whole(self._record, record.model_dump_json(indent=2) + "\n")
