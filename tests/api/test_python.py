@@ -112,6 +112,12 @@ def test_ctrl_c_saves_and_then_interrupts(monkeypatch):
         (lambda: sonic_agents.evaluate("jerk"), "Give the levels"),
         (lambda: sonic_agents.evaluate("jerk", games="practice_easy", seeds=0), "seeds should be"),
         (lambda: sonic_agents.evaluate("jerk", games="practice_easy", jobs=0), "jobs should be"),
+        (
+            lambda: sonic_agents.evaluate(
+                "jerk", games="practice_easy", settings=["env_params.socket_dir=a"]
+            ),
+            "is for `play`",
+        ),
         (lambda: sonic_agents.load_agent("."), "not a run's"),
         (lambda: sonic_agents.load_agent("practice", "jerk"), "cannot be loaded"),
     ],

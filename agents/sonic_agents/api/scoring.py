@@ -99,6 +99,9 @@ def evaluate(
         raise UserError("Give the levels to play: --games LIST, or --game and --state for one.")
     flags = {"games": games, "budget": steps, "checkpoint": checkpoint, "frozen": frozen}
     sources = config_sources(agent, config, settings, allow, seed=seed, device=device, **flags)
+    for source in (each for each in sources if each.role == "setting"):
+        if source.values.get("env_params", {}).get("socket_dir"):
+            raise UserError("env_params.socket_dir is for `play`. `evaluate` has its own referee.")
     path = None if run_dir is None else Path(run_dir).expanduser()
     return evaluate_from(
         agent, playing_config(agent, sources), read_levels(games), path, seeds, seconds, jobs, quiet
