@@ -9,7 +9,7 @@ import pandas as pd
 
 from experiments.plan import Cell
 from experiments.running import is_trained
-from sonic_agents.files import write_whole
+from sonic_agents.machine.files import write_whole
 from sonic_agents.reports import comparison
 from sonic_agents.reports.folders import training_episodes
 from sonic_agents.reports.statistics import level_scores

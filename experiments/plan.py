@@ -11,7 +11,7 @@ from sonic_agents import registry
 from sonic_agents.config.documents import parse_yaml
 from sonic_agents.config.values import Count, Section, Whole
 from sonic_agents.errors import UserError
-from sonic_agents.files import read_text
+from sonic_agents.machine.files import read_text
 from sonic_agents.runs.folder import RunFolder
 
 _MAX_BYTES = 1 << 20

@@ -16,8 +16,8 @@ import pandas as pd
 
 from experiments.tables import put_in_page
 from sonic_agents.bench.work import Work, run_stock, stock_ppo_arguments
-from sonic_agents.files import write_whole
 from sonic_agents.games.level_lists import read_levels
+from sonic_agents.machine.files import write_whole
 from sonic_agents.reports.style import STYLE, new_figure
 from sonic_agents.runs.logs import read_log
 from sonic_agents.runs.saved_tables import read_table

@@ -12,7 +12,7 @@ from experiments.plan import Cell, read_plan
 from experiments.running import check_unchanged, run_cells
 from sonic_agents.cli.options import count
 from sonic_agents.errors import RunError, UserError
-from sonic_agents.processes import available_cores
+from sonic_agents.machine.processes import available_cores
 
 _ONLY = "such as 'validation/ppo*', or 'validation/ppo/6000' for one budget"
 

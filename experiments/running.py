@@ -14,8 +14,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from experiments.plan import Cell
 from sonic_agents.cli import options
 from sonic_agents.config.layers import read_stored
-from sonic_agents.contest.scores import ScoreFolder
 from sonic_agents.errors import RunError, UserError
+from sonic_agents.evaluation.scores import ScoreFolder
 from sonic_agents.games.level_lists import read_levels
 from sonic_agents.runs.checkpoints import read_description
 from sonic_agents.runs.resolving import resolve

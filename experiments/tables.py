@@ -8,9 +8,9 @@ import pandas as pd
 
 from experiments.plan import Cell, Table
 from experiments.running import is_trained
-from sonic_agents.contest.scores import ScoreFolder
-from sonic_agents.files import write_whole
+from sonic_agents.evaluation.scores import ScoreFolder
 from sonic_agents.games.level_lists import read_levels
+from sonic_agents.machine.files import write_whole
 from sonic_agents.reports.folders import evaluation_episodes
 from sonic_agents.reports.statistics import finish_share, level_scores, summarize
 from sonic_agents.runs.checkpoints import read_description

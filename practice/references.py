@@ -8,7 +8,7 @@ from statistics import fmean
 import sonic_agents
 from practice.build import INTEGRATION
 from practice.levels import ACTS, GAME, ZONE_NAMES
-from sonic_agents.contest.scores import ScoreFolder
+from sonic_agents.evaluation.scores import ScoreFolder
 from sonic_agents.reports.references import FILE_NAME
 
 STEPS = 8000  # On each act, and half as many on each generated level.

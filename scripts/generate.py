@@ -9,7 +9,7 @@ from typing import Any
 from sonic_agents import registry
 from sonic_agents.config.learner import AgentConfig
 from sonic_agents.config.sections import Config
-from sonic_agents.files import write_whole
+from sonic_agents.machine.files import write_whole
 
 ROOT = Path(__file__).resolve().parents[1]
 _START = "<!-- `make generated` writes the rest of this page from the config classes. -->\n"

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import settings
 
 from sonic_agents.games.importing import import_as
-from sonic_agents.garbage import collect_less_often
+from sonic_agents.machine.gc_tuning import collect_less_often
 from support.cartridges import X_ADDRESSES, treadmill
 from support.own_code import BANDIT, PARTS, WRAPS
 from support.tiny import SOURCE as TINY_AGENT
@@ -106,10 +106,10 @@ def no_workers(monkeypatch):
 @pytest.fixture
 def no_jobs(monkeypatch, one_thread):
     """The trials of `evaluate` run in this process too."""
-    from sonic_agents.contest import evaluation
+    from sonic_agents.evaluation import protocol
     from support.inline import InlineJob
 
-    monkeypatch.setattr(evaluation, "Job", InlineJob)
+    monkeypatch.setattr(protocol, "Job", InlineJob)
 
 
 @pytest.fixture

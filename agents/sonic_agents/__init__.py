@@ -1,6 +1,6 @@
 """Train, score and package agents for the OpenAI Retro Contest."""
 
-from sonic_agents import startup  # noqa: F401  It must run before any other import.
+from sonic_agents.machine import safe_path  # noqa: F401  It must run before any other import.
 
 # isort: split
 import importlib
@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import gymnasium
 
+from sonic_agents.machine.bundled import VERSION
+
 if TYPE_CHECKING:
-    from sonic_agents.agent import Agent, AgentSpec, Setup, Transition
+    from sonic_agents.agent import Agent, AgentSpec, Setup, Trainer, Transition
     from sonic_agents.api.loading import load_agent
     from sonic_agents.api.scoring import evaluate
     from sonic_agents.api.training import train
@@ -18,13 +20,14 @@ if TYPE_CHECKING:
     from sonic_agents.vector.gymnasium_env import make_vec_env
     from sonic_agents.vector.sb3_env import make_sb3_vec_env
 
-__version__ = "0.5.0"
+__version__ = VERSION
 __all__ = [
     "Agent",
     "AgentConfig",
     "AgentParams",
     "AgentSpec",
     "Setup",
+    "Trainer",
     "Transition",
     "evaluate",
     "load_agent",
@@ -36,7 +39,7 @@ __all__ = [
 
 # Loaded on use, so that importing the package needs neither the emulator nor torch.
 _MODULES = {
-    **dict.fromkeys(("Agent", "AgentSpec", "Setup", "Transition"), "agent"),
+    **dict.fromkeys(("Agent", "AgentSpec", "Setup", "Trainer", "Transition"), "agent"),
     **dict.fromkeys(("AgentConfig", "AgentParams"), "config.learner"),
     "evaluate": "api.scoring",
     "load_agent": "api.loading",

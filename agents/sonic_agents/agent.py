@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 import gymnasium as gym
 import numpy as np
@@ -11,13 +11,12 @@ import numpy as np
 from sonic_agents.config.learner import AgentConfig
 from sonic_agents.config.sections import Config
 from sonic_agents.config.values import Layer
-
-if TYPE_CHECKING:
-    from sonic_agents.runs.run import Run
+from sonic_agents.machine.memory import MemoryNeeds
 
 Arrays = Mapping[str, np.ndarray]
 Groups = Mapping[str, Arrays]  # Named arrays under `weights`, `adam` and so on.
 Figures = Mapping[str, float]  # Numbers to log, such as a loss.
+Kind = Literal["learner", "planner", "scripted"]
 
 
 class Transition(NamedTuple):
@@ -51,11 +50,26 @@ class Stateful(Protocol):
         """Any group but `weights` may be missing, as it is in an export."""
 
 
-class Agent(Actor, Stateful, Protocol):
-    """The loops call `reset`, and then `act` and `observe` in turn until the episode ends."""
+class Player(Actor, Stateful, Protocol):
+    """An agent that plays from a checkpoint, and leaves the learning to its `Trainer`."""
+
+
+class Agent(Player, Protocol):
+    """The default loops call `reset`, and then `act` and `observe` until the episode ends."""
 
     def observe(self, transition: Transition) -> Figures | None:
         """Learn from the last action. A frozen agent is never asked to."""
+
+
+class Trainer(Protocol):
+    """What every algorithm has in training: a state, and an update that changes it."""
+
+    @property
+    def state(self) -> Stateful:
+        """All that a checkpoint holds."""
+
+    def update(self) -> Figures:
+        """Take steps, count them with `run.advance`, learn, and return figures to log."""
 
 
 class Setup(NamedTuple):
@@ -68,26 +82,17 @@ class Setup(NamedTuple):
     threads: int = 1  # For a large update. The loops give torch one, which is best for acting.
 
 
-class MemoryNeeds(NamedTuple):
-    """What one copy of an agent needs, beside its own process."""
-
-    emulators: int = 0
-    workers: int = 0  # Local ones.
-    buffer_bytes: int = 0
-    buffer_key: str = ""  # The key of `train_params` that `buffer_bytes` is in proportion to.
-
-
 @dataclass(frozen=True)
 class AgentSpec:
     """An agent, as the commands know it. `AgentSpec(make=MyAgent)` trains, resumes and plays."""
 
-    make: Callable[[Any, Setup], Agent] | None = None
+    make: Callable[[Any, Setup], Player] | None = None
     """`make(config, setup)` returns a new agent. A scripted agent may have only `play`."""
     config: type[Config] = AgentConfig
     """The class of its config."""
     defaults: Layer = field(default_factory=dict)
     """Config values by section and key, which override its presets."""
-    train: "Callable[[Any, Run], None] | None" = None
+    train: Callable[[Any, Any], None] | None = None
     """`train(config, run)` takes the place of the default training, an episode at a time."""
     play: Callable[[gym.Env, Any, Sequence[Path]], None] | None = None
     """`play(env, config, checkpoints)` takes the place of the default play at test time."""
@@ -100,7 +105,7 @@ class AgentSpec:
     family: str | None = None
     """Agents of one family read each other's checkpoints, and share the preset of that name."""
     prior: str | tuple[str, ...] | None = None
-    """For an agent that does not train: the agents whose families' checkpoints it can consult."""
+    """For a planner: the agents whose families' checkpoints it can consult."""
     episodes_to_show: int = 1
     """`record` keeps the best of so many episodes. With more than one, the agent learns in them."""
     variants: Callable[[Any], Mapping[str, Config]] = lambda config: {}
@@ -111,7 +116,19 @@ class AgentSpec:
     The first actions lie between the observations. It returns a picture for each later action, as
     bytes with an observation's channels, at any size.
     """
+    kind: Kind | None = None
+    """A `learner` trains. A `planner` does not, but may consult a `prior`. `scripted` only plays.
+
+    By default, an agent is a learner if it has a `train`, or if `make` could give an `observe`.
+    """
 
     @property
     def trains(self) -> bool:
-        return bool(self.make or self.train)
+        if self.kind:
+            return self.kind == "learner"
+        only_plays = isinstance(self.make, type) and not hasattr(self.make, "observe")
+        return bool(self.train or (self.make and not only_plays))
+
+    @property
+    def takes_checkpoints(self) -> bool:
+        return self.trains or bool(self.prior)

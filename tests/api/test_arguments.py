@@ -78,7 +78,7 @@ def test_an_install_from_git_records_its_commit_and_not_its_address(monkeypatch,
     origin = {"url": "https://me:PLANTED@example.org/a.git", "vcs_info": {"commit_id": "abc123"}}
     installed = SimpleNamespace(read_text=lambda name: json.dumps(origin), version="1")
     monkeypatch.setattr(metadata, "distribution", lambda name: installed)
-    monkeypatch.setattr(sonic_agents, "__file__", str(tmp_path / "lib/site/sonic_agents/x.py"))
+    monkeypatch.setattr("sonic_agents.machine.bundled.PACKAGE", tmp_path / "lib/site/sonic_agents")
     assert provenance.describe(0, [])["git"] == {"commit": "abc123", "diff": None}
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from sonic_agents import bundled
+from sonic_agents.machine import bundled
 from support.cartridges import treadmill
 
 pytestmark = pytest.mark.usefixtures("own_code")

@@ -17,10 +17,10 @@ from sonic_agents.envs.wrappers import wrap
 from sonic_agents.errors import UserError
 from sonic_agents.games.level_lists import read_levels
 from sonic_agents.loops.episode import play_episode
+from sonic_agents.machine.seeding import seed_globals
 from sonic_agents.reports.groups import read_groups
 from sonic_agents.runs.checkpoints import load_checkpoint, read_description
 from sonic_agents.runs.run import Run
-from sonic_agents.seeding import seed_globals
 from support.runs import rows, same
 
 pytestmark = pytest.mark.usefixtures("one_thread")

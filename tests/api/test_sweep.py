@@ -6,7 +6,7 @@ from statistics import fmean
 
 import pytest
 
-from sonic_agents.contest.scores import Score
+from sonic_agents.evaluation.scores import Score
 from sonic_agents.games.level_lists import read_levels
 from sonic_agents.runs.resolving import resolve
 from sonic_agents.sweeps import space

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from sonic_agents.contest.scores import Score
+from sonic_agents.evaluation.scores import Score
 from sonic_agents.games.catalog import Level
 from sonic_agents.sweeps.ranking import Outcome, RelativeScores, rank
 from sonic_agents.sweeps.search import search

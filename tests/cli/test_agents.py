@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from sonic_agents import bundled, registry
+from sonic_agents import registry
+from sonic_agents.machine import bundled
 from sonic_agents.runs.checkpoints import Checkpoint, load_checkpoint, save_checkpoint
 from support.runs import play_scores, rows, same, settings, start, wait_for
 from support.toys import Corridor

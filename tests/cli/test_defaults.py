@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import sonic_agents
-from sonic_agents import bundled
+from sonic_agents.machine import bundled
 from support.tiny import EVALUATE, SHORT, TRAIN
 
 pytestmark = pytest.mark.usefixtures("tiny")

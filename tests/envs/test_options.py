@@ -16,7 +16,7 @@ from sonic_agents.contest.referee import Budget, Referee
 from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import PLAIN_VARIABLE, Level
 from sonic_agents.games.hosted import HostedEmulator
-from sonic_agents.processes import Child
+from sonic_agents.machine.processes import Child
 from support.scenarios import lua_scenario
 
 DASHER, SONIC = "Dasher-Genesis", "SonicTheHedgehog-Genesis"

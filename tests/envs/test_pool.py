@@ -6,7 +6,6 @@ import numpy as np
 import psutil
 import pytest
 
-from sonic_agents import forking
 from sonic_agents.config.env import EnvParams
 from sonic_agents.envs import pool as pools
 from sonic_agents.envs.contest import ContestEnv
@@ -15,6 +14,7 @@ from sonic_agents.envs.pool import EnvPool
 from sonic_agents.envs.wrappers import SampleLevels, wrap
 from sonic_agents.errors import RunError
 from sonic_agents.games.catalog import Level
+from sonic_agents.machine import forking
 from support.runs import is_gone, wait_for
 
 AIRSTRIKER = Level("Airstriker-Genesis", "Level1")

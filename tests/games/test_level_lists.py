@@ -5,9 +5,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from sonic_agents import bundled
 from sonic_agents.errors import UserError
 from sonic_agents.games.level_lists import read_levels
+from sonic_agents.machine import bundled
 
 ONE, TWO = "SonicTheHedgehog-Genesis", "SonicTheHedgehog2-Genesis"
 HILL, WING = "GreenHillZone.Act1", "WingFortressZone"

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sonic_agents.api.inputs import config_sources, playing_config
-from sonic_agents.contest.evaluation import trained_on
 from sonic_agents.errors import UserError
+from sonic_agents.evaluation.protocol import trained_on
 from sonic_agents.games.catalog import Level
 from sonic_agents.games.emulator import Emulator
 from sonic_agents.games.level_lists import format_levels, read_levels

@@ -18,8 +18,8 @@ from sonic_agents.ppo import model
 from sonic_agents.ppo.model import make_learner
 from sonic_agents.ppo.policy import PolicyAgent
 from sonic_agents.ppo.samples import Samples, sequences
-from sonic_agents.ppo.vec_env import PoolVecEnv
 from sonic_agents.runs.resolving import resolve
+from sonic_agents.vector.pool_vec_env import PoolVecEnv
 from support.toys import Cue
 
 pytestmark = pytest.mark.usefixtures("one_thread")

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from sonic_agents import bundled, registry
+from sonic_agents import registry
+from sonic_agents.machine import bundled
 from support.configs import BASE, TEST, TRAIN, write
 
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from sonic_agents import bundled
 from sonic_agents.api.inputs import config_sources
 from sonic_agents.config.documents import format_yaml, parse_yaml
 from sonic_agents.config.layers import read_stored
 from sonic_agents.errors import UserError
+from sonic_agents.machine import bundled
 from sonic_agents.runs.resolving import resolve
 from support.configs import BASE, TEST, TRAIN, write
 

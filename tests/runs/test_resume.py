@@ -12,8 +12,8 @@ from sonic_agents.envs.pool import EnvPool, Episode
 from sonic_agents.games.catalog import Level
 from sonic_agents.runs.checkpoints import load_checkpoint
 from sonic_agents.runs.folder import RunFolder
-from sonic_agents.runs.opening import resume_run, start_run
 from sonic_agents.runs.resolving import resolve
+from sonic_agents.runs.start_or_resume import resume_run, start_run
 from support.runs import TINY, is_gone, rows, start, wait_for
 
 pytestmark = pytest.mark.usefixtures("one_thread")

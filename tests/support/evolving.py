@@ -2,8 +2,8 @@
 
 from statistics import fmean
 
+from sonic_agents.algorithms.evolution.loop import play_generation
 from sonic_agents.envs.wrappers import wrap
-from sonic_agents.evolution.loop import play_generation
 from sonic_agents.games.catalog import Level
 from sonic_agents.loops.episode import play_episode
 from sonic_agents.runs.checkpoints import to_bytes

@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 from sonic_agents.config.workers import PoolParams
-from sonic_agents.workers.opening import open_pool
+from sonic_agents.workers.back_ends import open_pool
 from sonic_agents.workers.tasks import Payload, Task
 from support.runs import COMMAND, wait_for
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sonic_agents.contest.trial import Trial
+from sonic_agents.evaluation.trial import Trial
 from sonic_agents.workers import emulator, pool, tasks
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from sonic_agents import registry
 from sonic_agents.envs.wrappers import wrap
+from sonic_agents.loops.agent_factory import make_agent
 from sonic_agents.loops.episode import play_episode
-from sonic_agents.loops.making import make_agent
 from support.configs import configured
 from support.toys import Dial
 

@@ -9,6 +9,7 @@ import numpy as np
 
 import sonic_agents
 from sonic_agents import registry
+from sonic_agents.algorithms.imitation import examples
 from sonic_agents.api import training
 from sonic_agents.api.inputs import config_sources, playing_config
 from sonic_agents.config import layers
@@ -17,7 +18,6 @@ from sonic_agents.contest.referee import Budget, Referee
 from sonic_agents.envs import contest, pool, pool_worker
 from sonic_agents.games.catalog import Level
 from sonic_agents.games.emulator import SavedGame
-from sonic_agents.imitation import examples
 from sonic_agents.loops.notices import UpdateWatch
 from sonic_agents.runs.checkpoints import flatten
 from sonic_agents.runs.resolving import resolve

@@ -11,11 +11,12 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from sonic_agents import make_env, make_sb3_vec_env, make_vec_env, processes
+from sonic_agents import make_env, make_sb3_vec_env, make_vec_env
 from sonic_agents.config.env import EnvParams
 from sonic_agents.envs.wrappers import SampleLevels, wrap
 from sonic_agents.errors import UserError
 from sonic_agents.games.level_lists import read_levels
+from sonic_agents.machine import processes
 from sonic_agents.runs.resolving import resolve
 from support.scenarios import lua_scenario
 

@@ -14,12 +14,12 @@ from sonic_agents.envs.spaces import spaces_of
 from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import Game
 from sonic_agents.games.origins import warn_of_changes
-from sonic_agents.imports import is_reference, require_arguments
-from sonic_agents.loops.making import make_agent
+from sonic_agents.loops.agent_factory import make_agent
+from sonic_agents.machine.imports import is_reference, require_arguments
 from sonic_agents.machine.memory import check_memory, most_copies
-from sonic_agents.processes import available_cores
+from sonic_agents.machine.processes import available_cores
 from sonic_agents.runs.checkpoints import load_checkpoint
-from sonic_agents.workers.opening import check_back_end
+from sonic_agents.workers.back_ends import check_back_end
 
 logger = logging.getLogger(__name__)
 
@@ -36,7 +36,7 @@ def check_agent(agent: str, config: Config, copies: int = 1, training: bool = Fa
         hardware.use_bfloat16(params.precision, hardware.choose_device(params.device))
         if is_reference(params.cnn):
             OwnEncoder(params.cnn, shape)
-    if spec.trains and not isinstance(params, LearnerParams):
+    if (spec.trains or spec.make) and not isinstance(params, LearnerParams):
         raise UserError(f"The config of {agent} should be a subclass of AgentConfig.")
     if spec.make:
         require_arguments(spec.make, 2, f"The agent of {agent} is made as make(config, setup)")
@@ -67,7 +67,7 @@ def uses_torch(config: Config) -> bool:
 
 def check_games(games: Sequence[Game], player: tuple[str, Config] | None = None) -> None:
     """Before play: refuse buttons that a pad lacks, and warn of whatever is not as it seems."""
-    if player and ((spec := registry.find_agent(player[0])).trains or spec.prior):
+    if player and ((spec := registry.find_agent(player[0])).make or spec.takes_checkpoints):
         check_actions(player[1].actions, games)
     for game in games:
         warn_of_changes(game)

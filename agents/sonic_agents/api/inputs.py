@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from sonic_agents import bundled, registry
-from sonic_agents.arguments import Name, Names, References, Settings, plain
+from sonic_agents import registry
+from sonic_agents.config.arguments import Name, Names, References, Settings, plain
 from sonic_agents.config.layers import (
     Source,
     completed,
@@ -22,7 +22,8 @@ from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import CONTEST_GAMES, Catalog, Level
 from sonic_agents.games.importing import require_roms
 from sonic_agents.games.seed_ranges import first_level
-from sonic_agents.imports import is_reference, references_in, require_allowed
+from sonic_agents.machine import bundled
+from sonic_agents.machine.imports import is_reference, references_in, require_allowed
 from sonic_agents.runs.checkpoints import read_description
 from sonic_agents.runs.folder import RunFolder
 from sonic_agents.runs.resolving import Purpose, resolve
@@ -138,7 +139,7 @@ def describe_checkpoints(agent: str, config: Config) -> str | None:
     """What an agent starts from, for the output. None for an agent that needs no checkpoint."""
     spec, paths = registry.find_agent(agent), config.train_params.checkpoints
     if not paths:
-        return "none, so it starts from nothing" if spec.trains or spec.prior else None
+        return "none, so it starts from nothing" if spec.takes_checkpoints else None
     bundled_name = f"{bundled.PRACTICE_CHECKPOINT.stem}, the policy that ships with the package"
     return ", ".join(bundled_name if p == bundled.PRACTICE_CHECKPOINT else str(p) for p in paths)
 

@@ -8,21 +8,21 @@ import numpy as np
 from greenlet import getcurrent, greenlet
 
 from sonic_agents import registry
-from sonic_agents.agent import Agent
+from sonic_agents.agent import Player
 from sonic_agents.api.inputs import agent_of, config_sources, playing_config
-from sonic_agents.arguments import Name, Seed, Settings, Text, checked
+from sonic_agents.config.arguments import Name, Seed, Settings, Text, checked
 from sonic_agents.config.sections import Config
 from sonic_agents.envs.pads import Buttons
 from sonic_agents.envs.wrappers import Reset, Step, wrap
 from sonic_agents.errors import ArgumentError, UserError
 from sonic_agents.games.catalog import Catalog
 from sonic_agents.games.rules import BUTTONS
-from sonic_agents.imports import reload_edited
+from sonic_agents.loops.agent_factory import make_frozen
 from sonic_agents.loops.episode import play_episode
-from sonic_agents.loops.making import make_frozen
+from sonic_agents.machine.imports import reload_edited
+from sonic_agents.machine.seeding import keeping_random_state, seed_globals
 from sonic_agents.machine.threads import threads
 from sonic_agents.runs.checkpoints import load_checkpoint
-from sonic_agents.seeding import keeping_random_state, seed_globals
 
 
 class _Relay(gym.Env):
@@ -52,7 +52,7 @@ class LoadedAgent:
     """
 
     def __init__(
-        self, agent: Agent, config: Config, buttons: Buttons, pays_distance: bool = True
+        self, agent: Player, config: Config, buttons: Buttons, pays_distance: bool = True
     ) -> None:
         self.agent, self.config, self._buttons = agent, config, buttons
         self._pays_distance = pays_distance

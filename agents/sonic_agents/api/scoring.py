@@ -16,7 +16,7 @@ from sonic_agents.api.inputs import (
 )
 from sonic_agents.api.progress import ProgressDisplay, time_left
 from sonic_agents.api.training import check_seeds
-from sonic_agents.arguments import (
+from sonic_agents.config.arguments import (
     Count,
     Name,
     Names,
@@ -31,15 +31,15 @@ from sonic_agents.arguments import (
     checked,
 )
 from sonic_agents.config.sections import Config
-from sonic_agents.contest import evaluation as protocol
-from sonic_agents.contest.scores import Score, ScoreFolder, level_means, mean_of
 from sonic_agents.errors import UserError
+from sonic_agents.evaluation import protocol
+from sonic_agents.evaluation.scores import Score, ScoreFolder, level_means, mean_of
 from sonic_agents.games.catalog import PLAIN_VARIABLE, Level
 from sonic_agents.games.importing import require_levels
 from sonic_agents.games.level_lists import read_levels
-from sonic_agents.imports import reload_edited
+from sonic_agents.machine.imports import reload_edited
 from sonic_agents.runs.folder import RunFolder
-from sonic_agents.runs.opening import folder_stem, log_dir
+from sonic_agents.runs.start_or_resume import folder_stem, log_dir
 
 if TYPE_CHECKING:
     import pandas as pd

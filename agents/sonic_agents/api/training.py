@@ -14,7 +14,7 @@ from sonic_agents.agent import AgentSpec
 from sonic_agents.api.checks import check_agent
 from sonic_agents.api.inputs import config_sources, level_list, named_in, require_trusted
 from sonic_agents.api.progress import show_training
-from sonic_agents.arguments import (
+from sonic_agents.config.arguments import (
     Count,
     Name,
     Names,
@@ -32,14 +32,20 @@ from sonic_agents.config.learner import AgentParams
 from sonic_agents.config.sections import Config
 from sonic_agents.config.values import as_list
 from sonic_agents.errors import DivergedError, RunError, UserError
-from sonic_agents.imports import references_in, reload_edited
+from sonic_agents.loops.default_training import train_by_episodes
 from sonic_agents.loops.on_workers import train_on_workers
-from sonic_agents.loops.stepwise import train_stepwise
+from sonic_agents.machine.imports import references_in, reload_edited
 from sonic_agents.runs.folder import RunFolder
 from sonic_agents.runs.logs import read_log
-from sonic_agents.runs.opening import checked_name, folder_stem, log_dir, resume_run, start_run
 from sonic_agents.runs.resolving import resolve
 from sonic_agents.runs.run import Run
+from sonic_agents.runs.start_or_resume import (
+    checked_name,
+    folder_stem,
+    log_dir,
+    resume_run,
+    start_run,
+)
 from sonic_agents.runs.stopping import Stopped
 
 if TYPE_CHECKING:
@@ -133,8 +139,9 @@ def train(
 
 
 def require_training(agent: str) -> None:
-    if not registry.find_agent(agent).trains:
-        raise UserError(f"{agent} has no training. Score it: sonic-agents evaluate {agent}")
+    if not (spec := registry.find_agent(agent)).trains:
+        reason = ", since it has no `observe`" * bool(spec.make and not spec.kind)
+        raise UserError(f"{agent} has no training{reason}. Score it: sonic-agents evaluate {agent}")
 
 
 def train_from(
@@ -194,7 +201,7 @@ def train_function(spec: AgentSpec) -> Callable[[Any, Run], None]:
     def by_default(config: Config, run: Run) -> None:
         params = config.train_params
         has_workers = isinstance(params, AgentParams) and params.workers is not None
-        (train_on_workers if has_workers else train_stepwise)(spec, run)
+        (train_on_workers if has_workers else train_by_episodes)(spec, run)
 
     return spec.train or by_default
 
@@ -307,8 +314,8 @@ def _result(run: Run) -> TrainingResult:
 
 def _film(run: Run) -> Path | None:
     """The best of a few episodes on the level that the run plays best."""
-    from sonic_agents.reports.filming import film, write_movie
     from sonic_agents.reports.videos import best_levels
+    from sonic_agents.video.filming import film, write_movie
 
     config = run.config.changed("train_params", weights_path=(str(run.folder.chosen),))
     path = run.folder.path / "video.mp4"

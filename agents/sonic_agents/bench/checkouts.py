@@ -9,11 +9,10 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-import sonic_agents
-from sonic_agents import bundled
 from sonic_agents.bench.work import Work, medians
 from sonic_agents.errors import RunError, UserError
 from sonic_agents.games.catalog import child_environment
+from sonic_agents.machine import bundled
 from sonic_agents.runs.saved_tables import read_table
 
 logger = logging.getLogger(__name__)
@@ -30,7 +29,7 @@ def package_root(checkout: Path) -> Path:
 
 def benchmark(work: Work, rounds: int, other_root: Path) -> dict[str, Any]:
     """Both run `train ppo` with this package's settings and levels, in turns."""
-    roots = {"this_package": Path(sonic_agents.__file__).parents[1], "other_checkout": other_root}
+    roots = {"this_package": bundled.PACKAGE.parent, "other_checkout": other_root}
     results = []
     for index in range(rounds):
         results.append({name: _training_speed(work, root) for name, root in roots.items()})

@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
+from sonic_agents.algorithms.rainbow.agent import Collector
+from sonic_agents.algorithms.rainbow.config import RainbowConfig
+from sonic_agents.algorithms.rainbow.learner import QLearner
+from sonic_agents.algorithms.rainbow.replay import Replay, bytes_per_slot
 from sonic_agents.bench.work import STACK, Work, configured, medians, speed, stock_training
 from sonic_agents.config.layers import Source, read_file
 from sonic_agents.envs.pool import EnvPool
 from sonic_agents.machine import device as hardware
 from sonic_agents.machine.memory import free_memory
-from sonic_agents.rainbow.agent import Collector
-from sonic_agents.rainbow.config import RainbowConfig
-from sonic_agents.rainbow.learner import QLearner
-from sonic_agents.rainbow.replay import Replay, bytes_per_slot
 
 logger = logging.getLogger(__name__)
 

@@ -3,12 +3,12 @@
 import time
 from typing import Any
 
+from sonic_agents.algorithms.evolution.agent import SeedBreeder
+from sonic_agents.algorithms.evolution.config import EsConfig
+from sonic_agents.algorithms.evolution.loop import play_generation
 from sonic_agents.bench.work import Work, configured, medians
-from sonic_agents.evolution.agent import SeedBreeder
-from sonic_agents.evolution.config import EsConfig
-from sonic_agents.evolution.loop import play_generation
 from sonic_agents.machine import device as hardware
-from sonic_agents.workers.opening import open_pool
+from sonic_agents.workers.back_ends import open_pool
 
 _MOST_WORKERS = 4  # The default generation is sized for a laptop.
 

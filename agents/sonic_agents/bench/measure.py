@@ -15,8 +15,8 @@ from sonic_agents.games.importing import require_roms
 from sonic_agents.machine import device as hardware
 from sonic_agents.ppo.config import PPOConfig
 from sonic_agents.ppo.model import make_learner
-from sonic_agents.ppo.vec_env import PoolVecEnv
 from sonic_agents.runs.provenance import cpu_name
+from sonic_agents.vector.pool_vec_env import PoolVecEnv
 
 logger = logging.getLogger(__name__)
 

@@ -9,13 +9,13 @@ from contextlib import ExitStack, contextmanager
 from statistics import fmean, median
 from typing import Any
 
+from sonic_agents.algorithms.meta.config import MetaConfig
+from sonic_agents.algorithms.meta.outer import MetaLearner
 from sonic_agents.bench.work import Work, configured, medians
 from sonic_agents.errors import RunError
 from sonic_agents.machine import device as hardware
-from sonic_agents.meta.config import MetaConfig
-from sonic_agents.meta.outer import MetaLearner
-from sonic_agents.processes import module_command
-from sonic_agents.workers.opening import open_pool
+from sonic_agents.machine.processes import module_command
+from sonic_agents.workers.back_ends import open_pool
 from sonic_agents.workers.pool import Pool
 from sonic_agents.workers.tasks import Task
 

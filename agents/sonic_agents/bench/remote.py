@@ -11,7 +11,7 @@ from sonic_agents.contest.referee import Budget, Referee
 from sonic_agents.contest.server import listen, serve
 from sonic_agents.envs.contest import ContestEnv
 from sonic_agents.games.catalog import Level
-from sonic_agents.processes import module_command
+from sonic_agents.machine.processes import module_command
 from sonic_agents.runs.resolving import resolve
 
 _WAIT_SECONDS = 60

@@ -7,7 +7,7 @@ from sonic_agents.bench.work import Work, configured, speed
 from sonic_agents.envs.pool import EnvPool
 from sonic_agents.ppo.config import PPOConfig
 from sonic_agents.ppo.model import make_learner
-from sonic_agents.ppo.vec_env import PoolVecEnv
+from sonic_agents.vector.pool_vec_env import PoolVecEnv
 
 
 def benchmark(work: Work, rounds: int) -> dict[str, Any]:

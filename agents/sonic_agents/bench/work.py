@@ -13,8 +13,8 @@ from sonic_agents.config.sections import ConfigT
 from sonic_agents.errors import RunError
 from sonic_agents.games.catalog import Level
 from sonic_agents.games.importing import require_roms
+from sonic_agents.machine.processes import module_command
 from sonic_agents.ppo.config import PPOConfig
-from sonic_agents.processes import module_command
 from sonic_agents.runs.resolving import resolve
 
 STACK = 4

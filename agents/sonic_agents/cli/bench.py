@@ -8,7 +8,7 @@ from typing import Any
 from sonic_agents.cli import options
 from sonic_agents.cli.tables import print_table
 from sonic_agents.games.level_lists import read_levels
-from sonic_agents.processes import find
+from sonic_agents.machine.processes import find
 
 EXAMPLE = "sonic-agents bench --rounds 3"
 

@@ -1,7 +1,7 @@
 import argparse
 from itertools import chain
 
-from sonic_agents.checkup import COMPARED_STEPS, run_checks
+from sonic_agents.api.doctor import COMPARED_STEPS, run_checks
 from sonic_agents.cli import options
 from sonic_agents.cli.loading import check_agents, check_commands
 from sonic_agents.games.rules import MAX_EPISODE_STEPS

@@ -5,7 +5,7 @@ from pathlib import Path
 from sonic_agents.api import scoring
 from sonic_agents.cli import options
 from sonic_agents.cli.tables import figure, print_table
-from sonic_agents.contest.scores import level_means, mean_of
+from sonic_agents.evaluation.scores import level_means, mean_of
 
 EXAMPLE = "sonic-agents evaluate ppo --checkpoint runs/a --games practice_holdout.csv --steps 6k"
 

@@ -1,9 +1,9 @@
 import argparse
 from pathlib import Path
 
-from sonic_agents import bundled
 from sonic_agents.errors import UserError
-from sonic_agents.outputs import reserving
+from sonic_agents.machine import bundled
+from sonic_agents.machine.outputs import reserving
 from sonic_agents.runs.checkpoints import load_checkpoint, save_checkpoint, weights_only
 
 EXAMPLE = "sonic-agents export runs/a --out small.safetensors"

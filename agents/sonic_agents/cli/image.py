@@ -11,7 +11,7 @@ from sonic_agents.cli import options
 from sonic_agents.images.contents import Contents
 from sonic_agents.images.context import write_context
 from sonic_agents.images.private import what_is_private
-from sonic_agents.imports import module_of
+from sonic_agents.machine.imports import module_of
 
 logger = logging.getLogger(__name__)
 

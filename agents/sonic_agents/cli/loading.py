@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import redirect_stderr, redirect_stdout
 
 from sonic_agents import registry
-from sonic_agents.checkup import Finding
+from sonic_agents.api.doctor import Finding
 from sonic_agents.cli.main import COMMANDS, main
 from sonic_agents.errors import INSTALL_HINT
 

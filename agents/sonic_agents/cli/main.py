@@ -11,10 +11,11 @@ from collections.abc import Sequence
 from contextvars import copy_context
 from typing import Any, NoReturn
 
-from sonic_agents import __version__, registry
+from sonic_agents import registry
 from sonic_agents.contest.watchdog import ending_new_processes, warning_of_silence
 from sonic_agents.errors import INSTALL_HINT, RunError, UserError, suggestion
-from sonic_agents.garbage import collect_less_often
+from sonic_agents.machine.bundled import VERSION
+from sonic_agents.machine.gc_tuning import collect_less_often
 from sonic_agents.runs.provenance import command_line
 from sonic_agents.runs.stopping import Stopped, stopping_on_sigterm
 
@@ -127,7 +128,7 @@ def _run(argv: list[str]) -> int:
         description="Agents for the OpenAI Retro Contest.",
         epilog=f"{_EXAMPLE}sonic-agents train --help",
     )
-    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    parser.add_argument("--version", action="version", version=f"%(prog)s {VERSION}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     parsers = {
         name: commands.add_parser(name, help=text, description=f"{text[0].upper()}{text[1:]}.")

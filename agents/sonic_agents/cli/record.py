@@ -13,9 +13,9 @@ from sonic_agents.games.importing import require_roms
 from sonic_agents.games.movies import Movie, read_bk2
 from sonic_agents.games.origins import warn_of_changes
 from sonic_agents.games.rules import FRAMES_PER_SECOND, FRAMES_PER_STEP
-from sonic_agents.outputs import reserving
-from sonic_agents.reports.filming import check_output, film, write_movie
-from sonic_agents.reports.side_by_side import write_side_by_side
+from sonic_agents.machine.outputs import reserving
+from sonic_agents.video.filming import check_output, film, write_movie
+from sonic_agents.video.side_by_side import write_side_by_side
 
 EXAMPLE = "sonic-agents record --checkpoint practice --state DuneZone.Act2 --out dune.mp4"
 
@@ -75,7 +75,7 @@ def _individual_movie(args: argparse.Namespace) -> Movie:
         raise UserError("To replay an individual, give both --run-dir and --individual.")
     reason = "--individual replays one episode as it was, and takes no settings"
     options.refuse_unused(args, reason, *_PLAYING_FLAGS, "replay")
-    from sonic_agents.evolution.replay import film_individual
+    from sonic_agents.algorithms.evolution.replay import film_individual
 
     generation, number = args.individual
     movie = film_individual(args.run_dir.expanduser(), generation, number, args.allow)

@@ -7,12 +7,12 @@ from pathlib import Path
 from sonic_agents.cli import options
 from sonic_agents.contest.monitor import monitoring, read_scores
 from sonic_agents.contest.referee import Budget, Referee
-from sonic_agents.contest.scores import mean_of
 from sonic_agents.contest.server import listen, serve
 from sonic_agents.envs.contest import make_env
-from sonic_agents.files import FolderLock, set_aside
+from sonic_agents.evaluation.scores import mean_of
 from sonic_agents.games.rules import BUDGET, MAX_EPISODE_STEPS
-from sonic_agents.outputs import check_folder
+from sonic_agents.machine.files import FolderLock, set_aside
+from sonic_agents.machine.outputs import check_folder
 
 logger = logging.getLogger(__name__)
 

@@ -16,13 +16,13 @@ from sonic_agents.games.importing import require_levels
 from sonic_agents.games.level_lists import read_levels
 from sonic_agents.games.origins import warn_of_changes
 from sonic_agents.games.rules import FRAMES_PER_SECOND
-from sonic_agents.outputs import SharedFolder, reserving
-from sonic_agents.processes import available_cores
-from sonic_agents.reports.encoding import VIDEO_FORMATS
-from sonic_agents.reports.filming import check_output
-from sonic_agents.reports.routes import Kept, RouteFiles, RouteFolder
+from sonic_agents.machine.outputs import SharedFolder, reserving
+from sonic_agents.machine.processes import available_cores
 from sonic_agents.runs.stopping import Stopped, StopRequest
-from sonic_agents.search.solver import Solution, Solver, most_workers
+from sonic_agents.solve.routes import Kept, RouteFiles, RouteFolder
+from sonic_agents.solve.solver import Solution, Solver, most_workers
+from sonic_agents.video.encoding import VIDEO_FORMATS
+from sonic_agents.video.filming import check_output
 
 logger = logging.getLogger(__name__)
 

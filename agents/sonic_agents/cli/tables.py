@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from tabulate import tabulate
 
-from sonic_agents.contest.scores import Mean
+from sonic_agents.evaluation.scores import Mean
 
 
 def print_table(rows: Sequence[Sequence[str]], right: Collection[int] = ()) -> None:

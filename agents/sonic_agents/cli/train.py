@@ -16,8 +16,8 @@ from sonic_agents.api.training import (
 )
 from sonic_agents.cli import options
 from sonic_agents.cli.tables import figure
-from sonic_agents.contest.scores import mean_of
 from sonic_agents.errors import UserError
+from sonic_agents.evaluation.scores import mean_of
 
 EXAMPLE = "sonic-agents train ppo --games practice_small.csv --steps 50k --set train_params.lr=3e-4"
 

@@ -10,10 +10,10 @@ from sonic_agents.envs.contest import ContestEnv
 from sonic_agents.envs.window import Window
 from sonic_agents.errors import UserError
 from sonic_agents.games.movies import Movie
-from sonic_agents.outputs import reserving_unused
-from sonic_agents.reports.filming import check_output, perform, write_movie
-from sonic_agents.reports.presenter import Presenter
-from sonic_agents.reports.window import describe_controls, play_by_keyboard
+from sonic_agents.machine.outputs import reserving_unused
+from sonic_agents.video.filming import check_output, perform, write_movie
+from sonic_agents.video.keyboard import describe_controls, play_by_keyboard
+from sonic_agents.video.presenter import Presenter
 
 logger = logging.getLogger(__name__)
 

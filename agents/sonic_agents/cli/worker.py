@@ -6,7 +6,7 @@ import psutil
 from sonic_agents.cli import options
 from sonic_agents.config.workers import NAME_SERVER_PORT, Address
 from sonic_agents.errors import UserError
-from sonic_agents.processes import exit_unless
+from sonic_agents.machine.processes import exit_unless
 from sonic_agents.workers.pyro import wire, worker
 from sonic_agents.workers.pyro.credentials import Credentials
 

@@ -8,7 +8,6 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import ValidationError
 
-from sonic_agents import bundled
 from sonic_agents.config import files_2018
 from sonic_agents.config.documents import parse_document, parse_yaml
 from sonic_agents.config.env import EnvParams
@@ -16,7 +15,8 @@ from sonic_agents.config.hints import meant_key
 from sonic_agents.config.sections import Config, OwnConfig
 from sonic_agents.config.values import TOP_LEVEL, Layer, keys_of
 from sonic_agents.errors import UserError, nearest, suggestion
-from sonic_agents.files import read_text
+from sonic_agents.machine import bundled
+from sonic_agents.machine.files import read_text
 
 logger = logging.getLogger(__name__)
 

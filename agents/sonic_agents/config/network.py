@@ -10,7 +10,7 @@ from sonic_agents.config.ignoring import BONUS_KEYS, REWARD_KEYS, Reasons, becau
 from sonic_agents.config.learner import LearnerConfig, LearnerParams
 from sonic_agents.config.sections import Config
 from sonic_agents.config.values import NonNegative, Share
-from sonic_agents.imports import is_reference
+from sonic_agents.machine.imports import is_reference
 
 
 def _encoder(name: str) -> str:

@@ -7,7 +7,6 @@ from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue
 
-from sonic_agents import bundled
 from sonic_agents.config import files_2018
 from sonic_agents.config.documents import format_yaml
 from sonic_agents.config.env import EnvParams
@@ -22,6 +21,7 @@ from sonic_agents.config.ignoring import (
 )
 from sonic_agents.config.values import Count, Layer, Section, Whole, as_list
 from sonic_agents.games.rules import BUDGET
+from sonic_agents.machine import bundled
 
 ConfigT = TypeVar("ConfigT", bound="Config")
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
-from sonic_agents.imports import is_reference
+from sonic_agents.machine.imports import is_reference
 
 Layer = dict[str, dict[str, Any]]  # Values by section and key; any of them may be absent.
 TOP_LEVEL = ""  # The section for a file's values that stand outside any.

@@ -6,7 +6,7 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import BeforeValidator, Field
 
 from sonic_agents.config.values import Count, Positive, Section
-from sonic_agents.processes import available_cores
+from sonic_agents.machine.processes import available_cores
 
 NAME_SERVER_PORT = 9090
 MAX_LOCAL_WORKERS = 256

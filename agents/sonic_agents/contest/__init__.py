@@ -1,1 +1,1 @@
-"""The contest: its referee, what a contestant sees, gym-remote and the evaluator."""
+"""The contest: its referee, what a contestant sees, and gym-remote's client and server."""

@@ -102,9 +102,11 @@ class ContestantEnv(gym.Env):
 def play_function(spec: AgentSpec) -> Callable[[gym.Env, Any, Sequence[Path]], None]:
     if spec.play:
         return spec.play
-    from sonic_agents.loops.playing import play_stepwise  # A scripted agent's image has no OpenCV.
+    from sonic_agents.loops.default_play import (
+        play_by_episodes,  # A scripted agent's image has no OpenCV.
+    )
 
-    return partial(play_stepwise, spec)
+    return partial(play_by_episodes, spec)
 
 
 def run_agent(agent: str, config: Config, env: ContestantEnv, place: str = "") -> str:

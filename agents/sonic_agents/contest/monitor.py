@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from sonic_agents.contest.referee import Finished, Referee
-from sonic_agents.files import FolderLock
+from sonic_agents.machine.files import FolderLock
 from sonic_agents.runs.saved_tables import Row, read_table
 from sonic_agents.runs.tables import Table
 

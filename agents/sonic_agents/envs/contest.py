@@ -12,7 +12,7 @@ import cv2
 import gymnasium as gym
 import numpy as np
 
-from sonic_agents.arguments import Name, State, Switch, Text, checked
+from sonic_agents.config.arguments import Name, State, Switch, Text, checked
 from sonic_agents.envs.options import checked_options
 from sonic_agents.envs.pads import pad_number
 from sonic_agents.errors import ArgumentError

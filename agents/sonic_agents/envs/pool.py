@@ -17,10 +17,10 @@ from sonic_agents.config.starts import StartParams
 from sonic_agents.envs.curriculum import Curriculum, Start
 from sonic_agents.envs.exploration import Exploration
 from sonic_agents.envs.spaces import spaces_of
-from sonic_agents.forking import Forker
 from sonic_agents.games.catalog import Level, child_environment
 from sonic_agents.games.rules import FRAMES_PER_SECOND, FRAMES_PER_STEP
-from sonic_agents.processes import ChildError
+from sonic_agents.machine.forking import Forker
+from sonic_agents.machine.processes import ChildError
 
 logger = logging.getLogger(__name__)
 

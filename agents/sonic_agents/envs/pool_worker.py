@@ -14,8 +14,8 @@ from sonic_agents.envs.pool import Mailbox
 from sonic_agents.envs.saved_starts import SavedStarts
 from sonic_agents.envs.wrappers import SampleLevels, wrap
 from sonic_agents.games.catalog import Level
-from sonic_agents.processes import yield_to_parent
-from sonic_agents.seeding import seed_globals
+from sonic_agents.machine.processes import yield_to_parent
+from sonic_agents.machine.seeding import seed_globals
 
 
 def open_game(

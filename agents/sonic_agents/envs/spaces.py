@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 import numpy as np
 
-from sonic_agents import imports
 from sonic_agents.config.env import EnvParams
 from sonic_agents.errors import UserError
+from sonic_agents.machine import imports
 
 
 class Spaces(NamedTuple):

@@ -8,7 +8,7 @@ import numpy as np
 
 from sonic_agents.games.catalog import Level, child_environment
 from sonic_agents.games.emulator import Emulator, EmulatorInUseError, SavedGame
-from sonic_agents.processes import Child
+from sonic_agents.machine.processes import Child
 
 MAX_SCREEN_BYTES = 8 << 20
 

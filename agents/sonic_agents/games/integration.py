@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sonic_agents.errors import RunError, UserError, nearest, suggestion
-from sonic_agents.files import write_whole
 from sonic_agents.games import probing, reward_kinds
 from sonic_agents.games.catalog import Game
 from sonic_agents.games.rule_schemas import Data, Scenario, Variable, read_as
@@ -19,6 +18,7 @@ from sonic_agents.games.rule_text import lua_code, plain_text, text_of
 from sonic_agents.games.rules import RewardKind
 from sonic_agents.games.scenarios import read_scenario, scripts_of
 from sonic_agents.games.states import refusal, stored_state
+from sonic_agents.machine.files import write_whole
 
 _STATES_AT_ONCE = 50  # Each may take a megabyte.
 _METADATA_KEYS = ("default_state", "seeded_zones", "default_player_state")

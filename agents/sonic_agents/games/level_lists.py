@@ -8,11 +8,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from sonic_agents import bundled
 from sonic_agents.errors import UserError, nearest
-from sonic_agents.files import read_text
 from sonic_agents.games.catalog import CONTEST_GAMES, Catalog, Game, Level
 from sonic_agents.games.seed_ranges import first_level, read_range
+from sonic_agents.machine import bundled
+from sonic_agents.machine.files import read_text
 
 MAX_LIST_BYTES = 4 << 20
 MAX_LEVELS = 1_000_000

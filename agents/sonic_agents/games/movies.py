@@ -13,10 +13,10 @@ import numpy as np
 import stable_retro
 
 from sonic_agents.errors import UserError
-from sonic_agents.files import replacing
 from sonic_agents.games.catalog import Catalog, Level
 from sonic_agents.games.emulator import Emulator
 from sonic_agents.games.hosted import HostedEmulator, open_emulator
+from sonic_agents.machine.files import replacing
 
 _MAX_BK2_BYTES = 64 << 20  # Unpacked: over ten hours of play.
 _MEMBERS = {"Header.txt", "Input Log.txt", "Core.bin"}

@@ -14,8 +14,8 @@ from typing import Any
 import platformdirs
 
 from sonic_agents.errors import RunError, UserError
-from sonic_agents.files import write_whole
 from sonic_agents.games.catalog import retro_dir
+from sonic_agents.machine.files import write_whole
 
 _PROGRAM = Path(__file__).with_name("probe.py")
 _SECONDS = 30.0  # It takes a tenth of a second.

@@ -7,7 +7,6 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import NamedTuple
 
-from sonic_agents import bundled
 from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import MAX_SEED, Catalog, Level
 from sonic_agents.games.emulator import Emulator
@@ -18,6 +17,7 @@ from sonic_agents.games.movies import Movie, read_bk2
 from sonic_agents.games.route_notes import read_note
 from sonic_agents.games.rules import FRAMES_PER_SECOND, is_finish
 from sonic_agents.games.states import stored_state
+from sonic_agents.machine import bundled
 
 logger = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from sonic_agents.errors import UserError
-from sonic_agents.files import read_text
+from sonic_agents.machine.files import read_text
 
 _MAX_BYTES = 4 << 20
 _STRING_OR_HEX = re.compile(r'"(?:\\.|[^"\\])*"|\b(0[xX][0-9a-fA-F]+)\b')

@@ -10,7 +10,7 @@ from pathlib import Path
 import platformdirs
 
 from sonic_agents.errors import UserError
-from sonic_agents.files import replacing, write_whole
+from sonic_agents.machine.files import replacing, write_whole
 
 STORE_VARIABLE = "SONIC_AGENTS_ROMS"
 FORMAT = 1

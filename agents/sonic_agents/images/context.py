@@ -15,16 +15,16 @@ from string import Template
 
 import yaml
 
-import sonic_agents
-from sonic_agents import bundled, registry
+from sonic_agents import registry
 from sonic_agents.api.checks import uses_torch
 from sonic_agents.config.sections import Config
 from sonic_agents.errors import UserError
-from sonic_agents.files import read_text, write_whole
 from sonic_agents.images.contents import Contents, absolute
-from sonic_agents.imports import references_in
-from sonic_agents.outputs import filling
-from sonic_agents.own_code import find_own_code
+from sonic_agents.machine import bundled
+from sonic_agents.machine.files import read_text, write_whole
+from sonic_agents.machine.imports import references_in
+from sonic_agents.machine.outputs import filling
+from sonic_agents.machine.own_code import find_own_code
 from sonic_agents.runs.checkpoints import read_description
 
 _HERE = Path(__file__).parent
@@ -165,7 +165,7 @@ def _dockerfile(agent: str, has_torch: bool) -> str:
 
 
 def _copy_package(place: Path) -> None:
-    package = Path(sonic_agents.__file__).parent
+    package = bundled.PACKAGE
     for path in (path for pattern in _PACKAGE_FILES for path in package.glob(pattern)):
         _copy(path, place / path.relative_to(package))
     shipped = [*bundled.CONFIGS.glob("*.yaml"), *bundled.GAME_LISTS.glob("*.csv")]

@@ -9,11 +9,11 @@ from sonic_agents.config.env import EnvParams
 from sonic_agents.envs.pool import Episode
 from sonic_agents.envs.wrappers import wrap
 from sonic_agents.games.catalog import Level
+from sonic_agents.loops.agent_factory import make_frozen
 from sonic_agents.loops.episode import play_episode
-from sonic_agents.loops.making import make_frozen
+from sonic_agents.machine.seeding import keeping_random_state, seed_globals
 from sonic_agents.machine.threads import threads
 from sonic_agents.runs.run import Run
-from sonic_agents.seeding import keeping_random_state, seed_globals
 
 
 def play_episodes(

@@ -7,6 +7,7 @@ not depend on how many workers there are.
 import math
 import zlib
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import gymnasium as gym
 import numpy as np
@@ -19,53 +20,54 @@ from sonic_agents.envs.exploration import Exploration
 from sonic_agents.envs.pool import Episode
 from sonic_agents.envs.spaces import spaces_of
 from sonic_agents.envs.wrappers import wrap
+from sonic_agents.games.catalog import Level
+from sonic_agents.loops.agent_factory import make_agent
+from sonic_agents.loops.default_training import Trainee
 from sonic_agents.loops.episode import Played, play_episode
-from sonic_agents.loops.making import make_agent
-from sonic_agents.loops.stepwise import Trainee
-from sonic_agents.loops.training import train_until_done
+from sonic_agents.loops.rounds import TaskMaker, open_workers
+from sonic_agents.loops.training import run_trainer
 from sonic_agents.machine.threads import threads
 from sonic_agents.runs.checkpoints import flatten, unflatten
 from sonic_agents.runs.run import Run
 from sonic_agents.workers.emulator import Arguments, Output, on_emulator
-from sonic_agents.workers.opening import open_pool
-from sonic_agents.workers.tasks import Payload, Result, Task
+from sonic_agents.workers.pool import Pool
+from sonic_agents.workers.tasks import Payload, Result
+
+
+@dataclass
+class RoundTrainer:
+    run: Run
+    state: Trainee
+    pool: Pool
+    episodes: int  # In a round.
+    exploration: Exploration
+
+    def update(self) -> Figures:
+        run, payload = self.run, Payload.of(flatten(self.state.get_state()))
+        tasks = TaskMaker.of(run).round(
+            "episode", self.episodes, run.steps, payload, steps=run.steps
+        )
+        for task, result in zip(tasks, self.pool.run(tasks), strict=True):
+            self._observe(task.arguments["level"], result)
+        return self.state.end_update()
+
+    def _observe(self, level: Level, result: Result) -> None:
+        config, played = self.run.config, Played(**result.values["played"])
+        self.state.agent.reset()
+        for step, position in zip(_transitions(result, config), played.positions, strict=True):
+            frame = step.next_observation[..., -config.env_params.frame_shape[2] :]
+            bonus = self.exploration.visit(str(level), position, frame)
+            self.state.observe(step._replace(reward=step.reward + bonus))
+        self.run.advance(played.length, [Episode(level, played.score, played.length)])
 
 
 def train_on_workers(spec: AgentSpec, run: Run) -> None:
-    """An update is one round."""
-    config, trainee = run.config, Trainee(spec, run)
-    params, exploration = config.train_params, Exploration(config.env_params.bonuses)
+    params, trainee = run.config.train_params, Trainee(spec, run)
     assert isinstance(params, AgentParams)
-    shared = {"agent": run.agent, "config": config.model_dump(mode="json")}
-    games = [level.game for level in run.levels]
-    with open_pool(params, games, params.episodes_per_round) as pool, threads(1):
-        pool.while_waiting = lambda: run.advance(0)
-
-        def update() -> Figures:
-            rng = np.random.default_rng([params.seed, run.steps])
-            draws = rng.integers([len(run.levels), 2**31], size=(params.episodes_per_round, 2))
-            payload = Payload.of(flatten(trainee.get_state()))
-            tasks = [
-                Task(
-                    "episode",
-                    shared | {"level": run.levels[n], "seed": seed, "steps": run.steps},
-                    payload,
-                )
-                for n, seed in draws.tolist()
-            ]
-            for task, result in zip(tasks, pool.run(tasks), strict=True):
-                level, played = task.arguments["level"], Played(**result.values["played"])
-                trainee.agent.reset()
-                for transition, position in zip(
-                    _transitions(result, config), played.positions, strict=True
-                ):
-                    frame = transition.next_observation[..., -config.env_params.frame_shape[2] :]
-                    bonus = exploration.visit(str(level), position, frame)
-                    trainee.observe(transition._replace(reward=transition.reward + bonus))
-                run.advance(played.length, [Episode(level, played.score, played.length)])
-            return trainee.end_update()
-
-        train_until_done(run, update, trainee, exploration)
+    exploration = Exploration(run.config.env_params.bonuses)
+    with open_workers(run, params.episodes_per_round) as pool, threads(1):
+        trainer = RoundTrainer(run, trainee, pool, params.episodes_per_round, exploration)
+        run_trainer(run, trainer, exploration)
 
 
 def _play(game: gym.Env, config: Config, state: Arrays, arguments: Arguments) -> Output:

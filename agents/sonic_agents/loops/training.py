@@ -2,12 +2,12 @@
 
 import itertools
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sonic_agents import registry
-from sonic_agents.agent import Actor, Figures, Groups, Stateful
+from sonic_agents.agent import Actor, Figures, Groups, Stateful, Trainer
 from sonic_agents.config.learner import LearnerParams
 from sonic_agents.envs.exploration import Exploration
 from sonic_agents.errors import UserError
@@ -17,6 +17,11 @@ from sonic_agents.runs.checkpoints import flatten, with_adam_stats
 from sonic_agents.runs.run import Run
 
 
+class _Parts(NamedTuple):
+    state: Stateful
+    update: Callable[[], Figures]
+
+
 def train_until_done(
     run: Run,
     update: Callable[[], Figures],
@@ -24,13 +29,20 @@ def train_until_done(
     exploration: Exploration | None = None,
     actor: Actor | None = None,
 ) -> None:
+    """`run_trainer`, for an update that is one function."""
+    run_trainer(run, _Parts(agent, update), exploration, actor)
+
+
+def run_trainer(
+    run: Run, trainer: Trainer, exploration: Exploration | None = None, actor: Actor | None = None
+) -> None:
     """Start from the run's checkpoint, if any. However it ends, the last whole update is saved.
 
     Args:
-        update: takes steps, counts them with `run.advance`, learns, and returns figures to log.
-        agent: holds all that a resume needs, but for the counts of `exploration`.
+        exploration: the bonuses, whose counts a checkpoint holds beside the trainer's state.
         actor: plays the held-out levels, for an agent whose spec has no `make`.
     """
+    agent = trainer.state
     params, exploration = run.config.train_params, exploration or Exploration({})
     assert isinstance(params, LearnerParams)
     if run.eval_levels and not (actor or registry.find_agent(run.agent).make):
@@ -55,7 +67,7 @@ def train_until_done(
         run.start_clock()
         for count in itertools.count(1):
             if run.steps_left:
-                figures = update()
+                figures = trainer.update()
                 if count % params.log_interval == 0 or not run.steps_left:
                     run.log_progress(figures)
                 commit()

@@ -1,1 +1,1 @@
-"""What this machine has: devices, threads and memory."""
+"""What any layer needs of this machine: devices, threads, memory, processes, files and imports."""

@@ -3,17 +3,25 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
-from sonic_agents.agent import MemoryNeeds
-from sonic_agents.config.sections import TrainParams
 from sonic_agents.errors import UserError
 
 EMULATOR_BYTES = 50 << 20
 WORKER_BYTES = 250 << 20  # torch, a network and an emulator.
 LEARNER_BYTES = 500 << 20  # torch, a network and a minibatch.
 _CGROUPS, _OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
+
+
+class MemoryNeeds(NamedTuple):
+    """What one copy of an agent needs, beside its own process."""
+
+    emulators: int = 0
+    workers: int = 0  # Local ones.
+    buffer_bytes: int = 0
+    buffer_key: str = ""  # The key of `train_params` that `buffer_bytes` is in proportion to.
 
 
 def free_memory() -> int:
@@ -27,8 +35,8 @@ def most_copies(needs: MemoryNeeds) -> int:
     return free_memory() // (_fixed_bytes(needs) + needs.buffer_bytes)
 
 
-def check_memory(needs: MemoryNeeds, params: TrainParams, copies: int = 1) -> None:
-    """Refuse `copies` that cannot fit, and say what would."""
+def check_memory(needs: MemoryNeeds, params: object, copies: int = 1) -> None:
+    """Refuse `copies` that cannot fit, and say what would. `params` is the `train_params`."""
     free, needed = free_memory(), _fixed_bytes(needs) + needs.buffer_bytes
     if needed * copies <= free:
         return

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sonic_agents.processes import available_cores
+from sonic_agents.machine.processes import available_cores
 
 
 def usable_cores(wanted: int = 0) -> int:

@@ -6,11 +6,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sonic_agents import imports
 from sonic_agents.config.architectures import ARCHITECTURES
 from sonic_agents.config.network import NetworkConfig
 from sonic_agents.envs.spaces import spaces_of
 from sonic_agents.errors import UserError
+from sonic_agents.machine import imports
 from sonic_agents.machine.device import single_frames
 from sonic_agents.networks.state import stored_buffers
 

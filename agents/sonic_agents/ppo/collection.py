@@ -9,7 +9,7 @@ from stable_baselines3.common.buffers import RolloutBuffer
 from stable_baselines3.common.policies import ActorCriticPolicy
 
 from sonic_agents.envs.pool import SKIP, Episode
-from sonic_agents.ppo.vec_env import PoolVecEnv
+from sonic_agents.vector.pool_vec_env import PoolVecEnv
 
 
 @torch.inference_mode()

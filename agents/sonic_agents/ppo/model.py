@@ -25,7 +25,7 @@ from sonic_agents.ppo.config import PPOParams
 from sonic_agents.ppo.loss import Loss, Prediction, Targets, explained_variance, normalize, ppo_loss
 from sonic_agents.ppo.policy import FeedForwardPolicy, LstmPolicy, policy_arguments
 from sonic_agents.ppo.samples import Samples, sequences, split
-from sonic_agents.ppo.vec_env import PoolVecEnv
+from sonic_agents.vector.pool_vec_env import PoolVecEnv
 
 _PREPARED_BYTES = 64 << 20  # A rollout up to this size is prepared once, and not in each epoch.
 

@@ -11,7 +11,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 
 from sonic_agents.envs.exploration import Exploration
 from sonic_agents.envs.wrappers import Step, Tally, wrap
-from sonic_agents.loops.choice import play_on_from_best
+from sonic_agents.loops.best_checkpoint import play_on_from_best
 from sonic_agents.ppo.config import PPOConfig
 from sonic_agents.ppo.model import EndRollout, make_learner
 

@@ -10,7 +10,7 @@ from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor
 
-from sonic_agents.agent import Groups, Transition
+from sonic_agents.agent import Groups
 from sonic_agents.config.env import EnvParams
 from sonic_agents.envs.spaces import spaces_of
 from sonic_agents.machine import device as hardware
@@ -127,9 +127,6 @@ class PolicyAgent:
     def act(self, observation: np.ndarray) -> int:
         action, self._memory = self._policy.predict(observation, self._memory)
         return int(action)
-
-    def observe(self, transition: Transition) -> None:
-        """PPO learns from whole rollouts, so its specs have their own `train` and `play`."""
 
     def get_state(self) -> Groups:
         return {"weights": state.get_weights(self._policy)}

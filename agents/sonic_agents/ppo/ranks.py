@@ -18,18 +18,19 @@ import safetensors.numpy
 import torch
 from torch import distributed, nn
 
+from sonic_agents.agent import Figures
 from sonic_agents.envs.pool import EnvPool, Episode
 from sonic_agents.errors import RunError
 from sonic_agents.games.catalog import Level
-from sonic_agents.loops.training import train_until_done
+from sonic_agents.loops.training import run_trainer
 from sonic_agents.machine import device as hardware
 from sonic_agents.networks import state
 from sonic_agents.ppo.config import JointConfig, PPOConfig
 from sonic_agents.ppo.model import make_learner
 from sonic_agents.ppo.starts import make_curriculum, resume_curriculum, routes_of
-from sonic_agents.ppo.vec_env import PoolVecEnv
 from sonic_agents.runs.checkpoints import flatten, to_bytes, unflatten
 from sonic_agents.runs.run import Run
+from sonic_agents.vector.pool_vec_env import PoolVecEnv
 from sonic_agents.workers.needs import needs_of, shortfall
 
 logger = logging.getLogger(__name__)
@@ -52,13 +53,7 @@ def lead(config: PPOConfig, run: Run) -> None:
         with _joined(), _Rank(_share(job)) as rank:
             rank.learner.between_chunks = run.stop_request.check
             resume_curriculum(rank.pool.curriculum, run)
-
-            def update() -> dict[str, float]:
-                steps = config.rollout_steps(run.steps_left, distributed.get_world_size())
-                run.advance(*rank.update(*_share([steps, run.progress])))
-                return rank.learner.statistics
-
-            train_until_done(run, update, rank.learner, rank.pool.exploration)
+            run_trainer(run, _Leader(config, run, rank), rank.pool.exploration)
             _share(None)
             rank.compare_weights()
     except RunError:
@@ -130,6 +125,18 @@ class _Rank:
         self.learner.set_state(theirs)
         self.pool.exploration.set_state(theirs.get("counts", {}))
         self._is_in_step = True
+
+
+class _Leader:
+    """Rank 0's `Trainer`, which tells the others what each update is."""
+
+    def __init__(self, config: PPOConfig, run: Run, rank: _Rank) -> None:
+        self._config, self._run, self._rank, self.state = config, run, rank, rank.learner
+
+    def update(self) -> Figures:
+        steps = self._config.rollout_steps(self._run.steps_left, distributed.get_world_size())
+        self._run.advance(*self._rank.update(*_share([steps, self._run.progress])))
+        return self.state.statistics
 
 
 def average_gradients(network: nn.Module) -> None:

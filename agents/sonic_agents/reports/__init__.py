@@ -1,1 +1,1 @@
-"""Plots and videos."""
+"""The report's page, and its plots."""

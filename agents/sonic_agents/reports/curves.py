@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.ticker import EngFormatter
 
-from sonic_agents.files import replacing
+from sonic_agents.machine.files import replacing
 from sonic_agents.reports.style import new_figure
 from sonic_agents.runs.folder import RunFolder
 from sonic_agents.runs.history import not_held_out

@@ -11,8 +11,8 @@ import pandas as pd
 from pydantic import ValidationError
 
 from sonic_agents.contest.monitor import MONITOR_FILE, read_monitor
-from sonic_agents.contest.scores import ScoreFolder, game_flags
 from sonic_agents.errors import UserError
+from sonic_agents.evaluation.scores import ScoreFolder, game_flags
 from sonic_agents.games.catalog import Level
 from sonic_agents.games.seed_ranges import covered, is_range
 from sonic_agents.reports.references import pays_for_distance

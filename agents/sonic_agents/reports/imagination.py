@@ -16,15 +16,15 @@ from sonic_agents.envs.contest import ContestEnv
 from sonic_agents.envs.wrappers import wrap
 from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import Level
+from sonic_agents.loops.agent_factory import make_frozen
 from sonic_agents.loops.episode import play_episode
-from sonic_agents.loops.making import make_frozen
+from sonic_agents.machine.seeding import keeping_random_state, seed_globals
 from sonic_agents.machine.threads import threads
 from sonic_agents.reports.groups import Group
 from sonic_agents.reports.style import new_figure
 from sonic_agents.reports.videos import best_levels, chosen_config
 from sonic_agents.runs.checkpoints import load_checkpoint
 from sonic_agents.runs.folder import RunFolder
-from sonic_agents.seeding import keeping_random_state, seed_globals
 
 logger = logging.getLogger(__name__)
 

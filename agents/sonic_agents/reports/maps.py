@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from sonic_agents.contest.maps import MAP_FILE, MapDrawing, read_map
-from sonic_agents.contest.scores import ScoreFolder
 from sonic_agents.errors import UserError
+from sonic_agents.evaluation.maps import MAP_FILE, MapDrawing, read_map
+from sonic_agents.evaluation.scores import ScoreFolder
 from sonic_agents.reports.groups import Group
 from sonic_agents.reports.style import new_figure
 

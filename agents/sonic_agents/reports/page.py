@@ -6,7 +6,7 @@ from pathlib import Path
 import jinja2
 import matplotlib
 
-from sonic_agents.outputs import SharedFolder
+from sonic_agents.machine.outputs import SharedFolder
 from sonic_agents.registry import title_of
 from sonic_agents.reports import imagination, videos
 from sonic_agents.reports.document import Document

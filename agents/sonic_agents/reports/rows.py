@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from sonic_agents.contest.scores import ScoreFolder
+from sonic_agents.evaluation.scores import ScoreFolder
 from sonic_agents.games.catalog import Level
 from sonic_agents.games.rules import MAX_EPISODE_STEPS
 from sonic_agents.reports.groups import Group

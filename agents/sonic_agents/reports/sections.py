@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 import pandas as pd
 
-from sonic_agents.contest.scores import TRAINED_ON
+from sonic_agents.evaluation.scores import TRAINED_ON
 from sonic_agents.games.catalog import Level
 from sonic_agents.games.rules import MAX_EPISODE_STEPS
 from sonic_agents.games.seed_ranges import count_levels

@@ -10,19 +10,19 @@ import pandas as pd
 
 from sonic_agents.config.layers import Source
 from sonic_agents.config.sections import Config
-from sonic_agents.contest.scores import BEST_MOVIE, ScoreFolder
 from sonic_agents.errors import UserError
-from sonic_agents.files import require_inside
+from sonic_agents.evaluation.scores import BEST_MOVIE, ScoreFolder
 from sonic_agents.games.catalog import Level
 from sonic_agents.games.level_lists import read_levels
 from sonic_agents.games.movies import Movie, read_bk2
-from sonic_agents.reports.filming import film, write_movie
+from sonic_agents.machine.files import require_inside
 from sonic_agents.reports.folders import COLUMNS
 from sonic_agents.reports.groups import Group
 from sonic_agents.reports.statistics import level_scores
 from sonic_agents.runs.folder import RunFolder
 from sonic_agents.runs.logs import read_log
 from sonic_agents.runs.resolving import read_trusted, resolve
+from sonic_agents.video.filming import film, write_movie
 
 logger = logging.getLogger(__name__)
 

@@ -11,14 +11,15 @@ import safetensors
 import safetensors.numpy
 from pydantic import BaseModel, ValidationError
 
-from sonic_agents import bundled, registry
+from sonic_agents import registry
 from sonic_agents.agent import Arrays, Groups
 from sonic_agents.config.learner import AdamStats
 from sonic_agents.config.values import Layer
 from sonic_agents.errors import DivergedError, UserError
-from sonic_agents.files import write_whole
 from sonic_agents.games.catalog import Level
 from sonic_agents.games.seed_ranges import is_range
+from sonic_agents.machine import bundled
+from sonic_agents.machine.files import write_whole
 
 FORMAT = 2  # Format 1 has no ranges among its levels. A checkpoint that has none is written as 1.
 _KEY = "sonic_agents"

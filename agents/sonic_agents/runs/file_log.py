@@ -11,9 +11,10 @@ from typing import Any
 
 from sonic_agents.config.learner import AgentParams
 from sonic_agents.config.sections import Config
-from sonic_agents.imports import find_module, is_library, module_of, references_in
+from sonic_agents.machine.bundled import PACKAGE
+from sonic_agents.machine.imports import find_module, is_library, module_of, references_in
 from sonic_agents.runs import fingerprints
-from sonic_agents.runs.fingerprints import PACKAGE, Fingerprint
+from sonic_agents.runs.fingerprints import Fingerprint
 
 # The last is a file that torch writes afresh for every process.
 _NOT_THE_USERS = ("sonic_agents", "__main__", "sitecustomize", "_remote_module_non_scriptable")

@@ -14,17 +14,16 @@ from typing import Any
 
 from pydantic import BaseModel
 
-import sonic_agents
 from sonic_agents.config.sections import Config
 from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import Catalog, Level
 from sonic_agents.games.origins import rule_files
 from sonic_agents.games.states import stored_state
-from sonic_agents.imports import find_module, module_of, references_in
-from sonic_agents.own_code import find_own_code
+from sonic_agents.machine.bundled import PACKAGE
+from sonic_agents.machine.imports import find_module, module_of, references_in
+from sonic_agents.machine.own_code import find_own_code
 from sonic_agents.runs import backtracking
 
-PACKAGE = Path(sonic_agents.__file__).parent
 _PACKAGE_FILE, _EMULATOR = "the package's ", "the version of stable-retro"
 _STATE = "the save state of "
 _BLOCK_BYTES = 1 << 20

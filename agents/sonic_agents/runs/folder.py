@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from sonic_agents.errors import UserError
-from sonic_agents.files import (
+from sonic_agents.machine.files import (
     PARTIAL_SUFFIX,
     FolderLock,
     keep_copy,
@@ -19,7 +19,7 @@ from sonic_agents.files import (
     set_aside,
     write_whole,
 )
-from sonic_agents.outputs import claim_folder
+from sonic_agents.machine.outputs import claim_folder
 from sonic_agents.runs.checkpoints import read_description
 from sonic_agents.runs.fingerprints import Fingerprint
 

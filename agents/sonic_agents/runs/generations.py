@@ -13,8 +13,8 @@ from pydantic import BaseModel
 
 from sonic_agents.agent import Arrays
 from sonic_agents.errors import UserError
-from sonic_agents.files import write_whole
 from sonic_agents.games.catalog import Level
+from sonic_agents.machine.files import write_whole
 from sonic_agents.runs.checkpoints import to_bytes
 
 FORMAT = 1

@@ -8,8 +8,8 @@ from statistics import fmean
 from typing import Any
 
 from sonic_agents.envs.pool import Episode
-from sonic_agents.files import keep_copy, write_whole
 from sonic_agents.games.catalog import Level
+from sonic_agents.machine.files import keep_copy, write_whole
 from sonic_agents.runs.dashboards import HELD_OUT, Dashboard, tag_of
 from sonic_agents.runs.saved_tables import Kinds, SavedTable, read_table
 from sonic_agents.runs.tables import Table, format_rows, keep_if_resaved

@@ -11,9 +11,9 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-import sonic_agents
 from sonic_agents.games.catalog import Game
 from sonic_agents.games.origins import describe_scenario
+from sonic_agents.machine import bundled
 
 PACKAGES = ("stable-retro", "stable-baselines3", "sb3-contrib", "torch", "gymnasium", "numpy")
 # The command's own arguments. A calling script's are never stored: they may hold its secrets.
@@ -42,7 +42,7 @@ def versions() -> dict[str, str | None]:
     """None stands for a package that is not installed."""
     found: dict[str, str | None] = {
         "python": platform.python_version(),
-        "sonic-agents": sonic_agents.__version__,
+        "sonic-agents": bundled.VERSION,
     }
     for package in PACKAGES:
         try:
@@ -62,7 +62,7 @@ def cpu_name() -> str:
 
 def _git() -> dict[str, str | None]:
     """The checkout that the package runs from, and never a project that it is installed inside."""
-    root = Path(sonic_agents.__file__).resolve().parents[2]
+    root = bundled.PACKAGE.parents[1]
 
     def ask(*arguments: str) -> str | None:
         if not ((root / ".git").exists() and (root / "agents" / "sonic_agents").is_dir()):

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from sonic_agents import bundled, registry
+from sonic_agents import registry
 from sonic_agents.agent import AgentSpec
 from sonic_agents.config import files_2018
 from sonic_agents.config.ignoring import Reasons, because
@@ -25,7 +25,8 @@ from sonic_agents.config.refusing import Use, refuse_ignored
 from sonic_agents.config.sections import Config
 from sonic_agents.config.values import Layer
 from sonic_agents.errors import UserError
-from sonic_agents.imports import references_in, require_allowed
+from sonic_agents.machine import bundled
+from sonic_agents.machine.imports import references_in, require_allowed
 from sonic_agents.runs.checkpoints import read_description
 from sonic_agents.runs.folder import RunFolder
 
@@ -58,7 +59,7 @@ def resolve(
     layered = partial(layer_config, kind, presets, defaults=defaults)
     config = layered(sources)
     paths = config.train_params.checkpoints
-    if paths and not (spec.trains or spec.prior) and agent in registry.SPECS:
+    if paths and not (spec.takes_checkpoints) and agent in registry.SPECS:
         raise UserError(f"{agent} is scripted, and takes no checkpoint.")
     if stored := _stored_settings(agent, spec, paths if with_checkpoint else []):
         carried = known_part(kind, Source(str(paths[0]), completed(stored[0])))
@@ -106,7 +107,7 @@ def _presets(agent: str, spec: AgentSpec, sources: Sequence[Source], test_time: 
     names = [name for name in dict.fromkeys([spec.family, agent]) if name]
     presets = [f"{name}{end}.yaml" for end in ("", "_test")[: 1 + test_time] for name in names]
     has_preset = any((bundled.CONFIGS / preset).is_file() for preset in presets)
-    return presets if has_preset or not spec.trains else ["own_agent.yaml"]
+    return presets if has_preset or not (spec.trains or spec.make) else ["own_agent.yaml"]
 
 
 def _uses(spec: AgentSpec, purpose: Purpose) -> tuple[list[Use], list[Use]]:

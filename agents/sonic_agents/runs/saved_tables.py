@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sonic_agents.errors import UserError
-from sonic_agents.files import read_text
+from sonic_agents.machine.files import read_text
 from sonic_agents.runs.saved_numbers import NumberReader
 
 MAX_TABLE_BYTES = 4 << 30

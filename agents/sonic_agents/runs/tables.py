@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from sonic_agents.errors import RunError
-from sonic_agents.files import keep_copy, read_text, replacing, write_whole
+from sonic_agents.machine.files import keep_copy, read_text, replacing, write_whole
 from sonic_agents.runs.saved_tables import MAX_TABLE_BYTES, Row, SavedTable, read_table
 
 logger = logging.getLogger(__name__)

@@ -7,10 +7,10 @@ from typing import Any
 
 from pydantic import Field, ValidationError
 
-from sonic_agents import __version__
 from sonic_agents.errors import UserError
-from sonic_agents.files import FolderLock, require_inside, set_aside, write_whole
-from sonic_agents.outputs import claim_folder
+from sonic_agents.machine.bundled import VERSION
+from sonic_agents.machine.files import FolderLock, require_inside, set_aside, write_whole
+from sonic_agents.machine.outputs import claim_folder
 from sonic_agents.runs.fingerprints import Digests, Fingerprint, changed_settings, refuse_changes
 
 FORMAT = 1
@@ -48,16 +48,14 @@ class SweepFolder:
 
     def claim(self, grid: Collection[str], terms: dict[str, Any], made_by: Digests) -> None:
         """Begin a sweep, or go on with one that agrees with all of these."""
-        new = _Record(
-            format=FORMAT, release=__version__, grid=[*grid], terms=terms, made_by=made_by
-        )
+        new = _Record(format=FORMAT, release=VERSION, grid=[*grid], terms=terms, made_by=made_by)
         old = self._read() if self._record.exists() else new
         if not self._has_results():
             # Nothing can be stale yet. But a run that was begun would go on with its own levels.
             if old != new and (self.path / _TRAINING).exists():
                 set_aside(self.path / _TRAINING, ".abandoned")
             self._write(new)
-        elif old.release == __version__:
+        elif old.release == VERSION:
             varied = [*dict.fromkeys([*old.grid, *grid])]
             unset = dict.fromkeys(key for key in old.terms | terms if key not in varied)
             was, now = ({key: each.get(key) for key in unset} for each in (old.terms, terms))
@@ -69,7 +67,7 @@ class SweepFolder:
 
     def require_unchanged(self, made_by: Digests) -> None:
         """Call this before each piece of work, since a file may be edited while a sweep runs."""
-        if (record := self._read()).release != __version__:
+        if (record := self._read()).release != VERSION:
             raise UserError(
                 f"Release {record.release} began {self.path}, and its scores cannot be mixed with "
                 "this release's. Finish it with that release, or use another --run-dir."

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 
-from sonic_agents import bundled, registry
+from sonic_agents import registry
 from sonic_agents.config.layers import Source
 from sonic_agents.config.sections import Config
 from sonic_agents.config.values import Layer
@@ -11,6 +11,7 @@ from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import Level
 from sonic_agents.games.importing import require_levels
 from sonic_agents.games.level_lists import read_levels
+from sonic_agents.machine import bundled
 from sonic_agents.runs.resolving import resolve
 
 logger = logging.getLogger(__name__)

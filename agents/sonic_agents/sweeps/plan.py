@@ -9,9 +9,9 @@ from sonic_agents.api.checks import check_agent
 from sonic_agents.api.inputs import config_sources, playing_config, setting_sources
 from sonic_agents.config.layers import Source
 from sonic_agents.config.sections import Config
-from sonic_agents.contest.evaluation import check_size, trained_on
 from sonic_agents.errors import UserError
-from sonic_agents.imports import references_in
+from sonic_agents.evaluation.protocol import check_size, trained_on
+from sonic_agents.machine.imports import references_in
 from sonic_agents.runs import fingerprints, history
 from sonic_agents.runs.resolving import ignored_keys, resolve
 from sonic_agents.sweeps.levels import choose_levels, training_levels

@@ -6,9 +6,9 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sonic_agents.contest.scores import Mean, Score, level_means, mean_of
-from sonic_agents.files import keep_copy, require_inside, write_whole
+from sonic_agents.evaluation.scores import Mean, Score, level_means, mean_of
 from sonic_agents.games.catalog import Level
+from sonic_agents.machine.files import keep_copy, require_inside, write_whole
 from sonic_agents.runs.tables import format_rows
 from sonic_agents.sweeps.space import Combination, shown
 

@@ -6,15 +6,15 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from sonic_agents import __version__
 from sonic_agents.api.scoring import evaluate_from
 from sonic_agents.api.training import check_seeds, train_from
 from sonic_agents.config.layers import Source, read_stored
 from sonic_agents.config.sections import Config
-from sonic_agents.contest.scores import ScoreFolder
 from sonic_agents.errors import DivergedError, RunError
+from sonic_agents.evaluation.scores import ScoreFolder
 from sonic_agents.games.catalog import Level
 from sonic_agents.games.level_lists import read_levels
+from sonic_agents.machine.bundled import VERSION
 from sonic_agents.runs import fingerprints, history
 from sonic_agents.runs.checkpoints import read_description
 from sonic_agents.runs.folder import RunFolder
@@ -119,7 +119,7 @@ class Sweep:
             finally:
                 if folder.is_run:
                     self._folder.add_files(folder.read_fingerprint())
-        elif self._folder.release != __version__:
+        elif self._folder.release != VERSION:
             _require_same_run(self.agent, config, folder)
         return folder.last
 

@@ -8,10 +8,10 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from sonic_agents.arguments import Switch, Text, checked
+from sonic_agents.config.arguments import Switch, Text, checked
 from sonic_agents.envs.pool import SKIP, EnvPool
 from sonic_agents.errors import ArgumentError
-from sonic_agents.vector.opening import (
+from sonic_agents.vector.arguments import (
     Games,
     checked_actions,
     checked_seeds,

@@ -7,17 +7,17 @@ import numpy as np
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
-from sonic_agents.arguments import Text, checked
+from sonic_agents.config.arguments import Text, checked
 from sonic_agents.envs.pool import EnvPool
 from sonic_agents.errors import ArgumentError
-from sonic_agents.ppo.vec_env import PoolVecEnv
-from sonic_agents.vector.opening import (
+from sonic_agents.vector.arguments import (
     Games,
     checked_actions,
     checked_seeds,
     chosen_levels,
     open_pool,
 )
+from sonic_agents.vector.pool_vec_env import PoolVecEnv
 
 
 class MonitoredVecEnv(PoolVecEnv):

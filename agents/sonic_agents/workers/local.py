@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 import psutil
 
-from sonic_agents import imports
 from sonic_agents.config.workers import PoolParams
 from sonic_agents.errors import RunError
 from sonic_agents.games.catalog import child_environment
-from sonic_agents.processes import START_SECONDS, Child, ChildError
+from sonic_agents.machine import imports
+from sonic_agents.machine.processes import START_SECONDS, Child, ChildError
 from sonic_agents.workers.dispatch import CRASH_HINT, DispatchPool, TaskCrashed
 from sonic_agents.workers.pool import MAX_CRASHES, POLL_SECONDS, Stream, checked
 from sonic_agents.workers.tasks import MAX_ARRAY_BYTES, Result, Task, execute

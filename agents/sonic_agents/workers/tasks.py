@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 import safetensors.numpy
 
-from sonic_agents import imports, registry
+from sonic_agents import registry
 from sonic_agents.agent import Arrays
 from sonic_agents.errors import RunError, UserError
+from sonic_agents.machine import imports
 from sonic_agents.runs.checkpoints import to_bytes
 
 MAX_ARRAY_BYTES = 128 << 20

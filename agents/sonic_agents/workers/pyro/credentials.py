@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from sonic_agents.errors import UserError
-from sonic_agents.files import read_text
+from sonic_agents.machine.files import read_text
 
 SECRET, SECRET_FILE = "SONIC_AGENTS_SECRET", "SONIC_AGENTS_SECRET_FILE"
 TLS_CERT, TLS_KEY = "SONIC_AGENTS_TLS_CERT", "SONIC_AGENTS_TLS_KEY"

@@ -1,0 +1,1 @@
+"""Scoring an agent under the contest's protocol: trials, and the folder of their scores."""

@@ -1,0 +1,1 @@
+"""Showing play: filming, the overlay, the keyboard and sound."""

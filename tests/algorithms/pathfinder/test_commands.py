@@ -1,0 +1,207 @@
+import itertools
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from sonic_agents import make_env
+from sonic_agents.algorithms.pathfinder.agent import Pathfinder
+from sonic_agents.algorithms.pathfinder.config import read_pads
+from sonic_agents.config.layers import Source
+from sonic_agents.evaluation.maps import read_map
+from sonic_agents.games.rules import BUTTONS
+from sonic_agents.machine import bundled
+from sonic_agents.runs.resolving import resolve
+from support.runs import TINY, rows, settings, start
+
+LEVEL = ("Dasher-Genesis", "MeadowZone.Seed900001")
+ALONE = ("pathfinder", "--checkpoint", "none")
+TRIAL = Path("out", *LEVEL, "0")
+
+
+def monitor(folder):
+    return [(row["r"], row["l"]) for row in rows(Path(folder) / "monitor.csv")]
+
+
+def test_it_learns_the_practice_game_and_report_draws_its_map(cli):
+    Path("levels.csv").write_text(
+        "".join(f"{LEVEL[0]},{zone}Zone.Seed900001\n" for zone in ("Meadow", "Cavern", "Skyline"))
+    )
+    means = {}
+    for agent, folder in ((ALONE, "out"), (("jerk",), "jerk")):
+        assert (
+            cli("evaluate", *agent, "--games", "levels.csv", "--steps", 4000, "--run-dir", folder)[
+                0
+            ]
+            == 0
+        )
+        means[folder] = np.mean([float(row["score"]) for row in rows(Path(folder, "scores.csv"))])
+    assert means["out"] > 1.5 * means["jerk"]
+
+    drawing = read_map(TRIAL / "map.json")
+    deaths = sum(float(score) < 9000 and int(steps) < 1350 for score, steps in monitor(TRIAL))
+    assert sum(count for *_, count in drawing.deaths) == deaths > 0
+    assert drawing.route[0][0] < 16 and drawing.route[-1][0] > 3000
+    (TRIAL.parents[1] / "CavernZone.Seed900001/0/map.json").write_text("{")
+    code, out, err = cli("report", "out", "jerk", "--videos", 0, "--out", "report")
+    assert (code, out.count("maps_"), "No map of" in err) == (0, 1, True)
+    assert "Maps: Pathfinder" in Path("report/report.html").read_text()
+
+
+@pytest.mark.parametrize("prior", ["none", "practice"])
+@pytest.mark.usefixtures("no_jobs")
+def test_a_socket_gives_the_same_episodes_and_no_prior_needs_no_torch(cli, prior):
+    agent = ("pathfinder", "--checkpoint", prior, "--steps", 900)
+    assert cli("evaluate", *agent, "--state", LEVEL[1], "--run-dir", "out")[0] == 0
+    absent = ["stable_retro", *(["torch", "cv2"] if prior == "none" else [])]
+    script = (
+        f"import sys; sys.modules.update(dict.fromkeys({absent}));"
+        "from sonic_agents.cli.main import main; sys.exit(main())"
+    )
+    with start("serve", *LEVEL, "--socket-dir", "sock", "--steps", 900) as referee:
+        subprocess.run(
+            [sys.executable, "-c", script, "play", *map(str, agent), "--socket-dir", "sock"],
+            check=True,
+        )
+        assert referee.wait(30) == 0
+    assert monitor("results") == monitor(TRIAL) != []
+
+
+def test_the_prior_ranks_moves_by_the_policys_own_probabilities(cli, one_thread):
+    import torch
+
+    from sonic_agents.algorithms.pathfinder.prior import Prior
+
+    lstm = [*settings(policy="lstm", lstm_size=8), "--steps", 2, "--run-dir", "run"]
+    assert cli("train", "ppo", *TINY, *lstm)[0] == 0
+    with make_env(*LEVEL) as env:
+        frame = env.reset()[0]
+        firsts = [("RIGHT",), ("LEFT",), ("RIGHT", "B")]
+        recurrent = Prior(Path("run/checkpoints/last.safetensors"), env, firsts)
+        prior = Prior(bundled.PRACTICE_CHECKPOINT, env, firsts)
+    assert (recurrent.frames_needed, prior.frames_needed) == (4, 3)
+    assert min(recurrent.doubts([frame] * 4)) == 0
+    assert prior.doubts([frame] * 3)[1] > 0.9  # The bundled policy does not start by going left.
+    with (
+        torch.no_grad()
+    ):  # Now it is sure of RIGHT, from which the others differ by 2 buttons and 1.
+        prior._policy.action_net.bias[1] = 1000
+    assert prior.doubts([frame] * 3) == pytest.approx([0, 0.99, 0.9])
+    assert prior.choose([frame] * 3, np.random.default_rng(0)) == ("RIGHT",)
+    assert recurrent.choose([frame] * 4, np.random.default_rng(0)) in [
+        ("LEFT",),
+        ("RIGHT",),
+        ("B",),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("change", "is_first"),
+    [({}, True), ({"prior_steps": 0}, False), ({"prior_reluctance": 1000}, False)],
+)
+def test_the_priors_own_move_is_tried_first(change, is_first):
+    class Hopper:
+        frames_needed, action_repeat = 1, 2
+
+        def __init__(self):
+            self.pads = itertools.cycle([("RIGHT", "C")] * 3 + [("RIGHT",)] * 9)
+
+        def doubts(self, frames):
+            return ()
+
+        def choose(self, frames, rng):
+            return next(self.pads)
+
+    params = resolve("pathfinder", [Source("test", {"train_params": change})]).train_params
+    with make_env(*LEVEL, max_episode_steps=40) as env:
+        (agent := Pathfinder(env, params, Hopper())).play_episode()
+        assert any(pad >> BUTTONS.index("C") & 1 for pad in env.pads[:8]) == is_first
+    if is_first:
+        (results,) = agent._start.results.values()
+        assert results.fewest_steps >= params.prior_steps
+
+
+@pytest.mark.usefixtures("no_jobs")
+def test_the_default_prior_is_the_bundled_one_and_changes_the_play(cli):
+    played = []
+    for number, prior in enumerate(([], ["--checkpoint", "none"])):
+        level = [
+            "--state",
+            "MeadowZone.Seed1",
+            "--steps",
+            700,
+            *([] if prior else settings(prior_weight=1000, prior_steps=0)),
+        ]
+        code, out, _ = cli("evaluate", "pathfinder", *prior, *level, "--run-dir", number)
+        assert (code, "trained on" in out) == (0, not prior)
+        played.append(monitor(f"{number}/{LEVEL[0]}/MeadowZone.Seed1/0"))
+    assert played[0] != played[1]
+
+
+def test_record_lets_it_learn_and_frozen_does_not(cli):
+    code, out, _ = cli("record", *ALONE, "--state", LEVEL[1], "--episodes", 12, "--out", "best.bk2")
+    assert code == 0 and float(out.split()[-1].replace(",", "")) > 9000
+    assert (
+        cli(
+            "evaluate", *ALONE, "--frozen", "--state", LEVEL[1], "--steps", 1500, "--run-dir", "out"
+        )[0]
+        == 0
+    )
+    assert (
+        sum(count for *_, count in read_map(TRIAL / "map.json").deaths) <= 1 < len(monitor(TRIAL))
+    )
+
+
+def test_it_runs_on_a_game_whose_reward_is_no_odometer(cli):
+    limit = ("--set", "env_params.max_episode_steps=400")
+    assert (
+        cli(
+            "evaluate", *ALONE, "--games", "airstriker", "--steps", 900, *limit, "--run-dir", "out"
+        )[0]
+        == 0
+    )
+    assert float(rows(Path("out/scores.csv"))[0]["score"]) > 0
+
+
+def test_the_order_of_the_moves_changes_nothing():
+    moves = {"a": {"pads": "LEFT", "reluctance": 5}, "b": {"pads": "B"}, "c": {"pads": "RIGHT"}}
+    for written in (moves, dict(reversed(moves.items()))):
+        config = resolve("pathfinder", [Source("test", {"train_params": {"moves": written}})])
+        assert list(config.train_params.moves) == ["b", "c", "a"]
+
+
+def test_none_means_no_checkpoint_to_every_command(cli):
+    level = ("--checkpoint", "none", "--state", LEVEL[1])
+    assert cli("config", "ppo", *level)[0] == 0
+    code, _, err = cli("record", "ppo", *level, "--out", "a.bk2")
+    assert (code, "nothing to show" in err) == (2, True)
+    two = settings(weights_path="[practice,practice]")
+    assert "one checkpoint as its prior" in cli("record", "pathfinder", *two, "--out", "a.bk2")[2]
+
+
+def test_pads_are_read_as_written():
+    assert read_pads("right+b*2 NOOP") == [("RIGHT", "B"), ("RIGHT", "B"), ()]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (settings(moves=json.dumps({"a": {"pads": "RIGTH"}})), "Did you mean RIGHT"),
+        (settings(moves=json.dumps({"a": {"pads": "RIGHT*x"}})), "a number of steps"),
+        (settings(moves=json.dumps({"a": {"pads": "RIGHT*99999999"}})), "at most 200 steps"),
+        (settings(moves=json.dumps({"a": {"pads": " "}})), "at least one step"),
+        (settings(moves="{}"), "at least 1 item"),
+        (settings(x_bin=0), "x_bin"),
+        (["--set", "train_params.moves.jump.reluctance=3"], "give train_params.moves whole"),
+        (["--checkpoint", "practice", "practice"], "one checkpoint as its prior"),
+        (["--checkpoint", "nowhere"], "no checkpoint file"),
+    ],
+)
+def test_a_mistake_is_named_before_any_play(cli, arguments, message):
+    code, _, err = cli(
+        "evaluate", "pathfinder", *arguments, "--state", LEVEL[1], "--run-dir", "out"
+    )
+    assert (code, message in err, Path("out").exists()) == (2, True, False), err
