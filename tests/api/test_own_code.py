@@ -39,7 +39,7 @@ def train(cli, agent, *arguments, folder="run", steps=60):
     quiet = ("--set", "log.video=false", "--steps", steps, "--run-dir", folder)
     code, _, err = cli("train", agent, *EASY, *SMALL.get(agent, ()), *quiet, *arguments)
     assert code == 0, err
-    return load_checkpoint(Path(folder))
+    return load_checkpoint(Path(folder, "checkpoints/last.safetensors"))
 
 
 def test_the_example_encoder_and_wrapper_train_and_are_scored_once_named_again(cli):
@@ -55,6 +55,7 @@ def test_the_example_encoder_and_wrapper_train_and_are_scored_once_named_again(c
             "run",
             "--steps",
             70,
+            *("--allow", "impala:Impala", "impatience:Impatience"),
             "--set",
             "log.video=false",
         )[0]
@@ -120,10 +121,7 @@ def test_a_stored_name_is_never_imported_until_the_user_gives_it(cli):
         cli("report", "run", "net", "--out", "page", "--allow", "bandit:SPEC", "parts:Plain")[0]
         == 0
     )
-    assert (
-        Path("page/report.html").read_text().count("played by the last checkpoint</figcaption>")
-        == 2
-    )
+    assert Path("page/report.html").read_text().count(" checkpoint</figcaption>") == 2
 
 
 @pytest.mark.parametrize("agent", SMALL)
@@ -302,3 +300,51 @@ def test_mistakes_are_named(cli, arguments, message):
     Path("broken.py").write_text(BROKEN)
     code, _, err = cli("train", *arguments.split(), *EASY, "--steps", 10)
     assert (code, bool(re.search(message, err))) == (2, True), err
+
+
+@pytest.mark.parametrize("make", ["Runner", "lambda *given: Runner(*given), kind='scripted'"])
+def test_an_agent_that_only_plays_needs_no_observe_and_cannot_be_trained(cli, no_jobs, make):
+    Path("runner.py").write_text(
+        "from sonic_agents import AgentSpec\n"
+        "class Runner:\n"
+        "    def __init__(self, config, setup): pass\n"
+        "    def reset(self): pass\n"
+        "    def act(self, observation): return 1\n"
+        f"SPEC = AgentSpec(make={make})\n"
+    )
+    code, _, err = cli("evaluate", "runner:SPEC", *EASY, "--steps", 22, "--run-dir", "out")
+    assert (code, "no update" in err) == (0, False), err
+    assert float(rows(Path("out/scores.csv"))[0]["score"]) > 0
+    code, _, err = cli("train", "runner:SPEC", *EASY)
+    assert (code, "has no training" in err, Path("runs").exists()) == (2, True, False), err
+
+
+def test_a_loop_of_ones_own_may_pass_a_trainer_or_a_function(cli):
+    Path("loops.py").write_text(
+        "import dataclasses, types\n"
+        "from bandit import SPEC\n"
+        "from sonic_agents import Setup\n"
+        "from sonic_agents.loops.training import run_trainer, train_until_done\n"
+        "def parts(config, run):\n"
+        "    agent = SPEC.make(config, Setup((1, 1, 1), 6, 0))\n"
+        "    def update():\n"
+        "        agent.table = agent.table + 1\n"
+        "        run.advance(20)\n"
+        "        return {'loss': 0.5}\n"
+        "    return types.SimpleNamespace(state=agent, update=update)\n"
+        "def function(config, run):\n"
+        "    trainer = parts(config, run)\n"
+        "    train_until_done(run, trainer.update, trainer.state)\n"
+        "A = dataclasses.replace(SPEC, train=lambda c, run: run_trainer(run, parts(c, run)))\n"
+        "B = dataclasses.replace(SPEC, train=function)\n"
+    )
+    for name in "AB":
+        assert (train(cli, f"loops:{name}", folder=name).group("weights")["table"] == 3).all()
+
+
+def test_each_of_our_agents_says_its_kind():
+    kinds = {name: registry.find_agent(name).kind for name in registry.SPECS}
+    assert {name: kind for name, kind in kinds.items() if kind != "learner"} == {
+        "pathfinder": "planner",
+        **dict.fromkeys(("jerk", "simple", "random"), "scripted"),
+    }

@@ -77,7 +77,7 @@ def none_is_left():
     ],
 )
 def test_an_exit_is_called_one_and_no_process_lives_on(cli, code, status, message):
-    found, _, err = cli(*EVALUATE, *doing(code))
+    found, _, err = cli(*EVALUATE, *doing(code), "--quiet")
     assert (found, message in err, bool(err)) == (status, True, bool(message)), err
     wait_for(none_is_left, 10)
 
@@ -137,5 +137,5 @@ def test_only_a_whole_number_in_range_is_a_choice(action):
 
 
 def test_float_buttons_are_one_line_under_evaluate(cli):
-    code, _, err = cli(*EVALUATE, *doing("env.step([0.01] * 12)"))
+    code, _, err = cli(*EVALUATE, *doing("env.step([0.01] * 12)"), "--quiet")
     assert (code, "each 0 or 1" in err, err.count("\n")) == (2, True, 1), err

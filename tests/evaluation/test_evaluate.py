@@ -94,7 +94,7 @@ def test_a_users_agent_on_stand_ins_and_a_level_with_no_episode(evaluate, stand_
     ]
     assert float(table[0][4]) == pytest.approx(9963.167, abs=0.01)
     assert table[2:] == [["GreenHillZone.Act1", seed, "0", "167", ""] for seed in "01"]
-    assert "no finished episode  stand-in ROM" in out
+    assert "no episode ended  stand-in ROM" in out
     assert "Mean: 9,963.2 (1 of 2 levels" in out
 
 
@@ -142,7 +142,7 @@ def test_a_level_that_the_checkpoint_trained_on_is_flagged(evaluate, cli):
         ("mine:nothing", 2, "has no function or AgentSpec nothing"),
         ("nowhere:play", 2, "needs the module nowhere"),
         ("jerk --checkpoint one.csv", 2, "takes no checkpoint"),
-        ("ppo --frozen", 2, "give --checkpoint"),
+        ("ppo --checkpoint none --frozen", 2, "give --checkpoint"),
         ("ppo --checkpoint one.csv", 2, "not a checkpoint"),
         ("simple --run-dir .", 2, "neither empty nor an evaluation"),
         ("simple --games validation.csv", 2, "No ROM for"),
@@ -181,7 +181,7 @@ def test_a_careless_agent_ends_is_warned_of_and_is_not_confused_with_its_next_ve
     Path("careless.py").write_text(swallows)
     assert evaluate("careless.py:play", "--steps", 1)[0] == 0
     Path("careless.py").write_text("def play(env, *_):\n env.reset()\n")
-    assert "source was" in evaluate("careless.py:play", "--steps", 1)[2]
+    assert "careless has changed" in evaluate("careless.py:play", "--steps", 1)[2]
     _, _, err = evaluate(
         "careless:play", "--run-dir", "b", "--set", "env_params.max_episode_steps=9"
     )

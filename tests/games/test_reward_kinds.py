@@ -111,10 +111,10 @@ def test_solve_sees_the_finish_with_the_rules_in_scenario_json(cli, own_games):
 
 @pytest.mark.parametrize(("game", "code"), [(DASHER, 0), (MINE, 2)])
 def test_an_evaluation_with_true_is_the_same_as_one_with_auto_if_there_is_no_penalty(
-    cli, no_jobs, own_games, game, code
+    cli, tiny, own_games, game, code
 ):
     copy_of(own_games, DASHER, CHARGING)
-    command = ("evaluate", "simple", "--game", game, "--steps", 4, "--run-dir", "out")
+    command = ("evaluate", "tiny:SPEC", "--game", game, "--steps", 4, "--run-dir", "out")
     short = ("--set", "env_params.max_episode_steps=3")
     assert cli(*command, *short, f"{KEY}=true")[0] == 0
     assert cli(*command, *short)[0] == code

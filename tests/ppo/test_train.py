@@ -25,8 +25,8 @@ def train(cli):
 
 
 def test_a_run_folder(cli):
-    arguments = ("--steps", 150, "--exp_name", "first", "--set", "log.tensorboard=true")
-    code, out, _ = cli("train", "ppo", *TINY, *arguments)
+    arguments = ("--steps", 150, "--set", "log.tensorboard=true")
+    code, out, _ = cli("train", "ppo", *TINY, *arguments, "--exp_name", "first")
     (run,) = Path("runs").glob("first-*")
     assert code == 0
     assert f"{run}/checkpoints/last.safetensors" in out and f"{run}/curve.png" in out

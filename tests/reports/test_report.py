@@ -133,7 +133,7 @@ def test_the_page_of_evaluations_in_a_browser(cli):
 
     assert "one --label for each" in cli("report", "all", "--label", "a", "b")[2]
     assert "neither a training" in cli("report", "all", "nowhere")[2]
-    assert "names a folder" in cli("report", "all", "--out", "page.html")[2]
+    assert "this writes a folder" in cli("report", "all", "--out", "page.html")[2]
 
 
 def test_runs_that_differ_only_in_their_seeds_share_a_row(cli):

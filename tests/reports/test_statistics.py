@@ -158,7 +158,7 @@ def steady(*means):
 def rank(**tables):
     """The page's sentences, the table's cells and the CSV."""
     shared = {"training": "none", "colour": "C0", "conditions": SimpleNamespace(budget=0)}
-    rows = [SimpleNamespace(label=label, **shared) for label in tables]
+    rows = [SimpleNamespace(label=label, flags_on=lambda levels: {}, **shared) for label in tables]
     add_rankings(page := Document(), "scores", rows, tables, {})
     (table,) = (block for block in page.blocks if "lines" in block)
     numbers = pd.read_csv(io.BytesIO(page.files["scores_data.csv"]), keep_default_na=False)

@@ -166,7 +166,7 @@ def test_weights_that_are_not_finite_are_never_committed(cli, monkeypatch):
 @pytest.mark.parametrize(("value", "status"), [(np.nan, 2), (np.inf, 2), (1e30, 1)])
 def test_such_weights_are_one_line_when_played(resume, cli, value, status):
     spoil(LAST, value)
-    code, _, err = cli("record", "--checkpoint", LAST, "--out", "a.bk2")
+    code, _, err = cli("record", "--checkpoint", LAST, "--out", "a.bk2", "--quiet")
     assert (code, "not finite" in err, err.count("\n")) == (status, True, 1), err
 
 

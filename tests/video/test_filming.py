@@ -103,7 +103,7 @@ def test_one_episode_in_every_format_and_its_replay(cli, trained):
     level += ("--seed", 3, "--episodes", 2)
     code, out, err = cli("record", *CHECKPOINT, *level, "--out", "a b.mp4", "a.gif", "deep/a.bk2")
     assert (code, "Dasher-Genesis/GlacierZone.Seed12, 3.0 s" in out) == (0, True), err
-    score = re.search("score (.*)", out)[1]
+    score = re.search(r"score (\S+)", out)[1]
     code, out, _ = cli("record", "--replay", "deep/a.bk2", "--out", "b.mp4", "b.bk2")
     assert (code, f"3.0 s, score {score}\n" in out) == (0, True)
     assert Path("b.mp4").read_bytes() == Path("a b.mp4").read_bytes()
@@ -127,7 +127,7 @@ def test_one_episode_in_every_format_and_its_replay(cli, trained):
 
 def test_with_no_checkpoint_the_bundled_agent_plays(cli):
     code, _, err = cli("record", "--set", "env_params.max_episode_steps=5", "-o", "a.bk2")
-    assert (code, "trained on the practice game" in err) == (0, True), err
+    assert (code, "Checkpoint: practice" in err) == (0, True), err
 
 
 def test_on_average_over_unseen_levels_the_bundled_agent_beats_random_buttons_with_right_held():

@@ -30,7 +30,9 @@ def screen(monkeypatch, tmp_path):
     if not (shutil.which("Xvfb") and shutil.which("xdotool")):
         pytest.skip("needs Xvfb and xdotool")
     options = "-displayfd 1 -nolisten tcp -screen 0 320x224x24 -fbdir"
-    with subprocess.Popen(["Xvfb", *options.split(), tmp_path], stdout=subprocess.PIPE) as server:
+    with subprocess.Popen(
+        ["Xvfb", "-noreset", *options.split(), tmp_path], stdout=subprocess.PIPE
+    ) as server:
         monkeypatch.setenv("DISPLAY", f":{int(server.stdout.readline())}")
         monkeypatch.setenv("SDL_VIDEODRIVER", "x11")
 

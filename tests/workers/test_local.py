@@ -10,6 +10,7 @@ import pytest
 from sonic_agents.config.workers import Address
 from sonic_agents.errors import RunError, UserError
 from sonic_agents.workers import needs, tasks
+from sonic_agents.workers.dispatch import DispatchPool
 from support.fleet import echoes, numbers, pool_of
 from support.runs import is_gone
 
@@ -35,7 +36,8 @@ def test_a_stream_makes_each_task_when_a_worker_is_free_and_waits_for_no_slow_on
         made.append(len(arrived))
         return echoes(1, 0 if made[1:] else 60)[0]
 
-    with pool_of(2) as pool, closing(pool.stream(next_task)) as stream:
+    # Remote workers' stream. Local ones take turns, so that a run repeats.
+    with pool_of(2) as pool, closing(DispatchPool.stream(pool, next_task)) as stream:
         for task, result in itertools.islice(stream, 3):
             arrived.append((task.arguments["seconds"], result.values["seconds"]))
     assert (made, arrived) == ([0, 0, 1, 2], [(0, 0)] * 3)

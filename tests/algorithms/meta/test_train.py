@@ -62,7 +62,8 @@ def test_over_pyro_it_outlasts_losing_every_worker(fleet, cli, alone):
 
     fleet.worker()
     resume, steps = ("train", "maml", "--resume", "--run-dir", "run"), 72 * (saved + 2)
-    assert cli(*resume, *settings(worker_wait=60), "--steps", steps)[0] == 0
+    assert f"--workers {fleet.url}" in err  # The command that it printed to go on.
+    assert cli(*resume, "--workers", fleet.url, *settings(worker_wait=60), "--steps", steps)[0] == 0
     assert same(outcome("run"), alone(steps))
     assert Path("run/episodes.csv").read_text() == Path("alone/episodes.csv").read_text()
 

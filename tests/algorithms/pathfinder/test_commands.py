@@ -143,7 +143,7 @@ def test_the_default_prior_is_the_bundled_one_and_changes_the_play(cli):
 
 def test_record_lets_it_learn_and_frozen_does_not(cli):
     code, out, _ = cli("record", *ALONE, "--state", LEVEL[1], "--episodes", 12, "--out", "best.bk2")
-    assert code == 0 and float(out.split()[-1].replace(",", "")) > 9000
+    assert code == 0 and float(out.partition("score ")[2].split()[0].replace(",", "")) > 9000
     assert (
         cli(
             "evaluate", *ALONE, "--frozen", "--state", LEVEL[1], "--steps", 1500, "--run-dir", "out"
@@ -176,8 +176,9 @@ def test_the_order_of_the_moves_changes_nothing():
 def test_none_means_no_checkpoint_to_every_command(cli):
     level = ("--checkpoint", "none", "--state", LEVEL[1])
     assert cli("config", "ppo", *level)[0] == 0
-    code, _, err = cli("record", "ppo", *level, "--out", "a.bk2")
-    assert (code, "nothing to show" in err) == (2, True)
+    short = settings("env_params", max_episode_steps=2)
+    code, _, err = cli("record", "ppo", *level, *short, "--out", "a.bk2")
+    assert (code, "starts from nothing" in err) == (0, True)
     two = settings(weights_path="[practice,practice]")
     assert "one checkpoint as its prior" in cli("record", "pathfinder", *two, "--out", "a.bk2")[2]
 
