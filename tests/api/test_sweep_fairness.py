@@ -60,6 +60,12 @@ def test_any_change_is_refused_before_any_work_and_leaves_the_folder_usable(swee
     assert (code, err.count("Training tiny"), len(rows(Path("s/ranking.csv")))) == (0, 1, 2), err
 
 
+def test_a_key_that_was_once_in_the_grid_is_still_compared(sweep):
+    assert sweep("--grid", "agent_params.a=1")[0] == 0
+    assert sweep("--grid", "agent_params.b=1", "--set", "agent_params.a=1")[0] == 0
+    assert "a was 1" in sweep("--grid", "agent_params.b=1,2", "--set", "agent_params.a=0")[2]
+
+
 def test_a_list_in_the_grid_counts_by_its_content_too(sweep):
     grid = ("--grid", "env_params.game_states=a.csv")
     Path("a.csv").write_text(Path("train.csv").read_text())

@@ -132,6 +132,28 @@ def test_a_folder_checkpoint_and_an_agents_data_count_by_content(score, reading,
     assert (code, out, name in err) == (2, "", True), err
 
 
+@pytest.mark.usefixtures("no_jobs")
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import torch; torch.save(config.train_params.seed, 'a.pt'); torch.load('a.pt')",
+        "import glob; p = pathlib.Path('tb', str(len(glob.glob('tb/*')))); p.mkdir(parents=True)",
+    ],
+)
+def test_what_an_agent_makes_is_not_its_data(score, code):
+    for seeds in (3, 4):
+        status, _, err = score("--set", f'agent_params.first="{code}"', "--seeds", seeds)
+        assert status == 0, err
+
+
+@pytest.mark.usefixtures("no_jobs")
+@pytest.mark.parametrize("look", ["pathlib.Path('w').exists()", "import os; os.path.isfile('w')"])
+def test_a_file_that_the_agent_looked_for_in_vain_counts_once_it_is_there(score, look):
+    assert score("--set", f'agent_params.first="{look}"')[0] == 0
+    Path("w").touch()
+    assert "the data in w has changed" in score("--set", f'agent_params.first="{look}"')[2]
+
+
 def test_scores_under_other_rewards_are_not_seeds_of_one_row(score, own_games):
     for seed, pay in enumerate((1, 1, 5)):
         lua_game(own_games, f"return {pay}")

@@ -1,14 +1,17 @@
 """Rows come from what the folders record, cover the same levels, and show every flag."""
 
 import json
+import sys
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
+import sonic_agents
 from sonic_agents.reports.groups import read_groups
 from sonic_agents.reports.rows import make_rows
 from sonic_agents.reports.statistics import count_seeds
+from sonic_agents.runs.checkpoints import load_checkpoint
 from support.tiny import EVALUATE, SHORT, TRAIN, edit
 
 pytestmark = pytest.mark.usefixtures("tiny")
@@ -44,6 +47,52 @@ def test_runs_of_edited_code_or_data_are_rows_of_their_own(run):
     assert groups(*"abcd") == [("a + b", 2), ("c", 1), ("d", 1)]
     rows, _ = make_rows(*read_groups([Path("c"), Path("d")]))
     assert [list(row.differences) for row in rows] == [["the module tiny"]] * 2
+
+
+@pytest.mark.parametrize(
+    ("line", "path", "texts"),
+    [
+        ("from helper import ACTION", "helper.py", ("ACTION = 1", "ACTION = 0")),
+        ("ACTION = int(open('action.txt').read())", "action.txt", ("1", "00")),
+    ],
+)
+def test_what_an_agent_takes_in_at_import_is_reloaded_and_recorded(line, path, texts):
+    edit("tiny.py", "ACTION = 1", line)
+    actions = []
+    for seed, text in enumerate(texts):
+        Path(path).write_text(text)
+        run = sonic_agents.train(
+            "tiny:SPEC", games="train.csv", steps=12, seed=seed, settings=SHORT[1:]
+        )
+        actions += [*load_checkpoint(run.checkpoint).group("weights")["action"]]
+    sys.modules.pop("helper", None)
+    assert (actions, len(groups("runs"))) == ([1, 0], 2)
+
+
+def test_a_setting_that_changed_at_a_resume_makes_another_row_and_more_steps_do_not(run):
+    for name, seed, first in (("a", 0, 1), ("b", 1, 1), ("c", 2, 0)):
+        where = ("--games", "train.csv", "--seed", seed, "--run-dir", name)
+        run(*TRAIN, *where, "--steps", 12 + seed, "--set", f"agent_params.x={first}")
+        run(*TRAIN, *where, "--resume", "--set", "agent_params.x=1")
+    assert groups(*"abc") == [("a + b", 2), ("c", 1)]
+
+
+def test_a_best_checkpoint_is_flagged_on_the_levels_that_chose_it(run):
+    run(*TRAIN, "--games", "train.csv", "--eval-games", "held.csv", "--run-dir", "a")
+    names = ("a", "a/checkpoints/last.safetensors")
+    outputs = [run(*EVALUATE, "--games", "held.csv", "--checkpoint", name) for name in names]
+    assert ["checkpoint chosen on" in out for out in outputs] == [True, False]
+
+
+def test_an_earlier_releases_evaluation_gets_its_flag_when_it_is_run_again(run):
+    run(*TRAIN, "--games", "held.csv", "--run-dir", "base")
+    command = (*EVALUATE, "--checkpoint", "base", "--games", "held.csv", "--run-dir", "e")
+    run(*command)
+    record = json.loads(Path("e/evaluation.json").read_text())
+    record["versions"]["sonic-agents"] = "0.4.0"
+    del record["flags"]
+    Path("e/evaluation.json").write_text(json.dumps(record))
+    assert "trained on" in run(*command) and "trained on" in Path("e/evaluation.json").read_text()
 
 
 def test_evaluations_of_one_recipes_seeds_share_a_row_whatever_their_names(run):

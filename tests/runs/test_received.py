@@ -82,6 +82,18 @@ def test_a_linked_record_is_neither_reported_nor_written_to(cli, theirs, name):
     assert Path("outside").read_bytes() == content
 
 
+def test_a_resume_writes_no_checkpoint_through_a_link(cli, theirs):
+    (theirs / "checkpoints").rename("elsewhere")
+    (theirs / "checkpoints").symlink_to("../../elsewhere")
+    assert "through a link" in cli(*RESUME, "--run-dir", theirs)[2]
+
+
+def test_a_resume_refuses_a_list_that_it_is_given_if_that_has_been_edited(cli, theirs):
+    edit("train.csv", "Act1", "Act2")
+    assert "lists others" in cli(*RESUME, "--games", "train.csv")[2]
+    assert cli(*RESUME)[0] == 0
+
+
 def test_an_evaluations_links_are_not_followed_either(cli, theirs):
     assert cli(*EVALUATE, "--games", "held.csv", "--run-dir", "all/e")[0] == 0
     Path("all/other").symlink_to("../runs")

@@ -10,9 +10,11 @@ import pytest
 from sonic_agents.games.catalog import Level
 from sonic_agents.games.emulator import Emulator
 from sonic_agents.games.movies import read_bk2
+from sonic_agents.games.route_notes import read_note
 from sonic_agents.solve.archive import Archive
 from sonic_agents.solve.explorer import Explorer
 from sonic_agents.solve.rewinder import Rewinder, pads_of
+from support.consoles import lua_game
 from support.movies import LEFT, RIGHT, B
 from support.runs import is_gone, start, wait_for
 
@@ -118,6 +120,19 @@ def test_a_route_that_falls_short_is_searched_again_and_never_imitated(cli):
     assert "(finished" in cli(*solve)[1]
     (path,) = Path("routes").glob("*.bk2")
     assert read_bk2(path).plain_score() > 9000
+
+
+def test_with_no_goal_more_time_searches_again_and_other_rules_score_a_route_again(cli, own_games):
+    lua_game(own_games, "return 100")
+    game = own_games / "Mine-Genesis"
+    solve = ("solve", "--games", "Mine-Genesis/Level1", "--workers", 1, "--out", "routes")
+    assert cli(*solve, "--seconds", 0.01)[0] == 0
+    assert "already has 1" in cli(*solve, "--seconds", 0.01)[2]
+    (path,) = Path("routes").glob("*.bk2")
+    assert "already has" not in cli(*solve, "--seconds", read_note(path).seconds + 0.1)[2]
+    (game / "pay.lua").write_text((game / "pay.lua").read_text().replace("100", "1"))
+    out = cli("solve", "--game", game.name, "--seconds", 0.01, "--workers", 1, "--out", path)[1]
+    assert f"score {read_bk2(path).plain_score():,.1f}" in out
 
 
 def test_ctrl_c_writes_its_best_and_leaves_no_worker():

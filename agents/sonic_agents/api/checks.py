@@ -15,9 +15,10 @@ from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import Game
 from sonic_agents.games.origins import warn_of_changes
 from sonic_agents.loops.agent_factory import make_agent
-from sonic_agents.machine.imports import is_reference, require_arguments
+from sonic_agents.machine.imports import is_reference, references_in, require_arguments
 from sonic_agents.machine.memory import check_memory, most_copies
 from sonic_agents.machine.processes import available_cores
+from sonic_agents.machine.reloading import remember
 from sonic_agents.runs.checkpoints import load_checkpoint
 from sonic_agents.workers.back_ends import check_back_end
 
@@ -43,6 +44,7 @@ def check_agent(agent: str, config: Config, copies: int = 1, training: bool = Fa
     if training and isinstance(params, PoolParams):
         check_back_end(params)
     spec.check(config)
+    remember(references_in([agent, config.model_dump(mode="json")]))
     if spec.trains:
         check_memory(spec.memory(config, training), params, copies)
 

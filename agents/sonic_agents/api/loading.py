@@ -19,7 +19,8 @@ from sonic_agents.games.catalog import Catalog
 from sonic_agents.games.rules import BUTTONS
 from sonic_agents.loops.agent_factory import make_frozen
 from sonic_agents.loops.episode import play_episode
-from sonic_agents.machine.imports import reload_edited
+from sonic_agents.machine.imports import references_in
+from sonic_agents.machine.reloading import reload_edited, remember
 from sonic_agents.machine.seeding import keeping_random_state, seed_globals
 from sonic_agents.machine.threads import threads
 from sonic_agents.runs.checkpoints import load_checkpoint
@@ -124,4 +125,6 @@ def load_agent(
             buttons = entry.console.buttons
             if config.env_params.wrappers:  # Nothing else here sees the reward.
                 is_distance = entry.reward_kind().is_distance
-    return LoadedAgent(make_frozen(spec, config, loaded.groups, seed), config, buttons, is_distance)
+    player = make_frozen(spec, config, loaded.groups, seed)
+    remember(references_in([agent, config.model_dump(mode="json")]))
+    return LoadedAgent(player, config, buttons, is_distance)

@@ -37,7 +37,7 @@ from sonic_agents.evaluation.scores import Score, ScoreFolder, level_means, mean
 from sonic_agents.games.catalog import PLAIN_VARIABLE, Level
 from sonic_agents.games.importing import require_levels
 from sonic_agents.games.level_lists import read_levels
-from sonic_agents.machine.imports import reload_edited
+from sonic_agents.machine.reloading import reload_edited
 from sonic_agents.runs.folder import RunFolder
 from sonic_agents.runs.start_or_resume import folder_stem, log_dir
 

@@ -34,7 +34,8 @@ from sonic_agents.config.values import as_list
 from sonic_agents.errors import DivergedError, RunError, UserError
 from sonic_agents.loops.default_training import train_by_episodes
 from sonic_agents.loops.on_workers import train_on_workers
-from sonic_agents.machine.imports import references_in, reload_edited
+from sonic_agents.machine.imports import references_in
+from sonic_agents.machine.reloading import reload_edited
 from sonic_agents.runs.folder import RunFolder
 from sonic_agents.runs.logs import read_log
 from sonic_agents.runs.resolving import resolve

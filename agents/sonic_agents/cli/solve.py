@@ -75,7 +75,7 @@ def run(args: argparse.Namespace) -> None:
         keeper: RouteFiles | RouteFolder
         if args.games:
             keeper = RouteFolder(stack.enter_context(SharedFolder(paths[0], "solve")))
-            levels = keeper.unsolved(levels)
+            levels = keeper.unsolved(levels, args.seconds)
         else:
             stack.enter_context(reserving(paths))
             keeper = RouteFiles(paths, args.overlay)
@@ -131,10 +131,10 @@ def _solve(
                     display.update(display.seconds / args.seconds, status)
         except (Stopped, RunError):
             if best:
-                _show(best, keeper.keep(best), display.seconds)
+                _show(best, keeper.keep(best, display.seconds), display.seconds)
             raise
     assert best is not None
-    _show(best, kept := keeper.keep(best), display.seconds)
+    _show(best, kept := keeper.keep(best, display.seconds), display.seconds)
     if all(each.note.falls_short for each in kept):
         logger.warning("%s is not finished. Give more --seconds, or other --actions.", level.state)
 

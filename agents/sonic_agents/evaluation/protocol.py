@@ -14,6 +14,7 @@ from sonic_agents.contest.monitor import read_scores
 from sonic_agents.errors import RunError, UserError
 from sonic_agents.evaluation.jobs import Job
 from sonic_agents.evaluation.scores import (
+    CHOSEN_ON,
     CUT_SHORT,
     DIFFERS,
     TRAINED_ON,
@@ -126,8 +127,12 @@ def evaluate(
     record["trainings"] = [training.model_dump(mode="json") for training in trainings]
     record |= {"terms": evaluation.terms(), "made_by": evaluation.made_by(evaluation.levels)}
     seen = trained_on(evaluation.config, evaluation.levels)
+    chosen = {level for path in params.checkpoints for level in history.chosen_on(path)}
+    tuned = covered(chosen, evaluation.levels) - seen
     flags = {
-        str(level): [TRAINED_ON] * (level in seen) + game_flags(record, level.game)
+        str(level): [TRAINED_ON] * (level in seen)
+        + [CHOSEN_ON] * (level in tuned)
+        + game_flags(record, level.game)
         for level in evaluation.levels
     }
     record["flags"] = {name: found for name, found in flags.items() if found}

@@ -29,7 +29,8 @@ USED_FILES = "used_files.json"  # There too, until the trial's score is kept.
 _DIFFERENCE = (
     "difference.json"  # There too, if the best episode scores otherwise on the plain path.
 )
-TRAINED_ON, DIFFERS, CUT_SHORT = "trained on", "differs on the plain path", "budget not spent"
+TRAINED_ON, CHOSEN_ON = "trained on", "checkpoint chosen on"
+DIFFERS, CUT_SHORT = "differs on the plain path", "budget not spent"
 _FLAGS = TypeAdapter(dict[str, list[str]])
 _KINDS = {
     "game": str,
@@ -107,6 +108,9 @@ class ScoreFolder:
         release = record.get("versions", {}).get("sonic-agents")
         if release != VERSION and set(trials) <= {score.key for score in scores}:
             self.check(new["terms"], fingerprints.without_package(new["made_by"]))
+            if not new["flags"].keys() <= record["flags"].keys():  # It kept none.
+                stored = json.loads(self._record.read_bytes())
+                self._write_record(stored | {"flags": new["flags"] | record["flags"]})
             logger.warning(
                 "An earlier release began %s. These are the scores that it gave.", self.path
             )

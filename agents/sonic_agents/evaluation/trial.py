@@ -39,7 +39,7 @@ class Trial:
 
     def __init__(self, memory: np.ndarray, agent: str, config: dict[str, Any]) -> None:
         self._steps, self._agent = memory.view(np.int64), agent
-        self._files = FileLog(agent, config, all_modules=True)
+        self._files = FileLog(agent, config, owns_process=True)
         self._config = registry.find_agent(agent).config.model_validate(config)
 
     def run(self, level: list[str], seconds: float, folder: str) -> str:

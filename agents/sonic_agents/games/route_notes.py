@@ -15,9 +15,10 @@ _COMMENT = re.compile(re.escape(_MARK.encode()) + rb"(\{[^{}]{1,200}\})")
 
 class RouteNote(BaseModel):
     format: int = FORMAT
-    level: str  # A digest of its name.
+    level: str  # A digest of its name, ROM, save state and rules.
     score: float
     falls_short: bool  # The game has a goal, and the route does not reach it.
+    seconds: float | None = None  # Of search. None for a movie that `solve` did not write.
 
     @property
     def comment(self) -> str:

@@ -5,17 +5,18 @@ import importlib.util
 import inspect
 import re
 import sys
-import sysconfig
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, get_args
 
 from sonic_agents.errors import INSTALL_HINT, UserError
+from sonic_agents.machine.file_events import Use, listening
 
 _allowed: list[frozenset[str]] = []  # Empty in a process that may load anything.
-_stamps: dict[str, bytes | None] = {}  # The source of each module of the user's, as it was loaded.
+_read_at_import: dict[str, set[Path]] = {}  # By module.
 
 
 def is_reference(text: object) -> bool:
@@ -54,7 +55,8 @@ def load(reference: str, what: str = "function") -> Any:
     if _allowed and not module.startswith("sonic_agents."):
         require_allowed(reference, _allowed[0], "The worker's task")
     try:
-        found = getattr(_import(module), name, None)
+        with _noting_reads(module):
+            found = getattr(_import(module), name, None)
     except ModuleNotFoundError as error:
         if module.startswith("sonic_agents."):
             raise UserError(
@@ -69,12 +71,21 @@ def load(reference: str, what: str = "function") -> Any:
             f"The module {module} exited as it was imported, by sys.exit({leaving.code!r}). "
             'Put its script under `if __name__ == "__main__":`.'
         ) from None
-    if not module.startswith(("sonic_agents.", "__main__")) and module not in _stamps:
-        _stamps[module] = _stamp(sys.modules[module])
     if found is None:
         hint = " Other processes cannot see a notebook or a script: put it in a module of its own."
         raise UserError(f"The module {module} has no {what} {name}.{hint * (module == '__main__')}")
     return found
+
+
+@contextmanager
+def _noting_reads(module: str) -> Iterator[None]:
+    if module in sys.modules or module.startswith("sonic_agents."):
+        yield
+        return
+    uses: dict[Use, set[Path]] = {use: set() for use in get_args(Use)}
+    with listening(lambda use, path: uses[use].add(path), [module.partition(".")[0]]):
+        yield
+    _read_at_import[module] = set(filter(Path.is_file, uses["read"] - uses["write"]))
 
 
 def _import(module: str) -> ModuleType:
@@ -117,12 +128,6 @@ def find_module(name: str, folders: list[str]) -> Path | None:
     return Path(origin) if origin else None
 
 
-def is_library(path: Path) -> bool:
-    """Whether a module's file came with Python or was installed, and so is not the user's own."""
-    is_installed = {"site-packages", "dist-packages"} & set(path.parts)
-    return bool(is_installed) or path.is_relative_to(sysconfig.get_path("stdlib"))
-
-
 def require_arguments(function: Any, count: int, usage: str) -> None:
     """`usage` says how the user's function or class is called."""
     try:
@@ -131,16 +136,9 @@ def require_arguments(function: Any, count: int, usage: str) -> None:
         raise UserError(f"{usage}, but: {error}.") from None
 
 
-def reload_edited() -> None:
-    """A notebook would go on with a module's old code, while new processes import its new."""
-    for name, stamp in list(_stamps.items()):
-        if (module := sys.modules.get(name)) and _stamp(module) != stamp:
-            del sys.modules[name], _stamps[name]
-
-
-def _stamp(module: object) -> bytes | None:
-    path = Path(getattr(module, "__file__", None) or "")
-    return path.read_bytes() if path.is_file() and not is_library(path) else None
+def files_read_by(references: Iterable[str]) -> set[Path]:
+    """The data that their modules read while `load` imported them."""
+    return {path for name in references for path in _read_at_import.get(module_of(name), ())}
 
 
 def _exists(reference: str) -> bool:

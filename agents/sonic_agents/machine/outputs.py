@@ -37,7 +37,7 @@ logger = logging.getLogger(__name__)
 FORMAT = 1  # Of a shared folder's list.
 # Someone who gives such a name expects a file in that format, and not a folder.
 _FILE_SUFFIXES = frozenset(
-    {".bk2", ".csv", ".gif", ".gz", ".htm", ".html", ".json", ".mp4", ".pdf", ".png"}
+    {".bk2", ".gif", ".gz", ".htm", ".html", ".json", ".mp4", ".pdf", ".png"}
     | {".safetensors", ".svg", ".tar", ".tgz", ".xlsx", ".zip"}
 )
 
@@ -48,8 +48,6 @@ def check_folder(path: Path) -> None:
         return
     if path.is_file():
         raise UserError(f"{path} is a file, and this needs a folder.")
-    if not path.exists() and path.suffix.lower() in _FILE_SUFFIXES:
-        raise UserError(f"{path} is a file name, and this writes a folder. Leave out the suffix.")
     _check_parent(path, is_folder=True)
 
 
@@ -108,6 +106,7 @@ def claim_folder(path: Path, is_ours: Callable[[], bool], refusal: str) -> Folde
 @contextmanager
 def filling(path: Path) -> Iterator[Path]:
     """Yield a scratch folder, whose contents move to the empty `path` if the block succeeds."""
+    _refuse_file_name(path)
     refusal = "is not an empty folder, and is never overwritten. Choose another --out."
     with closing(claim_folder(path, lambda: False, refusal)):
         try:
@@ -130,6 +129,7 @@ class SharedFolder:
     """
 
     def __init__(self, path: Path, command: str) -> None:
+        _refuse_file_name(path)
         check_folder(path)
         self.path, self._written = path, set[Path]()
         self._list = path / f".sonic-agents-{command}"
@@ -193,6 +193,11 @@ class SharedFolder:
                     raise UserError(f"{self.path} is from a newer sonic-agents. Upgrade to use it.")
                 digests.setdefault(entry["name"], set()).add(entry["sha256"])
         return digests
+
+
+def _refuse_file_name(path: Path) -> None:
+    if not path.exists() and path.suffix.lower() in _FILE_SUFFIXES:
+        raise UserError(f"{path} is a file name, and this writes a folder. Leave out the suffix.")
 
 
 def _check_parent(path: Path, is_folder: bool = False) -> None:

@@ -3,13 +3,15 @@
 import ast
 import importlib.util
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
 
 from sonic_agents.errors import UserError
-from sonic_agents.machine.imports import find_module, is_library, module_of
+from sonic_agents.machine.file_events import is_library
+from sonic_agents.machine.imports import find_module, module_of
 
 
 class OwnCode(NamedTuple):
@@ -46,6 +48,18 @@ def find_own_code(references: Iterable[str]) -> OwnCode:
             code.files[place / path.name if is_package else place.with_suffix(".py")] = path
             waiting += _imported_by(path, name if is_package else parent)
     return code
+
+
+def own_modules(references: Collection[str]) -> dict[str, Path]:
+    """The user's modules that these name, and all of theirs that those import."""
+    modules = map(module_of, references)
+    files = {name: getattr(sys.modules.get(name), "__file__", None) for name in modules}
+    with suppress(UserError):  # A script or a compiled module cannot be followed further.
+        for place, path in find_own_code(references).files.items():
+            for file in sorted(path.rglob("*.py")) if path.is_dir() else [path]:
+                parts = (place / file.relative_to(path)).with_suffix("").parts
+                files[".".join(parts).removesuffix(".__init__")] = file
+    return {name: Path(file) for name, file in files.items() if file}
 
 
 def _is_from_an_index(top: str) -> bool:

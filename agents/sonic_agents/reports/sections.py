@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 import pandas as pd
 
-from sonic_agents.evaluation.scores import TRAINED_ON
+from sonic_agents.evaluation.scores import CHOSEN_ON, TRAINED_ON
 from sonic_agents.games.catalog import Level
 from sonic_agents.games.rules import MAX_EPISODE_STEPS
 from sonic_agents.games.seed_ranges import count_levels
@@ -259,7 +259,7 @@ def _describe_gaps(terms: Conditions, common: frozenset[Level]) -> str:
 def _describe_flags(rows: Sequence[Row]) -> Iterator[str]:
     for row in rows:
         for flag, count in row.flags_on(row.conditions.levels).items():
-            meaning = ", so its score is not a held-out one" * (flag == TRAINED_ON)
+            meaning = ", so its score is not a held-out one" * (flag in (TRAINED_ON, CHOSEN_ON))
             yield f"“{row.label}” is flagged “{flag}” on {count:,} of these levels{meaning}."
 
 

@@ -7,7 +7,6 @@ import hashlib
 import json
 import sys
 from collections.abc import Collection, Iterable, Mapping
-from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -20,12 +19,13 @@ from sonic_agents.games.catalog import Catalog, Level
 from sonic_agents.games.origins import rule_files
 from sonic_agents.games.states import stored_state
 from sonic_agents.machine.bundled import PACKAGE
-from sonic_agents.machine.imports import find_module, module_of, references_in
-from sonic_agents.machine.own_code import find_own_code
+from sonic_agents.machine.imports import find_module, references_in
+from sonic_agents.machine.own_code import own_modules
 from sonic_agents.runs import backtracking
 
 _PACKAGE_FILE, _EMULATOR = "the package's ", "the version of stable-retro"
 _STATE = "the save state of "
+MISSING = "missing"  # In place of a digest.
 _BLOCK_BYTES = 1 << 20
 
 Digests = dict[str, str]
@@ -125,15 +125,7 @@ def of_levels(levels: Iterable[Level]) -> Digests:
 
 
 def of_own_code(references: Collection[str]) -> Digests:
-    """The user's modules that these name, and all of theirs that those import."""
-    modules = map(module_of, references)
-    files = {name: getattr(sys.modules.get(name), "__file__", None) for name in modules}
-    with suppress(UserError):  # A script or a compiled module cannot be followed further.
-        for place, path in find_own_code(references).files.items():
-            for file in sorted(path.rglob("*.py")) if path.is_dir() else [path]:
-                parts = (place / file.relative_to(path)).with_suffix("").parts
-                files[".".join(parts).removesuffix(".__init__")] = file
-    return {module_label(name): of_file(Path(file)) for name, file in files.items() if file}
+    return {module_label(name): of_file(path) for name, path in own_modules(references).items()}
 
 
 def of_checkpoints(config: Config) -> list[str]:
@@ -142,7 +134,7 @@ def of_checkpoints(config: Config) -> list[str]:
 
 
 def of_file(path: Path) -> str:
-    return _sha256(path)[:16] if path.is_file() else "missing"
+    return _sha256(path)[:16] if path.is_file() else MISSING
 
 
 def of_data(path: Path) -> str:

@@ -74,7 +74,11 @@ def of_named_files(config: Config) -> fingerprints.Digests:
 
 def listed_levels(folder: RunFolder) -> list[Level]:
     """As the folder names them, so that a report needs none of their games."""
-    rows = read_table(folder.levels, {"game": str, "state": str}).rows
+    return _levels_in(folder.levels)
+
+
+def _levels_in(path: Path) -> list[Level]:
+    rows = read_table(path, {"game": str, "state": str}).rows
     return [Level(row["game"], row["state"]) for row in rows]
 
 
@@ -83,6 +87,14 @@ def not_held_out(folder: RunFolder) -> set[Level]:
     scored = [Level(row["game"], row["state"]) for row in read_log(folder.path, "eval").rows]
     recorded = {Level(*pair) for pair in folder.read_provenance().get("not_held_out", ())}
     return covered([*listed_levels(folder), *recorded], scored)
+
+
+def chosen_on(checkpoint: Path) -> list[Level]:
+    """The held-out levels whose scores made this file its run's best checkpoint."""
+    folder = RunFolder(checkpoint.absolute().parent.parent)
+    if not (checkpoint.absolute() == folder.best and folder.eval_levels.is_file()):
+        return []
+    return _levels_in(folder.eval_levels)
 
 
 def recipe_of(folder: RunFolder) -> str:

@@ -17,8 +17,8 @@ from sonic_agents.games.level_lists import format_levels, read_levels
 from sonic_agents.games.origins import warn_of_changes
 from sonic_agents.games.seed_ranges import covered, shortened
 from sonic_agents.machine import bundled
-from sonic_agents.machine.files import write_whole
-from sonic_agents.runs import fingerprints, provenance
+from sonic_agents.machine.files import require_inside, write_whole
+from sonic_agents.runs import fingerprints, history, provenance
 from sonic_agents.runs.checkpoints import Checkpoint, Description, load_checkpoint
 from sonic_agents.runs.dashboards import require_dashboards
 from sonic_agents.runs.folder import RunFolder
@@ -85,6 +85,7 @@ def resume_run(
     if not folder.is_run:
         raise UserError(f"{folder.path} holds no run to resume. Leave out --resume to start one.")
     folder.check_links()
+    require_inside(folder.checkpoints, folder.path)
     folder.lock()
     try:
         return _resume(agent, folder, changes, check)
@@ -120,12 +121,11 @@ def _resume(agent: str, folder: RunFolder, changes: Sequence[Source], check: Che
     for key in config.resume_keys:
         if (value := getattr(before.train_params, key)) != getattr(config.train_params, key):
             raise UserError(f"A resumed run keeps its train_params.{key}, which is {value}.")
-    levels = _same_levels(
-        folder.levels, before.env_params.game_states, config.env_params.game_states
-    )
+    given = {key for source in changes for keys in source.values.values() for key in keys}
+    levels = _same_levels(folder.levels, config.env_params.game_states, "game_states" in given)
     eval_levels = []
     if config.log.eval_games and folder.eval_levels.exists():
-        eval_levels = _same_levels(folder.eval_levels, before.log.eval_games, config.log.eval_games)
+        eval_levels = _same_levels(folder.eval_levels, config.log.eval_games, "eval_games" in given)
     elif config.log.eval_games:
         eval_levels = read_levels(config.log.eval_games)
     recordings = _recordings(config, levels, eval_levels)
@@ -152,6 +152,8 @@ def _resume(agent: str, folder: RunFolder, changes: Sequence[Source], check: Che
     now["changes"] = _changed_files(record, now, fingerprints.of_inputs(agent, config, levels))
     record["not_held_out"] = _not_held_out(eval_levels, levels, resumed or initial)
     steps = resumed.description.steps if resumed else 0
+    if resumed:
+        now["changes"] |= _changed_settings(before, config, steps)
     folder.remove_partial_files()
     folder.set_aside_after(steps)
     if resumed is None:
@@ -185,6 +187,19 @@ def _changed_files(
     return changed
 
 
+def _changed_settings(before: Config, config: Config, steps: int) -> dict[str, str]:
+    """A longer run learns as an uninterrupted one would, unless a schedule spans its length."""
+    old, new = (history.flat_settings(each.model_dump(mode="json")) for each in (before, config))
+    is_constant = old.get("train_params.lr_schedule", "constant") == "constant"
+    lengths = ("train_params.max_steps", "train_params.max_seconds") * is_constant
+    step = min(steps, before.train_params.max_steps)  # Runs overshoot their limit unequally.
+    return {
+        key: f"{old.get(key)} until step {step}"
+        for key in sorted((old.keys() | new.keys()) - {*lengths, *history.FILE_KEYS})
+        if old.get(key) != new.get(key)
+    }
+
+
 def _not_held_out(
     eval_levels: Sequence[Level], levels: Sequence[Level], parent: Checkpoint | None
 ) -> list[Level]:
@@ -204,10 +219,10 @@ def _check_own(path: Path, last: Description, record: dict[str, Any]) -> None:
         raise UserError(f"{path} is a checkpoint of another run. {way_out}")
 
 
-def _same_levels(copy: Path, old_name: str | None, name: str | None) -> list[Level]:
+def _same_levels(copy: Path, name: str | None, is_given: bool) -> list[Level]:
     """The run's own copy of a list, which outlasts the file that it was read from."""
     levels = read_levels(copy)
-    if name and name != old_name and read_levels(name) != levels:
+    if name and is_given and read_levels(name) != levels:
         raise UserError(
             f"A resumed run keeps its levels ({copy}), and {name} lists others. "
             "To go on with other levels, start a new run with --checkpoint."

@@ -22,8 +22,8 @@ class _Record(Fingerprint):
 
     format: int
     release: str = "0.4"
-    grid: list[str] = Field(default_factory=list)  # Every key that has been in its grid.
-    terms: dict[str, Any] = Field(default_factory=dict)  # The other settings.
+    # The settings outside the grid, for each set of keys that has been its grid.
+    terms: dict[str, dict[str, Any]] = Field(default_factory=dict)
 
 
 class SweepFolder:
@@ -48,7 +48,8 @@ class SweepFolder:
 
     def claim(self, grid: Collection[str], terms: dict[str, Any], made_by: Digests) -> None:
         """Begin a sweep, or go on with one that agrees with all of these."""
-        new = _Record(format=FORMAT, release=VERSION, grid=[*grid], terms=terms, made_by=made_by)
+        own = {" ".join(sorted(grid)): terms}
+        new = _Record(format=FORMAT, release=VERSION, terms=own, made_by=made_by)
         old = self._read() if self._record.exists() else new
         if not self._has_results():
             # Nothing can be stale yet. But a run that was begun would go on with its own levels.
@@ -56,13 +57,13 @@ class SweepFolder:
                 set_aside(self.path / _TRAINING, ".abandoned")
             self._write(new)
         elif old.release == VERSION:
-            varied = [*dict.fromkeys([*old.grid, *grid])]
-            unset = dict.fromkeys(key for key in old.terms | terms if key not in varied)
-            was, now = ({key: each.get(key) for key in unset} for each in (old.terms, terms))
-            refuse_changes(
-                self.path, "sweep", changed_settings(was, now, ()) + old.changes(made_by)
-            )
-            update = {"grid": varied, "made_by": old.made_by | made_by}
+            changes = []
+            for keys, earlier in old.terms.items():
+                shared = sorted((earlier.keys() | terms.keys()) - {*keys.split(), *grid})
+                was, now = ({key: each.get(key) for key in shared} for each in (earlier, terms))
+                changes += changed_settings(was, now, ())
+            refuse_changes(self.path, "sweep", [*dict.fromkeys(changes), *old.changes(made_by)])
+            update = {"terms": old.terms | own, "made_by": old.made_by | made_by}
             self._write(old.model_copy(update=update))
 
     def require_unchanged(self, made_by: Digests) -> None:
