@@ -7,6 +7,7 @@ from pathlib import Path
 import matplotlib
 import pandas as pd
 
+from experiments.data import read_part, write_part
 from experiments.plan import Cell
 from experiments.running import is_trained
 from sonic_agents.machine.files import write_whole
@@ -14,16 +15,15 @@ from sonic_agents.reports import comparison
 from sonic_agents.reports.folders import training_episodes
 from sonic_agents.reports.statistics import level_scores
 from sonic_agents.reports.style import STYLE, colour
-from sonic_agents.runs.saved_tables import read_table
 
-_KINDS = {"row": str, "seed": int, "steps": float, "score": float}
+KINDS = {"row": str, "seed": int, "steps": int, "score": float}
 
 
-def write_curves(stem: Path, cells: Sequence[Cell], episodes: pd.DataFrame) -> None:
+def write_curves(data: Path, stem: Path, cells: Sequence[Cell], episodes: pd.DataFrame) -> None:
     """`episodes` are the test's. In the figure of training, a row that has none is a level line."""
     rows, tested = cells[0].table.rows, dict(list(episodes.groupby("row", sort=False)))
     colours = {name: colour(number) for number, name in enumerate(rows)}
-    points = _update_points(stem.with_name(f"{stem.name}_training.csv"), cells)
+    points = _update_points(data, f"{stem.name}_training", cells)
     training = {name: side_by_side(part) for name, part in points.groupby("row", sort=False)}
     lines = {name: level_scores(tested[name]).mean() for name in tested if not rows[name].steps}
     testing = {name: comparison.adaptation_curves(part) for name, part in tested.items()}
@@ -51,9 +51,9 @@ def side_by_side(points: pd.DataFrame) -> pd.DataFrame:
     return scores.set_axis(windows.groupby("window").steps.mean())
 
 
-def _update_points(path: Path, cells: Sequence[Cell]) -> pd.DataFrame:
+def _update_points(path: Path, name: str, cells: Sequence[Cell]) -> pd.DataFrame:
     """A cell that has not trained here keeps what `path` had."""
-    points = read_table(path, _KINDS).rows if path.exists() else []
+    points = read_part(path, name, KINDS).to_dict("records")
     rows = []
     for cell in {str(cell): cell for cell in cells if cell.row.steps}.values():
         if is_trained(cell) and len(episodes := training_episodes(cell.run.path)):
@@ -61,7 +61,7 @@ def _update_points(path: Path, cells: Sequence[Cell]) -> pd.DataFrame:
             rows += [(cell.name, cell.seed, round(steps), score) for steps, score in curve.items()]
         else:
             kept = (point for point in points if (point["row"], point["seed"]) == cell[1:3])
-            rows += [(cell.name, cell.seed, round(p["steps"]), p["score"]) for p in kept]
-    table = pd.DataFrame(rows, columns=list(_KINDS))
-    write_whole(path, table.to_csv(index=False))
+            rows += [(cell.name, cell.seed, p["steps"], p["score"]) for p in kept]
+    table = pd.DataFrame(rows, columns=list(KINDS))
+    write_part(path, name, table)
     return table

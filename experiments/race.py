@@ -1,9 +1,11 @@
 """Time to a score: when the default `ppo` and the stock baseline first reach the same scores.
 
-Each run has the machine to itself, so run nothing else. A run whose CSV exists is not repeated.
+Each run has the machine to itself, so run nothing else. A run that the data file has is not
+repeated.
 """
 
 import argparse
+import io
 import subprocess
 import sys
 import tempfile
@@ -14,19 +16,20 @@ import matplotlib
 import numpy as np
 import pandas as pd
 
+from experiments.data import read_part, write_part
 from experiments.tables import put_in_page
 from sonic_agents.bench.work import Work, run_stock, stock_ppo_arguments
 from sonic_agents.games.level_lists import read_levels
 from sonic_agents.machine.files import write_whole
 from sonic_agents.reports.style import STYLE, new_figure
 from sonic_agents.runs.logs import read_log
-from sonic_agents.runs.saved_tables import read_table
 
 GAMES = "practice_small.csv"
 MINUTES = 8  # The longest that a run trains.
 SCORES = (3500, 4000, 4500)
 WINDOW = 100  # A side's score is the mean of this many last episodes.
 COLUMNS = ["seconds", "steps", "state", "score"]
+KINDS = {"row": str, "seed": int, "seconds": float, "steps": int, "state": str, "score": float}
 
 
 def stock_episodes(seed: int) -> pd.DataFrame:
@@ -77,16 +80,21 @@ def _seconds_text(seconds: float) -> str:
     return f"{seconds:.0f} s" if np.isfinite(seconds) else "not reached"
 
 
-def main() -> None:
+def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default="runs/race", help="default: %(default)s")
+    parser.add_argument("--data", type=Path, help="the episodes (default: OUT/results.csv.gz)")
+    parser.add_argument("--afresh", action="store_true", help="first drop its runs from the data")
     parser.add_argument("--page", type=Path, help="a Markdown file to put the table in")
     parser.add_argument("--seeds", type=int, default=3, help="default: %(default)s")
-    args = parser.parse_args()
+    args = parser.parse_args(argv)
+    data = args.data or args.out / "results.csv.gz"
+    if args.afresh:
+        write_part(data, "race", pd.DataFrame(columns=list(KINDS)))
     ours, stock = [], []
     for seed in range(args.seeds):
-        ours.append(_side(args.out / f"race_ppo_{seed}.csv", our_episodes, seed))
-        stock.append(_side(args.out / f"race_stock_{seed}.csv", stock_episodes, seed))
+        ours.append(_side(data, "ppo", our_episodes, seed))
+        stock.append(_side(data, "stock", stock_episodes, seed))
     sides = {"The default PPO": ours, "The stock baseline": stock}
     _plot(sides, args.out / "race.png")
     print(table := markdown(sides))
@@ -94,12 +102,13 @@ def main() -> None:
         put_in_page(args.page, "race", table)
 
 
-def _side(path: Path, play: Callable[[int], pd.DataFrame], seed: int) -> pd.Series:
-    if not path.exists():
-        write_whole(path, play(seed).round(1).to_csv(index=False))
-    return running_score(
-        pd.DataFrame(read_table(path, {"seconds": float, "score": float}, "seconds").rows)
-    )
+def _side(data: Path, row: str, play: Callable[[int], pd.DataFrame], seed: int) -> pd.Series:
+    saved = read_part(data, "race", KINDS)
+    episodes = saved[(saved.row == row) & (saved.seed == seed)]
+    if episodes.empty:
+        episodes = play(seed).round(1).assign(row=row, seed=seed).astype(KINDS)
+        write_part(data, "race", pd.concat([saved, episodes]))
+    return running_score(episodes.sort_values("seconds", kind="stable"))
 
 
 def _plot(sides: Mapping[str, Sequence[pd.Series]], path: Path) -> None:
@@ -112,7 +121,8 @@ def _plot(sides: Mapping[str, Sequence[pd.Series]], path: Path) -> None:
         axes.set(xlabel="minutes", ylabel=f"mean of {WINDOW} episodes", title=f"Dasher, {GAMES}")
         axes.set(xlim=(0, MINUTES), ylim=(0, None))
         axes.legend()
-        figure.savefig(path)
+        figure.savefig(content := io.BytesIO(), format="png")
+    write_whole(path, content.getvalue())
 
 
 if __name__ == "__main__":

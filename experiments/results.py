@@ -22,7 +22,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     add = parser.add_argument
     add("--plan", type=Path, default="experiments/plan.yaml", help="default: %(default)s")
     add("--runs", type=Path, default="runs/results", help="default: %(default)s")
-    add("--page", type=Path, default="docs/results.md", help="the CSVs go in a folder of its name")
+    add("--page", type=Path, default="docs/results.md", help="figures go in a folder of its name")
+    add("--data", type=Path, default="experiments/results.csv.gz", help="default: %(default)s")
     add("--only", nargs="+", default=["*"], metavar="TABLE/ROW", help=_ONLY)
     add("--jobs", type=count, default=available_cores(), help="default: one for each core")
     args = parser.parse_args(argv)
@@ -33,10 +34,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             check_unchanged(cell)
         failures = run_cells(chosen, args.jobs)
         for name, cells in plan.items():
-            episodes = tables.update_episodes(args.page.with_suffix("") / f"{name}.csv", cells)
+            episodes = tables.update_episodes(args.data, name, cells)
             tables.put_in_page(args.page, name, text := tables.markdown(cells[0].table, episodes))
             if cells[0].table.curves:
-                curves.write_curves(args.page.with_suffix("") / name, cells, episodes)
+                curves.write_curves(args.data, args.page.with_suffix("") / name, cells, episodes)
             print(f"{name}\n\n{text}\n")
     except (UserError, RunError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)

@@ -1,4 +1,4 @@
-"""From finished cells to the CSVs, and from those to the tables in the manual."""
+"""From finished cells to the data file, and from that to the tables in the manual."""
 
 import re
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from experiments.data import read_part, write_part
 from experiments.plan import Cell, Table
 from experiments.running import is_trained
 from sonic_agents.evaluation.scores import ScoreFolder
@@ -15,9 +16,8 @@ from sonic_agents.reports.folders import evaluation_episodes
 from sonic_agents.reports.statistics import finish_share, level_scores, summarize
 from sonic_agents.runs.checkpoints import read_description
 from sonic_agents.runs.logs import read_log
-from sonic_agents.runs.saved_tables import read_table
 
-_KINDS = {
+KINDS = {
     "row": str,
     "trained_steps": int,
     "budget": int,
@@ -29,11 +29,10 @@ _KINDS = {
 }
 
 
-def update_episodes(path: Path, cells: Sequence[Cell]) -> pd.DataFrame:
+def update_episodes(path: Path, name: str, cells: Sequence[Cell]) -> pd.DataFrame:
     """Write every episode of the table. A cell that is unfinished here keeps what `path` had."""
-    columns = list(_KINDS)
-    saved = pd.DataFrame(read_table(path, _KINDS).rows if path.exists() else [], columns=columns)
-    kept = dict(list(saved.groupby(["row", "budget", "seed"])))
+    columns = list(KINDS)
+    kept = dict(list(read_part(path, name, KINDS).groupby(["row", "budget", "seed"])))
     rows = []
     for cell in cells:
         if _is_finished(cell):
@@ -43,7 +42,7 @@ def update_episodes(path: Path, cells: Sequence[Cell]) -> pd.DataFrame:
         elif (key := (cell.name, cell.budget, cell.seed)) in kept:
             rows.append(kept[key])
     table = pd.concat(rows)[columns] if rows else pd.DataFrame(columns=columns)
-    write_whole(path, table.to_csv(index=False))
+    write_part(path, name, table)
     return table
 
 

@@ -5,12 +5,13 @@ import pandas as pd
 import pytest
 import yaml
 
-from experiments import curves, race, results, tables
+from experiments import curves, data, race, results, tables
 from experiments.plan import Table, read_plan
 from sonic_agents.games.level_lists import read_levels
 from support.runs import rows
 
 ROOT = Path(__file__).parents[2]
+DATA = ROOT / "experiments/results.csv.gz"
 SHORT = "--set env_params.max_episode_steps=10"
 ROWS = {
     "ppo": {
@@ -30,7 +31,8 @@ def make(capsys):
         lists = {"train_games": "practice_small", "test_games": games}
         table = {**lists, "budgets": list(budgets), "rows": planned, "curves": True}
         Path("plan.yaml").write_text(yaml.safe_dump({"t": table}, sort_keys=False))
-        code = results.main(["--plan", "plan.yaml", "--page", "page.md", "--jobs", "1", *arguments])
+        files = ["--plan", "plan.yaml", "--page", "page.md", "--data", "data.csv.gz"]
+        code = results.main([*files, "--jobs", "1", *arguments])
         return code, capsys.readouterr().err
 
     return run
@@ -40,13 +42,14 @@ def test_it_fills_the_table_goes_on_and_refuses_a_changed_config(make):
     Path("page.md").write_text("before\n<!-- t -->\nold\n<!-- end -->\nafter\n")
     code, err = make(ROWS)
     assert (code, "unknown key train_params.nothing" in err) == (1, True)
-    page, episodes = Path("page.md").read_text(), pd.read_csv("page/t.csv")
+    page, saved = Path("page.md").read_text(), Path("data.csv.gz").read_bytes()
+    episodes = pd.read_csv("data.csv.gz").query("table == 't'")
     assert episodes.row.value_counts().to_dict() == {"simple": 6, "ppo": 3}
     score = float(rows(Path("runs/results/t/ppo/seed-0/test-33/scores.csv"))[0]["score"])
     assert f"| `ppo` | 32 | 1 | {score:,.0f} | " in page
     assert page.startswith("before\n") and page.endswith("after\n") and "old" not in page
 
-    curve = pd.read_csv("page/t_training.csv")
+    curve = data.read_part(Path("data.csv.gz"), "t_training", curves.KINDS)
     last = rows(Path("runs/results/t/ppo/seed-0/train/episodes.csv"))[-1]
     assert curve.iloc[-1].tolist() == ["ppo", 0, int(last["steps"]), round(float(last["score"]), 1)]
     assert {path.name for path in Path("page").glob("*.png")} == {"t_training.png", "t_test.png"}
@@ -55,8 +58,7 @@ def test_it_fills_the_table_goes_on_and_refuses_a_changed_config(make):
     Path("runs/results/t/ppo").rename("elsewhere")
     code, err = make(ROWS, "--only", "t/simple")
     assert (code, Path("page.md").read_text()) == (0, page)
-    assert pd.read_csv("page/t.csv").equals(episodes)
-    assert pd.read_csv("page/t_training.csv").equals(curve)
+    assert Path("data.csv.gz").read_bytes() == saved
     Path("elsewhere").rename("runs/results/t/ppo")
 
     code, err = make({"ppo": {**ROWS["ppo"], "train": "--set train_params.n_envs=2"}})
@@ -84,10 +86,30 @@ def test_the_plan_has_every_agent_and_trains_on_no_level_that_it_scores():
 def test_the_manuals_tables_are_those_of_the_committed_episodes():
     page = (ROOT / "docs/results.md").read_text("utf-8")
     for name, cells in read_plan(ROOT / "experiments/plan.yaml", Path()).items():
-        episodes = pd.read_csv(ROOT / f"docs/results/{name}.csv")
+        episodes = data.read_part(DATA, name, tables.KINDS)
         played = set(episodes[["row", "seed", "budget"]].itertuples(index=False))
         assert played and played <= {(cell.name, cell.seed, cell.budget) for cell in cells}
         assert tables.markdown(cells[0].table, episodes) in page
+
+
+def test_the_manuals_race_is_that_of_the_committed_episodes(monkeypatch, capsys):
+    for side in ("our_episodes", "stock_episodes"):
+        monkeypatch.setattr(race, side, lambda seed: pytest.fail("A committed run was repeated."))
+    race.main(["--data", shutil.copy(DATA, "data.csv.gz"), "--out", "race"])
+    table = capsys.readouterr().out
+    assert f"<!-- race -->\n{table}<!-- end -->" in (ROOT / "docs/results.md").read_text("utf-8")
+
+
+def test_a_race_afresh_replaces_its_own_runs_and_no_other_table(monkeypatch):
+    path, other = Path("data.csv.gz"), pd.DataFrame({"row": ["NA"], "budget": [6000]})
+    data.write_part(path, "other", other)
+    for score, flags, kept in ((1.5, [], 1.5), (2.5, [], 1.5), (3.5, ["--afresh"], 3.5)):
+        episodes = pd.DataFrame([(0.5, 9, "s", score)], columns=race.COLUMNS)
+        for side in ("our_episodes", "stock_episodes"):
+            monkeypatch.setattr(race, side, lambda seed, episodes=episodes: episodes)
+        race.main(["--data", str(path), "--seeds", "1", *flags])
+        assert list(data.read_part(path, "race", race.KINDS).score) == [kept, kept]
+    assert data.read_part(path, "other", {"row": str, "budget": int}).equals(other)
 
 
 def test_a_table_is_ranked_by_the_longest_budget_that_every_row_has():
