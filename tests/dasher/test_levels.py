@@ -35,7 +35,7 @@ def test_the_seven_actions_finish_each_level_with_its_documented_score(state):
     assert 20 <= len(actions) / 15 <= 45
     assert score == pytest.approx(float(SOLUTIONS[state]["score"]), abs=0.06)
     assert score == pytest.approx(9000 + 1000 * (1 - 4 * len(actions) / 18000), abs=0.25)
-    manual = (Path(__file__).parents[2] / "docs" / "practice.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs" / "games.md").read_text()
     zone, act = state.split(".Act")
     (line,) = (line for line in manual.splitlines() if line.startswith(f"| {zone} | 9,"))
     assert f"{float(SOLUTIONS[state]['score']):,.0f}" in line.split("|")[1 + int(act)]
