@@ -1,7 +1,8 @@
-"""The tutorial's commands work, and the Python reference is complete."""
+"""The tutorial's commands work, the Python reference is complete, and the code it names exists."""
 
 import dataclasses
 import inspect
+import pkgutil
 import re
 import shlex
 import subprocess
@@ -16,6 +17,7 @@ from sonic_agents.games.level_lists import read_levels
 from sonic_agents.runs.checkpoints import load_checkpoint
 
 DOCS = Path(__file__).parents[1] / "docs"
+PYPROJECT = DOCS.parent / "pyproject.toml"
 
 # These install the package, or need a Docker engine.
 NOT_RUNNABLE = {
@@ -114,11 +116,39 @@ def test_the_python_reference_has_each_public_name_with_its_arguments(name):
     section = page.partition(f"\n## `{name}`\n")[2].partition("\n## ")[0]
     assert section, f"docs/python.md has no section on {name}."
     if inspect.isfunction(thing):
-        parts = list(inspect.signature(thing).parameters)
         signature = re.search(rf"```text\n{name}\((.*?)\)\n```", section, re.S)[1]
-        assert re.findall(r"(?:^|,)[\s*]*(\w+)", signature) == parts
-    elif dataclasses.is_dataclass(thing):
+        shown = re.findall(r"(?:^|,)[\s*]*(\w+)", signature)
+        assert shown == list(inspect.signature(thing).parameters)
+        return
+    if dataclasses.is_dataclass(thing):
         parts = [field.name for field in dataclasses.fields(thing)]
     else:
         parts = getattr(thing, "_fields", ())
     assert [part for part in parts if f"`{part}`" not in section] == []
+
+
+def test_the_import_paths_in_the_manual_exist():
+    manual = "".join(page.read_text("utf-8") for page in DOCS.glob("*.md"))
+    names = set(re.findall(r"\bsonic_agents(?:\.\w+)+", manual))
+    for module, imported in re.findall(r"from (sonic_agents\S*) import (\w+)", manual):
+        names.add(f"{module}.{imported}")
+    assert "sonic_agents.envs.wrappers.wrap" in names
+    for name in names:
+        pkgutil.resolve_name(name)
+
+
+def test_how_it_works_shows_the_layers_that_lint_holds_and_names_code_that_exists():
+    page, package = (
+        (DOCS / "how-it-works.md").read_text("utf-8"),
+        Path(sonic_agents.__file__).parent,
+    )
+    diagram = re.search(r"```text\n(.*?)```", page, re.S)[1]
+    shown = [
+        set(re.findall(r"(\w+)(?:/|\.py)", " ".join(re.findall(r"^.  (.*?)  ", layer, re.M))))
+        for layer in re.findall(r"^\d.*\n(?: .*\n)*", diagram, re.M)
+    ]
+    contract = re.search(r"^layers = \[(.*?)\]", PYPROJECT.read_text("utf-8"), re.M | re.S)[1]
+    assert shown == [set(re.findall(r"\w+", layer)) for layer in contract.strip().splitlines()]
+
+    for path, name in re.findall(r"(\w+/\w+\.py)(?:  (?:\w+\.)?(\w+)(?:  |$))?", page, re.M):
+        assert f"def {name}" in (package / path).read_text("utf-8"), f"{path} has no {name}."
