@@ -12,11 +12,10 @@ from sonic_agents.errors import UserError, nearest
 from sonic_agents.games.catalog import CONTEST_GAMES, Catalog, Game, Level
 from sonic_agents.games.seed_ranges import first_level, read_range
 from sonic_agents.machine import bundled
-from sonic_agents.machine.files import read_text
+from sonic_agents.machine.csv_files import DELIMITERS, CsvFile
 
 MAX_LIST_BYTES = 4 << 20
 MAX_LEVELS = 1_000_000
-_DELIMITERS = ",;\t| "
 _GAME_HEADINGS = ("game", "games", "gamename", "gameid")
 _STATE_HEADINGS = ("state", "states", "statename", "level", "levels", "levelname")
 _SAMPLE_LINES = 50
@@ -43,12 +42,8 @@ def read_levels(name: str | Path) -> list[Level]:
     if slash and not Path(name).exists() and (found := Catalog().match(game)):
         return _levels_named(found, state, MAX_LEVELS)
     path = bundled.find(name, bundled.GAME_LISTS)
-    text = read_text(path, MAX_LIST_BYTES)
-    catalog = Catalog()
-    try:
-        rows = _rows(text, _delimiter(text, catalog))
-    except csv.Error as error:
-        raise UserError(f"{path} is not a CSV file: {error}.") from error
+    file, catalog = CsvFile(path, MAX_LIST_BYTES, strict=False), Catalog()
+    rows = _rows(file.rows(_delimiter(file, catalog)))
     headings = next((row for row in rows[:_SAMPLE_LINES] if _header(row)), _Row(0, []))
     columns, rows = _table(rows, catalog)
     levels: list[Level] = []
@@ -111,16 +106,12 @@ def _is_state(game: Game, cell: str) -> bool:
     return bool(game.match_state(cell) or game.match_state(first_level(Level("", cell)).state))
 
 
-def _rows(text: str, delimiter: str) -> list[_Row]:
+def _rows(saved: Iterable[tuple[int, list[str]]]) -> list[_Row]:
     """The rows that hold something, less comments."""
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    rows, line = [], 1
-    for cells in reader:
-        row = _Row(line, [_clean(cell) for cell in cells])
-        if any(row.cells) and (not row.cells[0].startswith("#") or _header(row)):
-            rows.append(row)
-        line = reader.line_num + 1
-    return rows
+    rows = (_Row(line, [_clean(cell) for cell in cells]) for line, cells in saved)
+    return [
+        row for row in rows if any(row.cells) and (not row.cells[0].startswith("#") or _header(row))
+    ]
 
 
 def _clean(cell: str) -> str:
@@ -133,16 +124,17 @@ def _holds_game(cell: str, catalog: Catalog) -> bool:
     return any(catalog.match(word) for word in re.split("[,;\t\n]", cell))
 
 
-def _delimiter(text: str, catalog: Catalog) -> str:
-    sample = "\n".join(text.strip().split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES])
+def _delimiter(file: CsvFile, catalog: Catalog) -> str:
+    start = next((index for index, line in enumerate(file.lines) if line.strip()), 0)
 
     def evidence(delimiter: str) -> tuple[int, bool, bool]:
-        rows = [row for row in _rows(sample, delimiter) if len(row.cells) > 1]
+        sample = _rows(file.rows(delimiter, start, start + _SAMPLE_LINES))
+        rows = [row for row in sample if len(row.cells) > 1]
         known = sum(bool(_header(row) or _level_columns(row, catalog)) for row in rows)
         has_game = any(catalog.match(cell) for row in rows for cell in row.cells)
         return known, has_game, bool(rows)
 
-    return max(_DELIMITERS, key=evidence)
+    return max(DELIMITERS, key=evidence)
 
 
 def _header(row: _Row) -> tuple[int, int] | None:

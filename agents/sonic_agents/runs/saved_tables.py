@@ -1,20 +1,16 @@
-"""The one reader of the CSV files that we write. It takes them as spreadsheets re-save them."""
+"""The tables that we write, read back by their columns' kinds, even after a spreadsheet's save."""
 
-import csv
-import io
 import itertools
 import math
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from sonic_agents.errors import UserError
-from sonic_agents.machine.files import read_text
+from sonic_agents.machine.csv_files import DELIMITERS, CsvFile
 from sonic_agents.runs.saved_numbers import NumberReader
 
 MAX_TABLE_BYTES = 4 << 30
-_DELIMITERS = ",;\t| "
 _HEADER_LINES = 20  # Titles may stand above the header.
 
 Kinds = Mapping[str, Any]  # By column: str, int, float, or `float | None` if it may be empty.
@@ -32,13 +28,13 @@ def read_table(path: Path, kinds: Kinds, order_by: str | None = None) -> SavedTa
     Any other column comes as numbers where it holds them, and otherwise as text. The rows are
     sorted by `order_by`, since a person may have sorted them by something else.
     """
-    text = read_text(path, MAX_TABLE_BYTES)
-    if not text.strip():
+    file = CsvFile(path, MAX_TABLE_BYTES, strict=True)
+    if not any(line.strip() for line in file.lines):
         return SavedTable(list(kinds), [])
-    delimiter, skipped, header = _find_header(path, text, kinds)
+    delimiter, skipped, header = _find_header(file, kinds)
     lines = [
         (line, cells)
-        for line, cells in _lines(path, text, delimiter, skipped + 1)
+        for line, cells in file.rows(delimiter, skipped + 1)
         if any(cells) and _names(cells[: len(header)], kinds) != header
     ]
     for line, cells in lines:
@@ -57,7 +53,7 @@ def read_table(path: Path, kinds: Kinds, order_by: str | None = None) -> SavedTa
         may_be_cut = (
             order_by is not None
             and line == lines[-1][0]
-            and not (text.endswith("\n") or cells_by_name.get(header[-1]))
+            and not (file.lines[-1].endswith("\n") or cells_by_name.get(header[-1]))
         )
         try:
             row = {n: _value(n, cells_by_name.get(n, ""), kinds.get(n), numbers) for n in columns}
@@ -79,37 +75,22 @@ def _goes_back(rows: list[Row], order_by: str | None) -> bool:
     return bool(earlier) and earlier == sorted(earlier) and last < earlier[-1]
 
 
-def _find_header(path: Path, text: str, kinds: Kinds) -> tuple[str, int, list[str]]:
+def _find_header(file: CsvFile, kinds: Kinds) -> tuple[str, int, list[str]]:
     """The delimiter, the number of lines above the header, and the columns' names."""
-    for above, line in enumerate(text.split("\n", _HEADER_LINES)[:_HEADER_LINES]):
-        for delimiter in _DELIMITERS:
-            with suppress(csv.Error):
-                names = _names(next(_reader([line], delimiter), []), kinds)
-                if set(kinds) <= set(names):
-                    for name in (name for name in names if name and names.count(name) > 1):
-                        raise UserError(f"{path}, line {above + 1}: two columns are called {name}.")
-                    return delimiter, above, names
-    raise UserError(f"{path}, line 1: it should name the columns {', '.join(kinds)}.")
+    for above, delimiter in itertools.product(range(_HEADER_LINES), DELIMITERS):
+        try:
+            _, cells = next(file.rows(delimiter, above, above + 1), (0, []))
+        except UserError:
+            continue  # A title may hold anything.
+        if set(kinds) <= set(names := _names(cells, kinds)):
+            for name in (name for name in names if name and names.count(name) > 1):
+                raise UserError(f"{file.path}, line {above + 1}: two columns are called {name}.")
+            return delimiter, above, names
+    raise UserError(f"{file.path}, line 1: it should name the columns {', '.join(kinds)}.")
 
 
 def _names(cells: list[str], kinds: Kinds) -> list[str]:
-    names = (cell.strip() for cell in cells)
-    return [name.casefold() if name.casefold() in kinds else name for name in names]
-
-
-def _reader(lines: Any, delimiter: str) -> Any:
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-
-
-def _lines(path: Path, text: str, delimiter: str, skipped: int) -> Iterator[tuple[int, list[str]]]:
-    reader = _reader(itertools.islice(io.StringIO(text), skipped, None), delimiter)
-    line = skipped + 1
-    try:
-        for cells in reader:
-            yield line, [cell.strip() for cell in cells]
-            line = skipped + reader.line_num + 1
-    except csv.Error as error:
-        raise UserError(f"{path}, line {line}: its quotes cannot be read ({error}).") from None
+    return [name.casefold() if name.casefold() in kinds else name for name in cells]
 
 
 def _value(name: str, cell: str, kind: Any, numbers: NumberReader) -> Any:

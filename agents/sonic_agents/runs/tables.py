@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from sonic_agents.errors import RunError
-from sonic_agents.machine.files import keep_copy, read_text, replacing, write_whole
-from sonic_agents.runs.saved_tables import MAX_TABLE_BYTES, Row, SavedTable, read_table
+from sonic_agents.machine.files import keep_copy, replacing, write_whole
+from sonic_agents.runs.saved_tables import Row, SavedTable, read_table
 
 logger = logging.getLogger(__name__)
 
@@ -36,11 +36,6 @@ def keep_if_resaved(path: Path, table: SavedTable) -> None:
     rest = saved[len(ours) :]  # At most a line that was cut short.
     if saved and not (saved.startswith(ours) and b"\n" not in rest):
         logger.info("%s was re-saved. That copy is kept as %s.", path, keep_copy(path, "resaved"))
-
-
-def read_rows(path: Path) -> Iterator[dict[str, str]]:
-    """A CSV file's cells as plain text, unchecked. The package itself uses `read_table`."""
-    return csv.DictReader(io.StringIO(read_text(path, MAX_TABLE_BYTES)))
 
 
 class Table:
