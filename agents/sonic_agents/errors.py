@@ -30,6 +30,12 @@ class DivergedError(RunError):
         )
 
 
+def refuse_newer_format(found: int, known: int, what: object) -> None:
+    """`found` is the format version that `what` is stored in, and `known` the latest we read."""
+    if found > known:
+        raise UserError(f"{what} is from a newer sonic-agents. Upgrade to use it.")
+
+
 def nearest(word: str, known: Iterable[str], cutoff: float = 0.5) -> str | None:
     """The known name most like `word`, whatever its letter case."""
     names = {name.casefold(): name for name in known}

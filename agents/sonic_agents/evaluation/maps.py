@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from sonic_agents.errors import UserError
+from sonic_agents.errors import UserError, refuse_newer_format
 
 FORMAT = 1
 MAP_FILE = "map.json"  # In a trial's folder.
@@ -26,6 +26,5 @@ def read_map(path: Path) -> MapDrawing:
         drawing = MapDrawing.model_validate_json(path.read_bytes())
     except ValidationError:
         raise UserError(f"{path} has been altered, and cannot be read.") from None
-    if drawing.format > FORMAT:
-        raise UserError(f"{path} is from a newer sonic-agents. Upgrade to read it.")
+    refuse_newer_format(drawing.format, FORMAT, path)
     return drawing

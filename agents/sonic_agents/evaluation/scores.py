@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 
-from sonic_agents.errors import UserError
+from sonic_agents.errors import UserError, refuse_newer_format
 from sonic_agents.games.catalog import Level
 from sonic_agents.machine.bundled import VERSION
 from sonic_agents.machine.files import FolderLock, require_inside, write_whole
@@ -185,8 +185,7 @@ class ScoreFolder:
             record: dict[str, Any] = json.loads(
                 require_inside(self._record, self.path).read_bytes()
             )
-            if record["format"] > FORMAT:
-                raise UserError(f"{self.path} is from a newer sonic-agents. Upgrade to use it.")
+            refuse_newer_format(record["format"], FORMAT, self.path)
             terms = {"env_params.wrappers": []} | record["terms"]
             record["terms"] = backtracking.settled(terms, record)
             record |= Fingerprint.model_validate(record).model_dump()

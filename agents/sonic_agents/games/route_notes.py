@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from sonic_agents.errors import UserError
+from sonic_agents.errors import refuse_newer_format
 
 FORMAT = 1
 _MARK = "sonic-agents route "
@@ -39,6 +39,5 @@ def read_note(path: Path) -> RouteNote | None:
         note = RouteNote.model_validate_json(text)
     except ValidationError:
         return None
-    if note.format > FORMAT:
-        raise UserError(f"{path} is from a newer sonic-agents. Upgrade to use it.")
+    refuse_newer_format(note.format, FORMAT, path)
     return note

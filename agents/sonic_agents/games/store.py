@@ -9,7 +9,7 @@ from pathlib import Path
 
 import platformdirs
 
-from sonic_agents.errors import UserError
+from sonic_agents.errors import UserError, refuse_newer_format
 from sonic_agents.machine.files import replacing, write_whole
 
 STORE_VARIABLE = "SONIC_AGENTS_ROMS"
@@ -35,11 +35,10 @@ def check_store() -> None:
     if not marker.exists():
         return
     try:
-        newer = json.loads(marker.read_bytes())["format"] > FORMAT
+        found = json.loads(marker.read_bytes())["format"]
+        refuse_newer_format(found, FORMAT, f"The ROM store {store}")
     except (ValueError, KeyError, TypeError) as error:
         raise UserError(f"{marker} is damaged. Delete it: the ROMs are not affected.") from error
-    if newer:
-        raise UserError(f"The ROM store {store} is from a newer sonic-agents. Upgrade to use it.")
 
 
 def put_rom(folder: str, extension: str, rom: bytes) -> Path | None:

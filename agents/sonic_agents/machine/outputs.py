@@ -23,7 +23,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
-from sonic_agents.errors import RunError, UserError
+from sonic_agents.errors import RunError, UserError, refuse_newer_format
 from sonic_agents.machine.files import (
     PARTIAL_SUFFIX,
     FolderLock,
@@ -189,8 +189,8 @@ class SharedFolder:
         digests: dict[str, set[str]] = {}
         for line in self._list.read_bytes().splitlines():
             with suppress(ValueError, KeyError, TypeError):  # A kill may cut a line short.
-                if (entry := json.loads(line))["format"] > FORMAT:
-                    raise UserError(f"{self.path} is from a newer sonic-agents. Upgrade to use it.")
+                entry = json.loads(line)
+                refuse_newer_format(entry["format"], FORMAT, self.path)
                 digests.setdefault(entry["name"], set()).add(entry["sha256"])
         return digests
 

@@ -15,7 +15,7 @@ from sonic_agents import registry
 from sonic_agents.agent import Arrays, Groups
 from sonic_agents.config.learner import AdamStats
 from sonic_agents.config.values import Layer
-from sonic_agents.errors import DivergedError, UserError
+from sonic_agents.errors import DivergedError, UserError, refuse_newer_format
 from sonic_agents.games.catalog import Level
 from sonic_agents.games.seed_ranges import is_range
 from sonic_agents.machine import bundled
@@ -131,8 +131,7 @@ def read_description(path: Path, agent: str | tuple[str, ...] | None = None) -> 
     if text is None:
         raise UserError(f"{path} is a foreign safetensors file: sonic-agents did not write it.")
     try:
-        if json.loads(text)["format"] > FORMAT:
-            raise UserError(f"{path} is from a newer sonic-agents. Upgrade to read it.")
+        refuse_newer_format(json.loads(text)["format"], FORMAT, path)
         description = Description.model_validate_json(text)
     except (ValidationError, ValueError, KeyError, TypeError):
         raise UserError(f"{path} is damaged: its metadata cannot be read.") from None

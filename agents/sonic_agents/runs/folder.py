@@ -9,7 +9,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from sonic_agents.errors import UserError
+from sonic_agents.errors import UserError, refuse_newer_format
 from sonic_agents.machine.files import (
     PARTIAL_SUFFIX,
     FolderLock,
@@ -120,14 +120,15 @@ class RunFolder:
     def read_provenance(self) -> dict[str, Any]:
         try:
             record: dict[str, Any] = json.loads(self.provenance.read_bytes())
-            newer, _ = record["format"] > FORMAT, record["agent"]
-            if not newer:
-                record.update(roms=dict(record["roms"]), resumes=list(map(dict, record["resumes"])))
-                Fingerprint.model_validate(record)
+            refuse_newer_format(record["format"], FORMAT, self.path)
+            record.update(
+                agent=record["agent"],
+                roms=dict(record["roms"]),
+                resumes=list(map(dict, record["resumes"])),
+            )
+            Fingerprint.model_validate(record)
         except (ValueError, KeyError, TypeError) as error:
             raise UserError(f"{self.provenance} is damaged, or is not a run's.") from error
-        if newer:
-            raise UserError(f"{self.path} is from a newer sonic-agents. Upgrade to use it.")
         return record
 
     def write_provenance(self, record: dict[str, Any]) -> None:

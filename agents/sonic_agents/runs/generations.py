@@ -12,7 +12,7 @@ import safetensors.numpy
 from pydantic import BaseModel
 
 from sonic_agents.agent import Arrays
-from sonic_agents.errors import UserError
+from sonic_agents.errors import UserError, refuse_newer_format
 from sonic_agents.games.catalog import Level
 from sonic_agents.machine.files import write_whole
 from sonic_agents.runs.checkpoints import to_bytes
@@ -69,8 +69,7 @@ class Generations:
             raise UserError(f"{self._folder.parent} has no generation {number}. {hint}")
         try:
             record = json.loads(gzip.decompress(path.read_bytes()))
-            if record["format"] > FORMAT:
-                raise UserError(f"{path} is from a newer sonic-agents. Upgrade to read it.")
+            refuse_newer_format(record["format"], FORMAT, path)
             return Generation.model_validate(record)
         except (ValueError, KeyError, TypeError, EOFError, gzip.BadGzipFile, zlib.error):
             raise UserError(f"{path} is damaged.") from None

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import Field, ValidationError
 
-from sonic_agents.errors import UserError
+from sonic_agents.errors import UserError, refuse_newer_format
 from sonic_agents.machine.bundled import VERSION
 from sonic_agents.machine.files import FolderLock, require_inside, set_aside, write_whole
 from sonic_agents.machine.outputs import claim_folder
@@ -87,8 +87,7 @@ class SweepFolder:
     def _read(self) -> _Record:
         try:
             values = json.loads(require_inside(self._record, self.path).read_bytes())
-            if values["format"] > FORMAT:
-                raise UserError(f"{self.path} is from a newer sonic-agents. Upgrade to use it.")
+            refuse_newer_format(values["format"], FORMAT, self.path)
             return _Record.model_validate(values)
         except (json.JSONDecodeError, UnicodeError, ValidationError, KeyError, TypeError):
             raise UserError(f"{self._record} is damaged. Choose another --run-dir.") from None
