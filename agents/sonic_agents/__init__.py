@@ -3,7 +3,7 @@
 from sonic_agents.machine import safe_path  # noqa: F401  It must run before any other import.
 
 # isort: split
-import importlib
+import pkgutil
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
@@ -62,4 +62,4 @@ for _game in ("Dasher", "Airstriker", "SonicTheHedgehog", "SonicTheHedgehog2", "
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
+    return pkgutil.resolve_name(f"{__name__}.{_MODULES[name]}:{name}")

@@ -15,8 +15,8 @@ from sonic_agents.algorithms.rainbow.replay import Replay, bytes_per_slot
 from sonic_agents.bench.work import STACK, Work, configured, medians, speed, stock_training
 from sonic_agents.config.layers import Source, read_file
 from sonic_agents.envs.pool import EnvPool
-from sonic_agents.machine import device as hardware
 from sonic_agents.machine.memory import free_memory
+from sonic_agents.machine.threads import threads, usable_cores
 
 logger = logging.getLogger(__name__)
 
@@ -110,7 +110,7 @@ def _full_buffer(work: Work, preset: str) -> dict[str, float]:
     for _ in range(size):
         replay.add(0, 0, 1.0, observation, False)
     learner, shares = QLearner(params, env, work.seed), []
-    with hardware.threads(hardware.usable_cores(params.threads)):
+    with threads(usable_cores(params.threads)):
         for _ in range(3 + work.steps // 32):
             start = time.perf_counter()
             slots, weights = replay.draw(params.batch_size)

@@ -9,7 +9,7 @@ from sonic_agents.bench.work import Work, speed
 from sonic_agents.config.env import EnvParams
 from sonic_agents.envs.contest import ContestEnv
 from sonic_agents.envs.wrappers import wrap
-from sonic_agents.machine import device as hardware
+from sonic_agents.machine.threads import threads
 from sonic_agents.ppo.model import PPOLearner
 
 
@@ -28,7 +28,7 @@ def one_core_speeds(work: Work, params: EnvParams, learner: PPOLearner) -> dict[
     def infer() -> None:
         learner.policy(torch.as_tensor(frames, device=learner.device))[0].cpu()
 
-    with torch.no_grad(), hardware.threads(1):
+    with torch.no_grad(), threads(1):
         speeds["inference"] = speed(infer, work.envs, work.steps // 2 + 1)
     cores, learner.cores = learner.cores, 1
     try:

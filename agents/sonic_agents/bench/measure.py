@@ -13,6 +13,7 @@ from sonic_agents.envs.exploration import Exploration
 from sonic_agents.envs.pool import EnvPool
 from sonic_agents.games.importing import require_roms
 from sonic_agents.machine import device as hardware
+from sonic_agents.machine.threads import usable_cores
 from sonic_agents.ppo.config import PPOConfig
 from sonic_agents.ppo.model import make_learner
 from sonic_agents.runs.provenance import cpu_name
@@ -29,7 +30,7 @@ def describe(work: Work) -> dict[str, Any]:
         "level": str(work.level),
         "envs": work.envs,
         "cpu": cpu_name(),
-        "cores": hardware.usable_cores(),
+        "cores": usable_cores(),
         "device": str(device),
         "precision": "bfloat16" if hardware.has_bfloat16(device) else "float32",
     }
@@ -86,4 +87,4 @@ def _ours(work: Work, config: PPOConfig) -> dict[str, float]:
         speeds["bonuses"] = speed(count, work.envs, work.steps)
         speeds["training"] = speed(train, work.envs * params.n_steps, work.steps)
     speeds |= one_core_speeds(work, config.env_params, learner)
-    return speeds | {"limit": limit(speeds, hardware.usable_cores(), learner.device.type)}
+    return speeds | {"limit": limit(speeds, usable_cores(), learner.device.type)}

@@ -13,8 +13,8 @@ from sonic_agents.algorithms.meta.config import MetaConfig
 from sonic_agents.algorithms.meta.outer import MetaLearner
 from sonic_agents.bench.work import Work, configured, medians
 from sonic_agents.errors import RunError
-from sonic_agents.machine import device as hardware
 from sonic_agents.machine.processes import module_command
+from sonic_agents.machine.threads import threads
 from sonic_agents.workers.back_ends import open_pool
 from sonic_agents.workers.pool import Pool
 from sonic_agents.workers.tasks import Task
@@ -30,7 +30,7 @@ def benchmark(work: Work, rounds: int) -> dict[str, Any]:
     config = configured(MetaConfig, "maml", n_steps=n_steps, device="cpu")
     learner, pools = MetaLearner(config.changed("train_params", seed=work.seed)), {}
     for name, workers in (("Local", _local_workers), ("Pyro5", _pyro_workers)):
-        with ExitStack() as stack, hardware.threads(1):
+        with ExitStack() as stack, threads(1):
             one, two = (_open(stack, config, work, workers(count)) for count in (1, 2))
             for pool in (one, *[two] * _WARM_UPS):
                 pool.run(_short(learner.tasks([work.level], 0)))

@@ -1,5 +1,6 @@
 import argparse
 import json
+import pkgutil
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -8,7 +9,6 @@ from typing import Any
 from sonic_agents.cli import options
 from sonic_agents.cli.tables import print_table
 from sonic_agents.games.level_lists import read_levels
-from sonic_agents.machine.processes import find
 
 EXAMPLE = "sonic-agents bench --rounds 3"
 
@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> None:
     parts = {}
     for name in args.only or (() if args.against else _PARTS):
         module, show = _PARTS[name]
-        parts[name] = find(f"sonic_agents.bench.{module}:benchmark"), show
+        parts[name] = pkgutil.resolve_name(f"sonic_agents.bench.{module}:benchmark"), show
     if args.against:
         other_root = checkouts.package_root(args.against)
         parts["against"] = partial(checkouts.benchmark, other_root=other_root), _show_against

@@ -9,8 +9,6 @@ from pathlib import Path
 import torch
 
 from sonic_agents.errors import UserError
-from sonic_agents.machine.threads import threads as threads
-from sonic_agents.machine.threads import usable_cores as usable_cores
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # From glibc's malloc.h.
 

@@ -8,6 +8,7 @@ The trainer itself is never forked: it has torch's threads, and perhaps an emula
 import ctypes
 import gc
 import os
+import pkgutil
 import signal
 import socket
 import sys
@@ -22,7 +23,6 @@ from sonic_agents.machine.processes import (
     Child,
     ChildError,
     answer_calls,
-    find,
     map_memory,
 )
 
@@ -109,7 +109,7 @@ class _ForkServer:
         self, _: np.ndarray, factory: str, arguments: dict[str, Any], descriptor: int
     ) -> None:
         self._socket = socket.socket(fileno=descriptor)
-        self._finish = find(factory)(**arguments)
+        self._finish = pkgutil.resolve_name(factory)(**arguments)
         gc.freeze()  # Else each fork's collector would write to every object, and so copy it.
 
     def fork(self) -> int:
@@ -132,4 +132,4 @@ class _ForkServer:
 
 
 def _build(memory: np.ndarray, factory: str, arguments: dict[str, Any]) -> Any:
-    return find(factory)(**arguments)(memory)
+    return pkgutil.resolve_name(factory)(**arguments)(memory)

@@ -5,11 +5,11 @@ An empty line is the call `step()`, or the answer None, so that the commonest ca
 A child watches its parent, so it cannot outlive one that was killed.
 """
 
-import importlib
 import json
 import math
 import mmap
 import os
+import pkgutil
 import secrets
 import select
 import signal
@@ -259,12 +259,6 @@ def exit_unless(is_wanted: Callable[[], bool], with_group: bool = False) -> None
     threading.Thread(target=watch, daemon=True).start()
 
 
-def find(reference: str) -> Any:
-    """What `module:name` names."""
-    module, _, name = reference.partition(":")
-    return getattr(importlib.import_module(module), name)
-
-
 def answer_calls(calls: int, answers: int, target: Any = None, memory: int = -1) -> None:
     """A child's whole life, on these descriptors. With no `target`, the first call makes it."""
     with suppress(BrokenPipeError), os.fdopen(answers, "wb") as replies:
@@ -278,7 +272,7 @@ def answer_calls(calls: int, answers: int, target: Any = None, memory: int = -1)
             method, arguments = call
             try:
                 if target is None:
-                    target = find(method)(map_memory(memory), **arguments[0])
+                    target = pkgutil.resolve_name(method)(map_memory(memory), **arguments[0])
                     continue
                 reply = ["ok", getattr(target, method)(*arguments)]
             except UserError as error:

@@ -7,9 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from sonic_agents.agent import Arrays, Groups
-from sonic_agents.config.learner import AdamStats
 from sonic_agents.errors import UserError
-from sonic_agents.runs.checkpoints import with_adam_stats
 
 
 def get_groups(network: nn.Module, adam: torch.optim.Optimizer) -> dict[str, Arrays]:
@@ -17,11 +15,9 @@ def get_groups(network: nn.Module, adam: torch.optim.Optimizer) -> dict[str, Arr
     return {"weights": get_weights(network), "adam": get_adam(network, adam)}
 
 
-def set_groups(
-    network: nn.Module, adam: torch.optim.Optimizer, groups: Groups, stats: AdamStats = "all"
-) -> None:
+def set_groups(network: nn.Module, adam: torch.optim.Optimizer, groups: Groups) -> None:
     set_weights(network, groups.get("weights", {}))
-    set_adam(network, adam, groups.get("adam", {}), stats)
+    set_adam(network, adam, groups.get("adam", {}))
 
 
 def get_gradient(network: nn.Module) -> dict[str, np.ndarray]:
@@ -69,15 +65,12 @@ def get_adam(network: nn.Module, adam: torch.optim.Optimizer) -> dict[str, np.nd
 
 
 def set_adam(
-    network: nn.Module,
-    adam: torch.optim.Optimizer,
-    saved: Mapping[str, np.ndarray],
-    stats: AdamStats = "all",
+    network: nn.Module, adam: torch.optim.Optimizer, saved: Mapping[str, np.ndarray]
 ) -> None:
     """Restore the state of Adam, or of another of torch's optimisers, but never its rate."""
     adam.state.clear()
     parameters, is_fused = dict(network.named_parameters()), adam.defaults.get("fused")
-    for place, array in with_adam_stats({"adam": saved}, stats)["adam"].items():
+    for place, array in saved.items():
         name, _, key = place.rpartition("/")
         if (parameter := parameters.get(name)) is None:
             continue

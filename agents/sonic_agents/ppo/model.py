@@ -15,9 +15,9 @@ from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor
 
 from sonic_agents.agent import Arrays, Groups
-from sonic_agents.config.learner import AdamStats
 from sonic_agents.envs.mixup import Mixup
 from sonic_agents.machine import device as hardware
+from sonic_agents.machine.threads import threads, usable_cores
 from sonic_agents.networks import state
 from sonic_agents.networks.checks import clip_gradient
 from sonic_agents.ppo.collection import collect_in_halves
@@ -63,7 +63,7 @@ class PPOLearner(OnPolicyAlgorithm):
             "seed": seed,
             "device": device,
         }
-        with hardware.threads(1):  # The starting weights must not depend on the thread count.
+        with threads(1):  # The starting weights must not depend on the thread count.
             super().__init__(self.policy_type, env, **arguments)
         if weights is not None:
             state.set_weights(self.policy, weights)
@@ -74,7 +74,7 @@ class PPOLearner(OnPolicyAlgorithm):
         self.before_step: Callable[[], None] = lambda: None
         self.statistics: dict[str, float] = {}
         self._rng = np.random.default_rng(seed)
-        self.cores = hardware.usable_cores(params.threads)
+        self.cores = usable_cores(params.threads)
         self._callback: Any = None
 
     @staticmethod
@@ -92,7 +92,7 @@ class PPOLearner(OnPolicyAlgorithm):
         buffer.buffer_size = steps or self.params.n_steps
         try:
             # torch's idle threads spin, and would take the cores from the emulators.
-            with hardware.threads(self.cores - self.n_envs):
+            with threads(self.cores - self.n_envs):
                 self._fill_buffer()
         except EndRollout:
             buffer.buffer_size = buffer.pos
@@ -105,8 +105,8 @@ class PPOLearner(OnPolicyAlgorithm):
         starts = {"starts": self.curriculum.get_state()} if self.curriculum else {}
         return state.get_groups(self.policy, self.policy.optimizer) | starts
 
-    def set_state(self, groups: Groups, adam_stats: AdamStats = "all") -> None:
-        state.set_groups(self.policy, self.policy.optimizer, groups, adam_stats)
+    def set_state(self, groups: Groups) -> None:
+        state.set_groups(self.policy, self.policy.optimizer, groups)
 
     def set_progress(self, share: float) -> None:
         """Set the learning rate for the point at which `share` of the steps have been taken."""
@@ -116,7 +116,7 @@ class PPOLearner(OnPolicyAlgorithm):
     def train(self) -> None:
         """Update the policy on the last rollout."""
         self.policy.set_training_mode(True)
-        with hardware.threads(self.cores):
+        with threads(self.cores):
             samples, rows = self._samples()
             if samples.frames.nbytes + samples.mixed_frames.nbytes <= _PREPARED_BYTES:
                 samples = replace(samples, prepared=self._prepare(samples))
@@ -132,7 +132,7 @@ class PPOLearner(OnPolicyAlgorithm):
     def gradient(self) -> Arrays:
         """The loss's gradient on the whole of the last rollout. The weights stay as they are."""
         self.policy.set_training_mode(True)
-        with hardware.threads(self.cores):
+        with threads(self.cores):
             self._backward(*self._samples())
         return state.get_gradient(self.policy)
 

@@ -13,7 +13,7 @@ from torch import Tensor
 from sonic_agents.agent import Groups
 from sonic_agents.config.env import EnvParams
 from sonic_agents.envs.spaces import spaces_of
-from sonic_agents.machine import device as hardware
+from sonic_agents.machine.threads import threads
 from sonic_agents.networks import state
 from sonic_agents.networks.checks import require_finite
 from sonic_agents.networks.encoders import OwnEncoder, make_encoder
@@ -109,7 +109,7 @@ def make_policy(
     if not learns:
         arguments |= {"optimizer_class": lambda *_, **__: None, "muon_gain": 0}
     torch.manual_seed(seed)
-    with hardware.threads(1):  # The starting weights must not depend on the thread count.
+    with threads(1):  # The starting weights must not depend on the thread count.
         actions = gym.spaces.Discrete(count)
         return kind(frames, actions, lambda _: params.lr, **arguments)
 

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from sonic_agents.agent import Figures, Groups
 from sonic_agents.machine import device as hardware
+from sonic_agents.machine.threads import threads, usable_cores
 from sonic_agents.networks import state
 from sonic_agents.networks.checks import assert_shapes, clip_gradient
 from sonic_agents.ppo.config import PPOConfig
@@ -61,7 +62,7 @@ class Student:
         params, losses = self._params, []
         rate = params.lr * params.lr_scale(progress)
         self.policy.optimizer.param_groups[0]["lr"] = rate
-        with hardware.threads(hardware.usable_cores(params.threads)):
+        with threads(usable_cores(params.threads)):
             for rows in self._rng.integers(
                 len(examples.returns), size=(batches, params.batch_size)
             ):

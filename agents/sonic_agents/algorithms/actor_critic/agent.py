@@ -14,6 +14,7 @@ from sonic_agents.agent import AgentSpec, Figures, Groups, Setup, Transition
 from sonic_agents.algorithms.actor_critic.config import ActorCriticConfig
 from sonic_agents.algorithms.actor_critic.loss import episode_loss, normalized_returns
 from sonic_agents.machine import device as hardware
+from sonic_agents.machine.threads import threads
 from sonic_agents.networks import state
 from sonic_agents.networks.checks import clip_gradient, require_finite
 from sonic_agents.networks.encoders import make_encoder
@@ -48,7 +49,7 @@ class ActorCriticAgent(nn.Module):
         self._episode.append(transition)
         if not (transition.terminated or transition.truncated):
             return None
-        with hardware.threads(self._threads):
+        with threads(self._threads):
             return {"loss": self.learn(self._episode), "learning_rate": self.params.lr}
 
     def learn(self, episode: Sequence[Transition]) -> float:

@@ -13,7 +13,7 @@ from sonic_agents.envs.wrappers import wrap
 from sonic_agents.errors import UserError
 from sonic_agents.games.movies import Movie
 from sonic_agents.loops.episode import play_episode
-from sonic_agents.machine import device as hardware
+from sonic_agents.machine.threads import threads
 from sonic_agents.runs.checkpoints import load_checkpoint
 from sonic_agents.runs.folder import RunFolder
 from sonic_agents.runs.generations import Generations
@@ -39,7 +39,7 @@ def film_individual(path: Path, generation: int, index: int, allowed: Sequence[s
         raise UserError(f"Generation {generation} has individuals 0 to {len(individuals) - 1}.")
     individual, agent = individuals[index], folder.read_provenance()["agent"]
     config = resolve(agent, [read_trusted(folder, allowed)], with_checkpoint=False)
-    with hardware.threads(1), ContestEnv(individual.level, individual.length) as game:
+    with threads(1), ContestEnv(individual.level, individual.length) as game:
         actor: Actor = _Script(individual.actions)
         if isinstance(config, PolicyConfig):
             arrays = {**load_checkpoint(folder.last).group("weights"), **records.arrays(generation)}

@@ -11,7 +11,7 @@ from sonic_agents.algorithms.evolution.policy import Policy
 from sonic_agents.algorithms.evolution.strategies.noise import Genome, Space
 from sonic_agents.envs.wrappers import wrap
 from sonic_agents.loops.episode import play_episode
-from sonic_agents.machine import device as hardware
+from sonic_agents.machine.threads import threads
 from sonic_agents.workers.emulator import Arguments, Output, on_emulator
 
 
@@ -24,7 +24,7 @@ def policy_of(config: PolicyConfig, genome: Any, arrays: Arrays, seed: int) -> P
 
 def play_on(game: gym.Env, config: PolicyConfig, arrays: Arrays, arguments: Arguments) -> Output:
     params, env = config.train_params, wrap(game, config.env_params)
-    with hardware.threads(1):
+    with threads(1):
         policy = policy_of(config, arguments["genome"], arrays, arguments["seed"])
         start = time.perf_counter()
         played = play_episode(policy, env, arguments["seed"], params.stall_steps)

@@ -9,7 +9,7 @@ from sonic_agents.algorithms.meta.outer import MetaLearner
 from sonic_agents.envs.pool import Episode
 from sonic_agents.loops.rounds import open_workers
 from sonic_agents.loops.training import run_trainer
-from sonic_agents.machine import device as hardware
+from sonic_agents.machine.threads import threads
 from sonic_agents.networks.encoders import refuse_buffers
 from sonic_agents.ppo import agent as ppo
 from sonic_agents.runs.run import Run
@@ -37,7 +37,7 @@ class MetaTrainer:
 
 def train(config: MetaConfig, run: Run) -> None:
     learner = MetaLearner(config, run.agent)
-    with open_workers(run, config.train_params.n_tasks) as pool, hardware.threads(1):
+    with open_workers(run, config.train_params.n_tasks) as pool, threads(1):
         run_trainer(run, MetaTrainer(run, learner, pool))
 
 

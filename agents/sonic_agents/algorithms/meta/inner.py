@@ -11,7 +11,7 @@ from sonic_agents.algorithms.meta.config import MetaConfig
 from sonic_agents.algorithms.meta.gradients import META_GRADIENTS
 from sonic_agents.envs.exploration import Exploration
 from sonic_agents.envs.wrappers import Tally, wrap
-from sonic_agents.machine import device as hardware
+from sonic_agents.machine.threads import threads
 from sonic_agents.networks import state
 from sonic_agents.ppo.model import make_learner
 
@@ -44,7 +44,7 @@ def adapt_on(
 ) -> tuple[dict[str, Any], Arrays]:
     """What happened, and the meta-gradient. One thread, so that sums do not depend on the cores."""
     params = config.train_params
-    with hardware.threads(1):
+    with threads(1):
         learner = _PPOOnLevel(game, config, weights, seed)
         gradient = META_GRADIENTS[config.algorithm](learner, params.n_traj1, params.n_traj2)
     report = {

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from sonic_agents.agent import Arrays, Groups
 from sonic_agents.algorithms.meta import gradients
 from sonic_agents.algorithms.meta.config import MetaConfig
-from sonic_agents.config.learner import AdamStats
 from sonic_agents.games.catalog import Level
 from sonic_agents.loops.rounds import TaskMaker
 from sonic_agents.networks import state
@@ -40,5 +39,5 @@ class MetaLearner:
     def get_state(self) -> Groups:
         return state.get_groups(self.policy, self.policy.optimizer)
 
-    def set_state(self, groups: Groups, adam_stats: AdamStats = "all") -> None:
-        state.set_groups(self.policy, self.policy.optimizer, groups, adam_stats)
+    def set_state(self, groups: Groups) -> None:
+        state.set_groups(self.policy, self.policy.optimizer, groups)

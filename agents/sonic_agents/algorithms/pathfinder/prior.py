@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from sonic_agents.algorithms.pathfinder.policy_view import PolicyView, policy_config
-from sonic_agents.machine import device as hardware
+from sonic_agents.machine.threads import threads
 from sonic_agents.networks.state import set_weights
 from sonic_agents.ppo.policy import make_policy
 from sonic_agents.runs.checkpoints import load_checkpoint
@@ -49,7 +49,7 @@ class Prior(PolicyView):
 
     def _chances(self, frames: Sequence[np.ndarray]) -> np.ndarray:
         observation = torch.from_numpy(self._observation(frames)[None])
-        with torch.inference_mode(), hardware.threads(1):
+        with torch.inference_mode(), threads(1):
             if self._has_memory:  # It is asked as if this were an episode's first frame.
                 blank = torch.zeros(self._policy.lstm_hidden_state_shape)
                 answer, _ = self._policy.get_distribution(

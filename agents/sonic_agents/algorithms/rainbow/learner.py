@@ -16,7 +16,6 @@ from sonic_agents.algorithms.rainbow.config import QParams
 from sonic_agents.algorithms.rainbow.network import QNetwork
 from sonic_agents.algorithms.rainbow.replay import Batch, Replay
 from sonic_agents.config.env import EnvParams
-from sonic_agents.config.learner import AdamStats
 from sonic_agents.envs.mixup import Mixup
 from sonic_agents.envs.spaces import spaces_of
 from sonic_agents.machine import device as hardware
@@ -127,8 +126,8 @@ class QLearner:
         target = state.get_weights(self.target)
         return {**state.get_groups(self.online, self.adam), "target": target}
 
-    def set_state(self, groups: Groups, adam_stats: AdamStats = "all") -> None:
-        state.set_groups(self.online, self.adam, groups, adam_stats)
+    def set_state(self, groups: Groups) -> None:
+        state.set_groups(self.online, self.adam, groups)
         state.set_weights(self.target, groups.get("target") or groups["weights"])
 
     def _tensor(self, array: np.ndarray) -> Tensor:

@@ -11,7 +11,7 @@ from sonic_agents.algorithms.rainbow.replay import stored_frames
 from sonic_agents.envs.spaces import spaces_of
 from sonic_agents.envs.wrappers import wrap
 from sonic_agents.loops.episode import play_episode
-from sonic_agents.machine import device as hardware
+from sonic_agents.machine.threads import threads
 from sonic_agents.networks import state
 from sonic_agents.workers.emulator import Arguments, Output, on_emulator
 
@@ -26,7 +26,7 @@ def play_on(game: gym.Env, config: CerlConfig, weights: Arrays, arguments: Argum
         frames.extend(observation[..., -channels:].copy() for observation in seen)
         rewards.append(step.reward)
 
-    with hardware.threads(1):
+    with threads(1):
         torch.manual_seed(arguments["seed"] + arguments["player"])  # Rivals must not explore alike.
         network = QNetwork(params, *spaces_of(env))
         state.set_weights(network, weights)

@@ -8,7 +8,7 @@ from sonic_agents.algorithms.evolution.rewards.config import RewardConfig
 from sonic_agents.envs.exploration import Exploration
 from sonic_agents.envs.wrappers import Tally, wrap
 from sonic_agents.loops.episode import play_episode
-from sonic_agents.machine import device as hardware
+from sonic_agents.machine.threads import threads
 from sonic_agents.networks import state
 from sonic_agents.ppo.model import make_learner
 from sonic_agents.ppo.policy import PolicyAgent
@@ -22,7 +22,7 @@ def train_on(game: gym.Env, config: RewardConfig, weights: Arrays, arguments: Ar
     )
     params, settings = config.train_params, config.env_params
     env = Tally(wrap(game, settings, Exploration(settings.bonuses)))
-    with hardware.threads(1):
+    with threads(1):
         learner = make_learner(DummyVecEnv([lambda: env]), params, seed, weights)
         for _ in range(params.rollouts):
             learner.collect()

@@ -16,6 +16,7 @@ from sonic_agents.algorithms.world_models.dreamer.config import DreamerConfig
 from sonic_agents.algorithms.world_models.dreamer.world import WorldModel
 from sonic_agents.algorithms.world_models.replay import SequenceReplay
 from sonic_agents.machine import device as hardware
+from sonic_agents.machine.threads import threads
 from sonic_agents.networks import state
 from sonic_agents.networks.checks import clip_gradient, require_finite
 
@@ -57,7 +58,7 @@ class DreamerAgent(nn.Module):
         self.replay.add(transition)
         if not self.replay.is_update_due:
             return None
-        with hardware.threads(self._threads):
+        with threads(self._threads):
             return self.learn()
 
     def learn(self) -> Figures:

@@ -19,6 +19,7 @@ from sonic_agents.algorithms.world_models.mb_mpo.ensemble import Ensemble
 from sonic_agents.algorithms.world_models.mb_mpo.inner import InModel, Policy
 from sonic_agents.algorithms.world_models.replay import SequenceReplay
 from sonic_agents.machine import device as hardware
+from sonic_agents.machine.threads import threads
 from sonic_agents.networks import state
 from sonic_agents.networks.checks import clip_gradient, require_finite
 
@@ -60,7 +61,7 @@ class MbMpoAgent(nn.Module):
         self.replay.add(transition)
         if not self.replay.is_update_due:
             return None
-        with hardware.threads(self._threads):
+        with threads(self._threads):
             return self.learn()
 
     def learn(self) -> Figures:
