@@ -65,10 +65,18 @@ def test_a_file_from_a_windows_editor(config, encoding):
     assert (found["exp_type"], found["exp_const"]) == (["x"], [0.005])
 
 
-@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 @pytest.mark.parametrize("text", ["{}", "# é\n", "# 🙂\n"])
 def test_a_file_of_a_few_characters(config, text, encoding):
     assert config("--config", write("a.yaml", text.encode(encoding))) == config()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_two_files_that_were_joined(config, encoding, ending):
+    text = "train_params:\n  lr: 0.5\n\ufeffenv_params:\n  stack: 3\n\x1a".replace("\n", ending)
+    found = config("--config", write("a.yaml", text.encode(encoding)))
+    assert (found["train_params"]["lr"], found["env_params"]["stack"]) == (0.5, 3)
 
 
 def test_a_list_beside_the_config_is_found(config):

@@ -40,6 +40,7 @@ SAVED_AS = {
     "headings in capitals": CLEAN.replace("steps,state", " Steps , STATE"),
     "sorted by score": HEADER + SECOND + FIRST,
     "an index column": f",{HEADER}0,{FIRST}1,{SECOND}",
+    "two files joined": HEADER + FIRST + "\ufeff" + HEADER + SECOND + "\x1a",
     "no last line end": CLEAN.rstrip(),
     "cut short by a kill": CLEAN + "15",
     "cut short in a cell": CLEAN + "1536,Hi",

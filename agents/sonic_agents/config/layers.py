@@ -20,6 +20,8 @@ from sonic_agents.machine.files import read_text
 
 logger = logging.getLogger(__name__)
 
+# What pasting and joining files leave behind, which YAML would refuse or take for part of a key.
+_INVISIBLE = str.maketrans("\xa0", " ", "\ufeff\0\x1a")
 MAX_CONFIG_BYTES = 64 << 10
 # What a stored config or checkpoint means when it lacks a key that a preset now sets.
 _WHEN_ABSENT: Layer = {"env_params": {"action_repeat": 1}}
@@ -43,7 +45,7 @@ def read_file(name: str | Path, is_stored: bool = False) -> Source:
     """A user's config file, or a bundled one given by bare name."""
     path = bundled.find(name, bundled.CONFIGS)
     is_stored = is_stored or _was_written_by_us(path)
-    lines = read_text(path, MAX_CONFIG_BYTES).replace("\xa0", " ").expandtabs(2)
+    lines = read_text(path, MAX_CONFIG_BYTES).translate(_INVISIBLE).expandtabs(2)
     document = parse_document(lines, str(path), is_stored)
     if not isinstance(document, dict | None):
         raise UserError(f"{path} should hold the sections {', '.join(Config.model_fields)}.")

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from sonic_agents.errors import UserError, nearest, suggestion
 from sonic_agents.games.dumps import rom_hash
-from sonic_agents.games.rule_text import read_json
+from sonic_agents.games.rule_text import read_json, text_of
 from sonic_agents.games.rules import RewardKind
 from sonic_agents.games.store import STORE_VARIABLE, store_dir
 
@@ -72,7 +72,7 @@ class Game:
     def hashes(self) -> frozenset[str]:
         """SHA-1 of each ROM that the integration was made for."""
         path = self.file("rom.sha")
-        text = path.read_text("latin-1").replace("\0", "") if path else ""  # Or UTF-16's digits.
+        text = text_of(path) if path else ""
         return frozenset(re.findall("[0-9a-f]{40}", text.lower()))
 
     @cached_property

@@ -26,7 +26,7 @@ def plain_text(path: Path) -> str | None:
 
 
 def text_of(path: Path) -> str:
-    return plain_text(path) or read_text(path, _MAX_BYTES)  # The second is slow to import.
+    return read_text(path, _MAX_BYTES)
 
 
 def read_json(path: Path) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 import fcntl
 import itertools
-import json
 import logging
 import os
 import shutil
@@ -13,19 +12,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import chardet
+
 from sonic_agents.errors import RunError, UserError
 
 logger = logging.getLogger(__name__)
 
 PARTIAL_SUFFIX = ".partial"
-_PADDING = "\0\x1a"  # What a power cut, or an old Windows program, leaves at the end of a file.
 _BLOCK_BYTES = 1 << 16
 
 
 def read_text(path: Path, max_bytes: int) -> str:
-    """Decode UTF-8, UTF-16, UTF-32 or Windows-1252, with every line ending as a line feed."""
-    from bs4.dammit import UnicodeDammit  # At the top, it would slow every emulator's start.
-
+    """A text file in whatever encoding it was saved. Its line endings are left to the parser."""
     try:
         with path.open("rb") as file:
             size = os.fstat(file.fileno()).st_size  # It is 0 for a pipe, which is read in blocks.
@@ -38,10 +36,11 @@ def read_text(path: Path, max_bytes: int) -> str:
         raise UserError(f"{path} is a workbook or an archive. Save it as CSV or plain text.")
     if max(size, len(data)) > max_bytes:
         raise UserError(f"{path} is over the limit of {max_bytes // 1024:,} KiB for such a file.")
-    decoded = UnicodeDammit(data, user_encodings=[json.detect_encoding(data), "cp1252"])
-    if "\0" in (text := (decoded.unicode_markup or "").rstrip(_PADDING)):
+    found = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=max_bytes)
+    text = data.decode(found["encoding"] or "utf-8", errors="replace")
+    if "\0" in text.rstrip("\0"):  # A power cut can leave zeros at the end of a log.
         raise UserError(f"{path} is not a text file.")
-    return text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
+    return text
 
 
 def require_inside(path: Path, folder: Path) -> Path:
