@@ -1,4 +1,4 @@
-"""What earlier releases stored. Each folder here is one's own work."""
+"""What release 0.3.0 stored."""
 
 import shutil
 from pathlib import Path
@@ -8,13 +8,13 @@ import pytest
 from sonic_agents.runs.checkpoints import load_checkpoint
 from support.runs import rows
 
-RELEASES = sorted(Path(__file__).parent.glob("[0-9]*"))
+STORED = Path(__file__).with_name("0.3.0")
 
 
-@pytest.fixture(params=RELEASES, ids=lambda path: path.name)
-def stored(request):
-    shutil.copytree(request.param, ".", dirs_exist_ok=True)
-    return request.param
+@pytest.fixture
+def stored():
+    shutil.copytree(STORED, ".", dirs_exist_ok=True)
+    return STORED
 
 
 def test_a_stored_run_resumes(stored, cli, one_thread):

@@ -1,0 +1,74 @@
+train_params:
+  max_steps: 64
+  seed: 0
+  device: cpu
+  weights_path: []
+  frozen: false
+  max_seconds: null
+  log_interval: 8
+  save_interval: 70
+  weights_choose_eps: 5
+  adam_stats: all
+  threads: 0
+  cnn: parts:Plain
+  precision: auto
+  lr: 0.0007
+  gamma: 0.85
+  policy: cnn
+  vf_coef: 0.5
+  ent_coef: 0.02
+  cliprange: 0.2
+  lam: 0.8
+  n_steps: 8
+  n_opt_epochs: 1
+  batch_size: 8
+  max_grad_norm: 0.5
+  n_envs: 2
+  nmixup: 0
+  lr_schedule: linear
+  clip_value: false
+  muon_gain: 0.0
+  lstm_size: 256
+  lstm_sequence: 32
+  chunk_size: 256
+  skills: 2
+  skill_decisions: 18
+  turn_decisions: 6
+  position: [x, y]
+  model_lr: 0.003
+  choice_decisions: 2
+  goal_reward: 400.0
+  greedy: true
+  place_width: 100.0
+  skill: null
+env_params:
+  game_states: practice_easy.csv
+  max_episode_steps: 12
+  actions: [[], [LEFT], [RIGHT], [UP], [DOWN], [B], [LEFT, B], [RIGHT, B], [UP, B], [DOWN, B]]
+  action_repeat: 2
+  backtracking: false
+  progress_weight: 1.0
+  retreat_cost: 0.0
+  step_cost: 0.0
+  death_cost: 0.0
+  scale_rew: false
+  reward_scale: 0.01
+  color: false
+  frame_size: [20, 20]
+  small_size: false
+  stack: 1
+  exp_type: []
+  exp_const: []
+  wrappers: []
+  budget: 1000000
+  socket_dir: null
+log:
+  log_dir: runs
+  keep_checkpoints: 0
+  recent_episodes: 100
+  eval_games: null
+  eval_interval: 100000
+  eval_episodes: 1
+  tensorboard: false
+  wandb: null
+  video: false

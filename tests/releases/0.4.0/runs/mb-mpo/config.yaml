@@ -1,0 +1,63 @@
+train_params:
+  max_steps: 64
+  seed: 0
+  device: cpu
+  weights_path: []
+  frozen: false
+  max_seconds: null
+  log_interval: 5
+  save_interval: 25
+  weights_choose_eps: 5
+  adam_stats: all
+  threads: 0
+  cnn: parts:Plain
+  precision: auto
+  lr: 0.001
+  gamma: 0.94
+  buffer_size: 48
+  learning_starts: 16
+  decisions_per_update: 12
+  batch_size: 4
+  sequence_length: 3
+  imagined_starts: 4
+  horizon: 2
+  lam: 0.9
+  ent_coef: 0.05
+  units: 4
+  layers: 1
+  decoder_channels: 1
+  models: 2
+  features: 4
+  lr_inner: 0.05
+  lr_meta: 0.0005
+env_params:
+  game_states: practice_easy.csv
+  max_episode_steps: 12
+  actions: [[LEFT], [RIGHT], [LEFT, B], [RIGHT, B], [DOWN], [DOWN, B]]
+  action_repeat: 2
+  backtracking: true
+  progress_weight: 1.0
+  retreat_cost: 0.0
+  step_cost: 0.0
+  death_cost: 0.0
+  scale_rew: true
+  reward_scale: 0.02
+  color: false
+  frame_size: [20, 20]
+  small_size: false
+  stack: 1
+  exp_type: []
+  exp_const: []
+  wrappers: []
+  budget: 1000000
+  socket_dir: null
+log:
+  log_dir: runs
+  keep_checkpoints: 0
+  recent_episodes: 100
+  eval_games: null
+  eval_interval: 100000
+  eval_episodes: 1
+  tensorboard: false
+  wandb: null
+  video: false

@@ -1,0 +1,86 @@
+train_params:
+  workers: '1'
+  worker_wait: 300.0
+  worker_silence: 30.0
+  worker_memory: 4096
+  stall_steps: 22
+  behaviour_times: [4, 8]
+  population: 2
+  elites: 1
+  tournament_size: 2
+  crossover_prob: 0.5
+  max_steps: 64
+  seed: 0
+  device: cpu
+  weights_path: []
+  frozen: false
+  max_seconds: null
+  log_interval: 1
+  save_interval: 2
+  weights_choose_eps: 5
+  adam_stats: weight_stats
+  threads: 0
+  cnn: parts:Plain
+  precision: auto
+  lr: 0.0007
+  gamma: 0.94
+  policy: cnn
+  vf_coef: 0.5
+  ent_coef: 0.01
+  cliprange: 0.2
+  lam: 0.8
+  n_steps: 8
+  n_opt_epochs: 1
+  batch_size: 8
+  max_grad_norm: 0.5
+  n_envs: 8
+  nmixup: 0
+  lr_schedule: constant
+  clip_value: false
+  muon_gain: 0.0
+  lstm_size: 256
+  lstm_sequence: 32
+  chunk_size: 256
+  term_limits:
+    death_cost: 500.0
+    obs: 0.002
+    progress_weight: 2.0
+    retreat_cost: 1.0
+    step_cost: 5.0
+    x: 0.01
+  rollouts: 1
+  evolved_reward: true
+  sbx_eta: 5.0
+  mutation_share: 0.2
+  mutation_strength: 0.1
+env_params:
+  game_states: practice_easy.csv
+  max_episode_steps: 12
+  actions: [[LEFT], [RIGHT], [LEFT, B], [RIGHT, B], [DOWN], [DOWN, B]]
+  action_repeat: 2
+  backtracking: true
+  progress_weight: 1.0
+  retreat_cost: 0.0
+  step_cost: 0.0
+  death_cost: 0.0
+  scale_rew: true
+  reward_scale: 0.005
+  color: false
+  frame_size: [20, 20]
+  small_size: false
+  stack: 1
+  exp_type: []
+  exp_const: []
+  wrappers: []
+  budget: 1000000
+  socket_dir: null
+log:
+  log_dir: runs
+  keep_checkpoints: 0
+  recent_episodes: 100
+  eval_games: null
+  eval_interval: 100000
+  eval_episodes: 1
+  tensorboard: false
+  wandb: null
+  video: false
