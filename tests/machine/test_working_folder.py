@@ -29,7 +29,7 @@ def test_a_child_imports_only_the_module_that_is_named(planted):
     Path("beside.py").write_text("open('BESIDE', 'w')")
     Path("lib").mkdir()
     Path("lib/loader.py").write_text(
-        "from sonic_agents import imports\n"
+        "from sonic_agents.machine import imports\n"
         "class Loader:\n"
         "    def __init__(self, memory): pass\n"
         "    def load(self, name): return imports.load(name).__name__\n"

@@ -1,5 +1,6 @@
 """What release 0.4.0 stored, and the names that its manual showed. See write_fixtures.py."""
 
+import json
 import pkgutil
 import re
 import shutil
@@ -10,10 +11,14 @@ import numpy as np
 import pytest
 
 import sonic_agents
+from sonic_agents.errors import UserError
 from sonic_agents.evaluation.maps import read_map
+from sonic_agents.evaluation.scores import ScoreFolder
 from sonic_agents.games.catalog import Level
 from sonic_agents.runs.checkpoints import flatten, load_checkpoint
+from sonic_agents.runs.folder import RunFolder
 from sonic_agents.runs.generations import Generations
+from sonic_agents.sweeps.folder import SweepFolder
 from support.runs import rows
 from support.tiny_runs import TinyRuns
 
@@ -155,3 +160,19 @@ def test_the_rom_store_lists_its_stand_in_and_plays_its_saved_start(cli):
         *_, info = env.step(right)
         _, reward, *_, later = env.step(right)
     assert (later["x"] - info["x"], later["lives"], reward > 0) == (24, 3, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "read"),
+    [
+        ("runs/ppo/provenance.json", lambda path: RunFolder(path.parent).read_provenance()),
+        ("mapped/evaluation.json", lambda path: ScoreFolder(path.parent).read_record()),
+        ("mapped/Dasher-Genesis/MeadowZone.Act1/0/map.json", read_map),
+        ("sweep/sweep.json", lambda path: SweepFolder(path.parent).release),
+    ],
+)
+def test_the_same_record_in_a_later_format_is_refused(name, read):
+    path = Path(name)
+    path.write_text(json.dumps(json.loads(path.read_bytes()) | {"format": 99}))
+    with pytest.raises(UserError, match="is from a newer sonic-agents"):
+        read(path)
