@@ -44,7 +44,7 @@ def test_an_installed_copy_finds_its_bundled_files_and_takes_an_own_agent(tmp_pa
     run(*pip, "--target", "site", package)
 
     environment = {**os.environ, "PYTHONPATH": str(tmp_path / "site")}
-    where = "from sonic_agents import bundled; print(bundled.CONFIGS)"
+    where = "from sonic_agents.machine import bundled; print(bundled.CONFIGS)"
     assert run(sys.executable, "-c", where, env=environment).startswith(str(tmp_path / "site"))
     assert Path("site/sonic_agents/_bundled/checkpoints/practice.safetensors").is_file()
 
