@@ -8,6 +8,7 @@ import json
 import os
 import re
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -55,7 +56,7 @@ class Game:
     folders: tuple[Path, ...]
 
     def file(self, name: str) -> Path | None:
-        return next((folder / name for folder in self.folders if (folder / name).is_file()), None)
+        return next((path for folder in self.folders if (path := folder / name).is_file()), None)
 
     @cached_property
     def published(self) -> tuple[Path, ...]:
@@ -193,18 +194,18 @@ class Catalog:
     """Every known game, by a name in any letter case, with or without `-v0`."""
 
     def __init__(self) -> None:
-        folders: dict[str, list[Path]] = {}
         roots = [store_dir(), *custom_roots()]
-        for folder in [*(f for root in roots for f in _subfolders(root)), *_shipped_folders()]:
-            folders.setdefault(folder.name.removesuffix("-v0"), []).append(folder)
-        self._games = {name.casefold(): Game(name, tuple(found)) for name, found in folders.items()}
+        own = _by_game(folder for root in roots for folder in _subfolders(root))
+        shipped = _shipped_by_game()
+        folders = {**own, **shipped} | {name: own[name] + shipped.get(name, ()) for name in own}
+        self._games = {name.casefold(): Game(name, found) for name, found in folders.items()}
 
     def games(self) -> list[Game]:
-        return [game for _, game in sorted(self._games.items()) if game.file("data.json")]
+        return [game for _, game in sorted(self._games.items()) if _is_game(game)]
 
     def match(self, name: str) -> Game | None:
         game = self._games.get(name.strip().casefold().removesuffix("-v0"))
-        return game if game and game.file("data.json") else None
+        return game if game and _is_game(game) else None
 
     def game(self, name: str) -> Game:
         if game := self.match(name):
@@ -243,6 +244,24 @@ def _is_listable(name: str) -> bool:
     return name[:1].isalnum()
 
 
+def _by_game(folders: Iterable[Path]) -> dict[str, tuple[Path, ...]]:
+    found: dict[str, tuple[Path, ...]] = {}
+    for folder in folders:
+        name = folder.name.removesuffix("-v0")
+        found[name] = (*found.get(name, ()), folder)
+    return found
+
+
+def _is_game(game: Game) -> bool:
+    """Reading a level list asks this of a thousand games, and the shipped ones never change."""
+    return _is_shipped_game(game.name) or bool(game.file("data.json"))
+
+
+@cache
+def _is_shipped_game(name: str) -> bool:
+    return bool(Game(name, _shipped_by_game().get(name, ())).file("data.json"))
+
+
 def _subfolders(root: Path) -> list[Path]:
     entries = sorted(root.iterdir()) if root.is_dir() else []
     return [path for path in entries if _is_listable(path.name) and path.is_dir()]
@@ -260,6 +279,11 @@ def retro_dir() -> Path:
 def _shipped_folders() -> list[Path]:
     roots = [retro_dir() / "data" / part for part in ("stable", "contrib", "experimental")]
     return [folder for root in (OUR_INTEGRATIONS, *roots) for folder in _subfolders(root)]
+
+
+@cache
+def _shipped_by_game() -> dict[str, tuple[Path, ...]]:
+    return _by_game(_shipped_folders())
 
 
 @cache
