@@ -7,7 +7,9 @@ import pytest
 from hypothesis import settings
 
 from sonic_agents.games.importing import import_as
+from sonic_agents.machine import processes
 from sonic_agents.machine.gc_tuning import collect_less_often
+from support import warm
 from support.cartridges import X_ADDRESSES, treadmill
 from support.own_code import BANDIT, PARTS, WRAPS
 from support.tiny import SOURCE as TINY_AGENT
@@ -29,6 +31,41 @@ def store(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.chdir(tmp_path)
     yield tmp_path / "store"
     logging.getLogger("sonic_agents").handlers.clear()
+
+
+@pytest.fixture(scope="session")
+def fork_servers():
+    """One for each list of modules, started when a test first wants it."""
+    servers = {}
+    yield servers
+    for server in servers.values():
+        server.close()
+
+
+@pytest.fixture(autouse=True)
+def warm_children(request, store, fork_servers, monkeypatch):
+    """Emulators, workers and trials start with their imports done. See support/warm.py."""
+    if warm.IS_POSSIBLE and not request.node.get_closest_marker("cold_children"):
+        has_torch = bool(request.node.get_closest_marker("torch_in_children"))
+        if has_torch not in fork_servers:
+            modules = warm.WITH_TORCH if has_torch else warm.WITHOUT_TORCH
+            fork_servers[has_torch] = warm.ForkServer(modules)
+        monkeypatch.setattr(processes, "subprocess", fork_servers[has_torch].subprocess)
+
+
+@pytest.fixture(autouse=True)
+def blank_curves(request, monkeypatch):
+    """Every run ends by plotting curve.png, and most of the time goes on its pixels."""
+    from sonic_agents.reports import curves
+
+    def unpainted_figure(*size):
+        figure = new_figure(*size)
+        figure.savefig = lambda path, **_: Path(path).touch()
+        return figure
+
+    if not request.node.get_closest_marker("paints_curves"):
+        new_figure = curves.new_figure
+        monkeypatch.setattr(curves, "new_figure", unpainted_figure)
 
 
 @pytest.fixture

@@ -16,6 +16,7 @@ from sonic_agents.errors import RunError
 from sonic_agents.games.catalog import Level
 from sonic_agents.machine import forking
 from support.runs import is_gone, wait_for
+from support.warm import children
 
 AIRSTRIKER = Level("Airstriker-Genesis", "Level1")
 
@@ -99,7 +100,7 @@ def test_the_pool_outlasts_the_process_that_its_emulators_are_forks_of():
         wait_for(lambda: all(map(is_gone, forks)))
         assert pool.step([1, 1]).truncated.all()
         assert not pool.step([1, 1]).truncated.any()
-    assert not psutil.Process().children()
+    assert not children()
 
 
 def test_forks_play_as_separately_started_processes_do_and_unseeded_ones_differ(monkeypatch):

@@ -13,6 +13,8 @@ import pytest
 import sonic_agents
 from sonic_agents.machine.processes import Child, module_command
 
+pytestmark = pytest.mark.cold_children
+
 PLANTED = ("json", "random", "linecache", "numpy", "gymnasium", "yaml")
 
 

@@ -24,6 +24,7 @@ def train(cli):
     return run
 
 
+@pytest.mark.paints_curves
 def test_a_run_folder(cli):
     arguments = ("--steps", 150, "--set", "log.tensorboard=true")
     code, out, _ = cli("train", "ppo", *TINY, *arguments, "--exp_name", "first")

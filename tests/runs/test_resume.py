@@ -15,6 +15,7 @@ from sonic_agents.runs.folder import RunFolder
 from sonic_agents.runs.resolving import resolve
 from sonic_agents.runs.start_or_resume import resume_run, start_run
 from support.runs import TINY, is_gone, rows, start, wait_for
+from support.warm import children
 
 pytestmark = pytest.mark.usefixtures("one_thread")
 
@@ -150,7 +151,7 @@ def test_emulators_that_keep_dying_stop_the_run_with_a_checkpoint(cli, monkeypat
     code, _, err = cli(*TRAIN, "--steps", 999, "--set", "train_params.save_interval=0")
     assert (code, "Starting another" in err, "--resume" in err) == (1, True, True)
     assert load_checkpoint(LAST).description.steps == 32
-    assert not psutil.Process().children()
+    assert not children()
 
 
 def test_a_new_run_never_overwrites_and_a_resumed_one_keeps_its_meaning(cli):

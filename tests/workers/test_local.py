@@ -4,7 +4,6 @@ import time
 from contextlib import closing
 
 import numpy as np
-import psutil
 import pytest
 
 from sonic_agents.config.workers import Address
@@ -13,10 +12,7 @@ from sonic_agents.workers import needs, tasks
 from sonic_agents.workers.dispatch import DispatchPool
 from support.fleet import echoes, numbers, pool_of
 from support.runs import is_gone
-
-
-def children():
-    return [child for child in psutil.Process().children() if "_serve" in str(child.cmdline())]
+from support.warm import children
 
 
 def test_results_come_in_order_with_their_arrays_and_closing_ends_the_processes():

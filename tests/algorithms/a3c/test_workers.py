@@ -6,7 +6,6 @@ from collections import deque
 from pathlib import Path
 from statistics import fmean
 
-import psutil
 import pytest
 
 from sonic_agents.config.workers import PoolParams
@@ -16,6 +15,7 @@ from sonic_agents.workers.tasks import Result
 from support.fleet import has_begun
 from support.inline import InlinePool
 from support.runs import A3C, rows, wait_for
+from support.warm import children
 
 pytestmark = pytest.mark.usefixtures("one_thread")
 
@@ -98,8 +98,7 @@ def test_two_workers_overlap_and_it_outlasts_the_loss_of_one(cli, request, monke
         workers, place = [fleet.worker(), fleet.worker()], fleet.url
         watcher = lose_one(lambda: list(filter(has_begun, workers)))
     else:
-        children, place = psutil.Process().children, 2
-        watcher = lose_one(lambda: [one for one in children() if "_serve" in str(one.cmdline())])
+        watcher, place = lose_one(children), 2
     advance = Run.advance
 
     def slowly(*arguments):  # Or the first worker might finish before the second has started.
