@@ -111,7 +111,7 @@ def test_bench_measures_every_part_beside_the_baseline(cli, one_thread):
 
 
 def test_the_benchmarks_own_workers_stop_without_a_word(capfd):
-    with pool_benchmark._pyro_workers(1) as url:
+    with pool_benchmark.pyro_workers(1) as url:
         assert url.startswith("pyro://127.0.0.1:")
     assert capfd.readouterr().err == ""
 

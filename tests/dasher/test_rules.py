@@ -18,8 +18,8 @@ def game():
 
 def track(game, name, pads):
     """A variable after each frame, less its value before the first."""
-    start = game._data.lookup_value(name)
-    return [game.advance([pad]) and game._data.lookup_value(name) - start for pad in pads]
+    start = game.variables()[name]
+    return [game.advance([pad]) and game.variables()[name] - start for pad in pads]
 
 
 def test_speed_builds_up_and_friction_takes_it(game):

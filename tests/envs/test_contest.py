@@ -1,6 +1,7 @@
 import gymnasium as gym
 import numpy as np
 import pytest
+import stable_retro
 
 from sonic_agents import make_env
 from sonic_agents.games import emulator
@@ -50,8 +51,10 @@ def test_sonics_states_and_reward_scripts_give_the_known_totals(stand_ins, level
 def test_changing_level_restarts_the_reward_and_reopens_only_for_another_game(
     stand_ins, monkeypatch
 ):
-    opened, new_core = [], emulator._new_core
-    monkeypatch.setattr(emulator, "_new_core", lambda rom: opened.append(rom) or new_core(rom))
+    opened, new_core = [], stable_retro.RetroEmulator
+    monkeypatch.setattr(
+        stable_retro, "RetroEmulator", lambda rom: opened.append(rom) or new_core(rom)
+    )
     first, _, last = KNOWN
     with make_env(*first) as env:
         env.reset(options={"level": (last.game, "IcecapZone.Act1")})
@@ -66,7 +69,9 @@ def test_changing_level_restarts_the_reward_and_reopens_only_for_another_game(
 def test_a_quarter_of_first_frames_stick_but_never_an_episodes_first(monkeypatch):
     pads = []
     with make_env(*AIRSTRIKER, max_episode_steps=25) as env:
-        monkeypatch.setattr(env._emulator, "advance", lambda p: pads.append(p) or (0.0, False))
+        monkeypatch.setattr(
+            emulator.Emulator, "advance", lambda _, p: pads.append(p) or (0.0, False)
+        )
         for episode in range(40):
             env.reset(seed=episode)
             for step in range(25):

@@ -15,9 +15,9 @@ from sonic_agents.contest.contestant import ContestantEnv
 from sonic_agents.contest.referee import Budget, Referee
 from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import PLAIN_VARIABLE, Level
-from sonic_agents.games.hosted import HostedEmulator
 from sonic_agents.machine.processes import Child
 from support.scenarios import lua_scenario
+from support.warm import children
 
 DASHER, SONIC = "Dasher-Genesis", "SonicTheHedgehog-Genesis"
 RIGHT = np.eye(12, dtype=np.int8)[7]
@@ -49,7 +49,7 @@ def place(request):
 def test_a_snapshot_brings_back_the_same_future(place, game, scenario):
     scenario = scenario and lua_scenario(scenario)
     with make_env(game, variables=True, scenario=scenario, max_episode_steps=70) as env:
-        assert isinstance(env._emulator, HostedEmulator) == (place == "later")
+        assert len(children()) == (place == "later")  # A process holds one emulator at most.
         env.reset(seed=1)
         shown = future(env, 0, 20)[-1][0]
         snapshot = env.clone_state()

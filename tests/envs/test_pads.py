@@ -6,6 +6,7 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 import pytest
+import stable_retro
 
 from sonic_agents import make_env, registry
 from sonic_agents.config.env import SONIC_ACTIONS
@@ -13,7 +14,7 @@ from sonic_agents.contest.client import connect
 from sonic_agents.envs import pads
 from sonic_agents.envs.wrappers import DiscreteActions
 from sonic_agents.errors import UserError
-from sonic_agents.games.catalog import Catalog, _consoles
+from sonic_agents.games.catalog import Catalog, known_consoles
 from sonic_agents.games.rules import ANY_CONSOLES_BUTTONS
 from support.consoles import loop_game
 from support.runs import TINY, play_scores, start
@@ -23,13 +24,13 @@ pytestmark = pytest.mark.usefixtures("one_thread")
 SHORT = ("--set", "env_params.max_episode_steps=6")
 
 
-@pytest.mark.parametrize("console", _consoles().values(), ids=lambda console: console.name)
+@pytest.mark.parametrize("console", known_consoles().values(), ids=lambda console: console.name)
 def test_the_default_actions_fit_every_console_and_pass_its_filter(console):
     found = pads.action_pads(SONIC_ACTIONS, console.buttons)
     held = [set(itertools.compress(console.buttons, pad)) for pad in found]
     jump = {"Atari2600": "BUTTON", "PCEngine": "II"}.get(console.name, "B")
     assert (held[1], held[5]) == ({"RIGHT"}, {"DOWN", jump})
-    assert [pads._passed(names, console.combinations) for names in held] == held
+    assert [pads.passed_buttons(names, console.combinations) for names in held] == held
     assert set(console.buttons) - {None} <= ANY_CONSOLES_BUTTONS
 
 
@@ -82,11 +83,13 @@ def test_a_referee_with_discrete_actions_is_one_line(agent):
 
 def test_our_filter_is_the_emulators():
     console = Catalog().game("Dasher-Genesis").console
-    with make_env("Dasher-Genesis") as env:
+    name = Catalog().game("Airstriker-Genesis").folders[-1].name
+    with stable_retro.make(name, render_mode=None) as stock:
         for pad in range(0, 1 << 12, 7):
             held = set(itertools.compress(console.buttons, pad >> np.arange(12) & 1))
-            passed = set(itertools.compress(console.buttons, env._emulator._mask(pad)))
-            assert pads._passed(held, console.combinations) == passed
+            allowed = stock.data.filter_action(pad)
+            passed = set(itertools.compress(console.buttons, allowed >> np.arange(12) & 1))
+            assert pads.passed_buttons(held, console.combinations) == passed
 
 
 def test_buttons_that_the_filter_drops_are_named(cli):

@@ -1,5 +1,6 @@
 import os
 import signal
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,6 @@ from sonic_agents.envs.pool import EnvPool
 from sonic_agents.envs.wrappers import SampleLevels, wrap
 from sonic_agents.errors import RunError
 from sonic_agents.games.catalog import Level
-from sonic_agents.machine import forking
 from support.runs import is_gone, wait_for
 from support.warm import children
 
@@ -114,5 +114,5 @@ def test_forks_play_as_separately_started_processes_do_and_unseeded_ones_differ(
             return [pool.step([step % 2] * 3).observations for step in range(20)]
 
     forked = play()
-    monkeypatch.setattr(forking, "_CAN_FORK", False)
+    monkeypatch.setattr(sys, "platform", "darwin")
     assert np.array_equal(play(), forked)

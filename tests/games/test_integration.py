@@ -110,7 +110,7 @@ def test_a_mistake_in_lua_is_named(own_games, lua, message):
 
 
 def test_a_script_that_never_returns_is_stopped(own_games, monkeypatch):
-    monkeypatch.setattr(probing, "_SECONDS", 0.5)
+    monkeypatch.setattr(probing, "PROBE_SECONDS", 0.5)
     lua_game(own_games, "while true do end return 1")
     with pytest.raises(UserError, match="endless loop"):
         require_roms([MINE])
@@ -147,7 +147,7 @@ def test_a_penalty_for_time_is_charged(own_games):
 
 
 def test_the_fields_of_every_published_game_pass(monkeypatch):
-    monkeypatch.setattr(integration, "_probe", lambda *_: {"positions": []})
+    monkeypatch.setattr(probing, "ask", lambda *_: {"positions": []})
     games = [game for game in Catalog().games() if game.file("scenario.json")]
     assert len([integration.check_integration(game) for game in games]) > 1000
 
@@ -163,7 +163,8 @@ def test_a_damaged_cache_is_passed_over(mine, monkeypatch):
     kind = Catalog().game(MINE).reward_kind()
     (answer,) = Path("cache").glob("*/rules/*")
     answer.write_text("{")
-    monkeypatch.setattr(probing, "_answers", {})
+    # Under another name, or this process would remember the answer.
+    monkeypatch.setenv("XDG_CACHE_HOME", str(Path("cache").rename("moved").absolute()))
     assert Catalog().game(MINE).reward_kind() == kind
 
 

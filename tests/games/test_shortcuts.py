@@ -5,6 +5,7 @@ import re
 import zlib
 from contextlib import closing
 from pathlib import Path
+from unittest import mock
 
 import gymnasium as gym
 import numpy as np
@@ -13,11 +14,13 @@ import stable_retro
 
 from sonic_agents import make_env
 from sonic_agents.bench.stock import StickyFrames
+from sonic_agents.envs import contest
 from sonic_agents.errors import UserError
 from sonic_agents.games import emulator
 from sonic_agents.games.catalog import PLAIN_VARIABLE, Catalog, Game, Level
+from sonic_agents.games.hosted import open_emulator
 from sonic_agents.games.importing import import_as
-from support.cartridges import X_ADDRESSES, add_one, gadget, if_bit, if_right, put
+from support.cartridges import X_ADDRESSES, add_one, gadget, if_bit, if_left, put
 from support.scenarios import lua_scenario
 
 SONIC = Level("SonicTheHedgehog-Genesis", "GreenHillZone.Act1")
@@ -25,12 +28,11 @@ DASHER = Level("Dasher-Genesis", "DuneZone.Act1")
 X = X_ADDRESSES[SONIC.game]
 UNKNOWN = '{"reward": {"variables": {"rings": {"reward": 1}}}}'
 EVERY_SHORTCUT = "unseen pictures, sound, copies of RAM"
-RIGHT, NOTHING = np.eye(12, dtype=np.int8)[7], np.zeros(12, np.int8)
+LEFT, NOTHING = np.eye(12, dtype=np.int8)[6], np.zeros(12, np.int8)
 
 
 @pytest.fixture(autouse=True)
-def fresh_trials(monkeypatch):
-    monkeypatch.setattr(emulator, "_plays_alike", {})
+def plain_settings(monkeypatch):
     monkeypatch.setattr(stable_retro.data.Integrations, "CUSTOM_PATHS", [], raising=False)
     monkeypatch.delenv(PLAIN_VARIABLE, raising=False)
 
@@ -62,9 +64,13 @@ def compare(level, count=2, scenario=None, limit=4500, script=None):
     )
     with gym.wrappers.TimeLimit(StickyFrames(stock), limit) as plain:
         expected = episodes(plain, count, script)
-    with make_env(*level, scenario=scenario, max_episode_steps=limit) as env:
+    ours = open_emulator(level, scenario)
+    with (
+        mock.patch.object(contest, "open_emulator", return_value=ours),
+        make_env(*level, scenario=scenario, max_episode_steps=limit) as env,
+    ):
         assert episodes(env, count, script) == expected
-        return expected, env._emulator.shortcuts
+        return expected, ours.shortcuts
 
 
 def insert(rom):
@@ -148,16 +154,16 @@ def sound_register(number, value):
 
 @pytest.mark.parametrize("timer", [0, 1])
 def test_a_game_that_starts_a_sound_timer_in_mid_episode_keeps_time(timer):
-    """Once RIGHT has been pressed, x moves on each frame on which the timer has run out."""
+    """Once LEFT has been pressed, x moves on each frame on which the timer has run out.
+
+    The emulator's own trial of its shortcuts never presses LEFT.
+    """
     take_bus = put(0xA11100, 0x100, "w") + put(0xA11200, 0x100, "w")
     settings = sound_register(0x24, 0) + sound_register(0x25, 0) + sound_register(0x26, 130)
     run = 0b101 << timer
     count = if_bit(timer, 0xA04000, add_one(X) + sound_register(0x27, run | 0x30))
-    insert(gadget(take_bus + if_right(settings + sound_register(0x27, run)) + count))
-    emulator._plays_alike[Catalog().game(SONIC.game).rom, Catalog().game(SONIC.game).scenario] = (
-        True
-    )
-    steps, shortcuts = compare(SONIC, limit=60, script=[NOTHING] * 20 + [RIGHT] + [NOTHING] * 39)
+    insert(gadget(take_bus + if_left(settings + sound_register(0x27, run)) + count))
+    steps, shortcuts = compare(SONIC, limit=60, script=[NOTHING] * 20 + [LEFT] + [NOTHING] * 39)
     assert shortcuts == "unseen pictures, copies of RAM"
     assert not any(step[1] for step in steps[:21])
     assert all(step[1] for step in steps[23:61])

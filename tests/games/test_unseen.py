@@ -1,8 +1,10 @@
+import shutil
+
 import numpy as np
 import pytest
 
-from sonic_agents.games import emulator, symbols, unseen
-from sonic_agents.games.catalog import PLAIN_VARIABLE, Level
+from sonic_agents.games import symbols, unseen
+from sonic_agents.games.catalog import PLAIN_VARIABLE, Catalog, Level
 from sonic_agents.games.emulator import Emulator
 
 DASHER = Level("Dasher-Genesis", "DuneZone.Act1")
@@ -11,13 +13,15 @@ RIGHT, JUMP = 0x80, 0x81
 
 @pytest.fixture(autouse=True)
 def fresh_trials(monkeypatch):
-    monkeypatch.setattr(emulator, "_plays_alike", {})
+    """The shortcuts are tried out once for each scenario's file, so each test has its own."""
+    for name in ("contest.json", "script.lua"):
+        shutil.copy(Catalog().game(DASHER.game).file(name), name)
     monkeypatch.delenv(PLAIN_VARIABLE, raising=False)
 
 
 def play(pads_in_a_step):
     """Whether it skipped, and what it saw at the end of each step of a few episodes."""
-    game, seen = Emulator(DASHER), []
+    game, seen = Emulator(DASHER, scenario="contest.json"), []
     try:
         for pad in np.random.default_rng(0).choice([RIGHT, RIGHT, JUMP], 900 // pads_in_a_step):
             reward, done = game.advance([int(pad)] * pads_in_a_step)

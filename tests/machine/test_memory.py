@@ -19,18 +19,17 @@ GIB = 1 << 30
         ("4:cpu,memory:/job/step", "memory", "memory.limit_in_bytes", "total_rss"),
     ],
 )
-def test_the_tightest_cgroup_counts_less_what_cannot_be_evicted(
-    monkeypatch, line, root, limit, used
-):
-    monkeypatch.setattr(memory, "_CGROUPS", Path("cgroup"))
-    monkeypatch.setattr(memory, "_OWN_CGROUPS", Path("own"))
-    Path("own").write_text(f"3:cpuset:/\n{line}\n")
+def test_the_tightest_cgroup_counts_less_what_cannot_be_evicted(tmp_path, line, root, limit, used):
+    Path("proc/self").mkdir(parents=True)
+    Path("proc/self/cgroup").write_text(f"3:cpuset:/\n{line}\n")
     for name, value in (("job/step", "max"), ("job", 700 << 20), ("", 8 * GIB)):
-        (folder := Path("cgroup", root, name)).mkdir(parents=True, exist_ok=True)
+        (folder := Path("sys/fs/cgroup", root, name)).mkdir(parents=True, exist_ok=True)
         (folder / limit).write_text(f"{value}\n")
         (folder / "memory.stat").write_text(f"file {GIB}\n{used} {600 << 20}\n")
     ours = psutil.Process().memory_info()
-    assert memory.free_memory() - (ours.rss - ours.shared) == pytest.approx(100 << 20, abs=10 << 20)
+    assert memory.free_memory(tmp_path) - (ours.rss - ours.shared) == pytest.approx(
+        100 << 20, abs=10 << 20
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import partial
 
 import gymnasium as gym
@@ -5,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 from stable_baselines3.common.policies import ActorCriticPolicy
-from stable_baselines3.common.vec_env import DummyVecEnv
+from stable_baselines3.common.vec_env import DummyVecEnv, VecCheckNan, VecEnv
 
 from sonic_agents.config.env import EnvParams
 from sonic_agents.config.layers import Source, read_file
@@ -32,7 +33,7 @@ DEVICES = ["cpu", *["cuda"] * torch.cuda.is_available()]
 def learner_for(env=Cue, **settings):
     changes = Source("test", {"train_params": SMALL | settings}, "stored")
     params = resolve("ppo", [read_file("ppo_2018.yaml"), changes]).train_params
-    return make_learner(env if isinstance(env, PoolVecEnv) else DummyVecEnv([env] * 4), params, 0)
+    return make_learner(env if isinstance(env, VecEnv) else DummyVecEnv([env] * 4), params, 0)
 
 
 def trained(updates=1, env=Cue, **settings):
@@ -112,10 +113,18 @@ def test_mixed_samples_worked_by_hand():
 
 
 def test_every_epoch_trains_on_each_real_and_each_mixed_sample(monkeypatch):
-    seen, predict = [], model.PPOLearner._predict
-    monkeypatch.setattr(
-        model.PPOLearner, "_predict", lambda *a: seen.extend(a[2].flat) or predict(*a)
-    )
+    seen, with_mixup, loss = [], Samples.with_mixup, model.ppo_loss
+
+    def numbered_by_their_returns(*arguments):
+        samples = with_mixup(*arguments)
+        return replace(samples, returns=np.arange(len(samples.returns), dtype=np.float32))
+
+    def noting_loss(prediction, targets, **options):
+        seen.extend(targets.returns.tolist())
+        return loss(prediction, targets, **options)
+
+    monkeypatch.setattr(Samples, "with_mixup", numbered_by_their_returns)
+    monkeypatch.setattr(model, "ppo_loss", noting_loss)
     trained(nmixup=2)
     assert sorted(seen) == sorted([*range(4 * 16 + 2 * 16)] * 2)
 
@@ -147,29 +156,28 @@ def test_the_rollout_holds_the_bytes_that_the_policy_saw():
     assert kernel.is_contiguous(memory_format=torch.channels_last)
 
 
-def test_collecting_in_halves_gathers_what_sb3s_own_loop_does(monkeypatch):
+def test_collecting_in_halves_gathers_what_sb3s_own_loop_does():
     params = EnvParams(max_episode_steps=7, frame_size=(36, 36), exp_type="x", exp_const=0.1)
     columns = ("observations", "actions", "rewards", "episode_starts", "log_probs", "returns")
 
-    def rollouts():
+    def rollouts(wrap):
         told, kept = [], []
         with EnvPool([Level("Dasher-Genesis", "DuneZone.Act1")], params, 3) as pool:
-            learner = learner_for(PoolVecEnv(pool, lambda *step: told.append(step)))
+            learner = learner_for(wrap(PoolVecEnv(pool, lambda *step: told.append(step))))
             for steps in (10, 10, 5):
                 learner.collect(steps)
                 kept += [getattr(learner.rollout_buffer, name).copy() for name in columns]
         return told, kept
 
-    told, ours = rollouts()
-    monkeypatch.setattr(model.FeedForwardLearner, "_fill_buffer", model.PPOLearner._fill_buffer)
-    told_too, theirs = rollouts()
+    told, ours = rollouts(lambda env: env)
+    told_too, theirs = rollouts(VecCheckNan)  # A wrapper hides the pool, so sb3's loop collects.
     assert told == told_too and sum(len(episodes) for _, episodes in told) == 9
     assert all(np.allclose(a, b, atol=1e-5) for a, b in zip(ours, theirs, strict=True))
 
 
 def test_preparing_the_frames_once_changes_no_weight(monkeypatch):
     once = flat_weights(trained(cnn="compact", nmixup=1))
-    monkeypatch.setattr(model, "_PREPARED_BYTES", 0)
+    monkeypatch.setattr(model, "PREPARED_BYTES", 0)
     assert (flat_weights(trained(cnn="compact", nmixup=1)) == once).all()
 
 

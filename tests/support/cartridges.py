@@ -95,6 +95,6 @@ def if_bit(bit, address, code, is_set=True):
     return struct.pack(">HHIBB", 0x0839, bit, address, 0x67 if is_set else 0x66, len(code)) + code
 
 
-def if_right(code):
+def if_left(code):
     select = put(PAD_CONTROL, 0x40) + put(PAD_DATA, 0x40) + b"\x4e\x71" * 2
-    return select + if_bit(3, PAD_DATA, code, is_set=False)
+    return select + if_bit(2, PAD_DATA, code, is_set=False)

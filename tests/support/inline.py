@@ -24,8 +24,7 @@ class InlinePool(pool.Pool):
         return [pool.checked(r._replace(values=as_sent(r.values))) for r in results]
 
     def close(self):
-        while emulator._open:
-            emulator._open.pop().close()
+        emulator.close_game()
 
 
 class InlineJob:

@@ -10,7 +10,6 @@ import numpy as np
 import sonic_agents
 from sonic_agents import registry
 from sonic_agents.algorithms.imitation import examples
-from sonic_agents.api import training
 from sonic_agents.api.inputs import config_sources, playing_config
 from sonic_agents.config import layers
 from sonic_agents.contest.contestant import ContestantEnv, run_agent
@@ -19,6 +18,7 @@ from sonic_agents.envs import contest, pool, pool_worker
 from sonic_agents.games.catalog import Level
 from sonic_agents.games.emulator import SavedGame
 from sonic_agents.loops.notices import UpdateWatch
+from sonic_agents.reports import curves
 from sonic_agents.runs.checkpoints import flatten
 from sonic_agents.runs.resolving import resolve
 from support.inline import as_sent
@@ -139,22 +139,22 @@ class TinyRuns:
         monkeypatch.setattr(contest, "HostedEmulator", ToyEmulator)
         monkeypatch.setattr(pool, "Forker", _InlineForker)
         monkeypatch.setattr(pool_worker, "yield_to_parent", lambda: None)
-        monkeypatch.setattr(training, "_result", self._folder_alone)
+        monkeypatch.setattr(curves, "plot_curve", lambda folder: folder)  # It outlasts the run.
         monkeypatch.setattr(layers, "parse_document", _parse_once)
-        at_the_end = UpdateWatch.warn_if_unchanged
+        agents, at_the_start, at_the_end = {}, UpdateWatch.__init__, UpdateWatch.warn_if_unchanged
+
+        def note_agent(watch, agent, params):
+            agents[watch] = agent
+            at_the_start(watch, agent, params)
 
         def note_state(watch, *arguments):
-            for name, array in sorted(flatten(watch._agent.get_state()).items()):
+            for name, array in sorted(flatten(agents[watch].get_state()).items()):
                 ToyEmulator.pressed.update(name.encode() + array.tobytes())
             at_the_end(watch, *arguments)
 
+        monkeypatch.setattr(UpdateWatch, "__init__", note_agent)
         monkeypatch.setattr(UpdateWatch, "warn_if_unchanged", note_state)
         write("toy.bk2", LEVEL.state, [RIGHT] * 24 + [LEFT] * 24 + [RIGHT | B] * 24)
-
-    @staticmethod
-    def _folder_alone(run):
-        """Drawing the curve would take longer than the run."""
-        return run.locate()
 
     @property
     def outcome(self):
@@ -180,7 +180,7 @@ class TinyRuns:
     def train(self, agent, settings, **arguments):
         """Returns the run's folder."""
         ToyEmulator.pressed = hashlib.sha256()
-        return sonic_agents.train(agent, settings=settings, quiet=True, **arguments)
+        return sonic_agents.train(agent, settings=settings, quiet=True, **arguments).folder
 
     def play(self, agent, settings):
         ToyEmulator.pressed = hashlib.sha256()

@@ -36,9 +36,7 @@ def cards(monkeypatch):
         monkeypatch.setattr(torch.cuda, "set_device", lambda gpu: None)
         return opened
 
-    yield install
-    while gpus._claims:
-        gpus._claims.pop().close()
+    return install
 
 
 def new_worker(device):
@@ -70,17 +68,9 @@ def test_a_worker_opens_no_context_on_a_gpu_whose_places_are_taken(cards, caplog
 def test_a_task_runs_on_the_device_that_its_worker_found(
     cli, no_workers, own_code, monkeypatch, agent
 ):
-    from sonic_agents.workers import emulator
-
-    placed, asked = [], []
-    monkeypatch.setattr(gpus, "worker_device", lambda name: asked.append(name) or "cuda:7")
-    find = emulator._game_and_config
-
-    def note_and_stop(*arguments):
-        placed.append(find(*arguments)[1].train_params.device)
-        raise RuntimeError("far enough")
-
-    monkeypatch.setattr(emulator, "_game_and_config", note_and_stop)
+    asked = []
+    monkeypatch.setattr(gpus, "worker_device", lambda name: asked.append(name) or "cuda:77")
     small = settings("env_params", frame_size="[36,36]")
-    err = cli("train", agent, "--games", "practice_easy", "--workers", 1, *small)[2]
-    assert (asked[:1], placed[:1]) == (["auto"], ["cuda:7"]), err
+    code, _, err = cli("train", agent, "--games", "practice_easy", "--workers", 1, *small)
+    # No machine has that GPU, so the task that asks for it ends the run, and names it.
+    assert (asked[:1], code != 0, "cuda:77" in err) == (["auto"], True, True), err

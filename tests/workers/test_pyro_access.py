@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 import Pyro5.api
 import pytest
-from Pyro5 import errors, protocol
+from Pyro5 import errors, protocol, serializers
 
 from sonic_agents.config.workers import Address
 from sonic_agents.errors import RunError, UserError
@@ -108,7 +108,7 @@ def test_only_small_uncompressed_plain_json_is_read(fleet):
     assert not registers(good, size=200 << 20)  # At once, without waiting for the rest.
     assert registers(good)
     with pytest.raises(errors.SecurityError):
-        wire._PlainJson().loads(b'{"__class__": "Pyro5.client.Proxy", "state": []}')
+        serializers.serializers["json"].loads(b'{"__class__": "Pyro5.client.Proxy", "state": []}')
 
 
 def test_a_worker_takes_no_task_from_one_who_has_not_joined(fleet):

@@ -29,7 +29,7 @@ def benchmark(work: Work, rounds: int) -> dict[str, Any]:
     n_steps = max(2, min(preset.n_steps, work.steps // 8))
     config = configured(MetaConfig, "maml", n_steps=n_steps, device="cpu")
     learner, pools = MetaLearner(config.changed("train_params", seed=work.seed)), {}
-    for name, workers in (("Local", _local_workers), ("Pyro5", _pyro_workers)):
+    for name, workers in (("Local", _local_workers), ("Pyro5", pyro_workers)):
         with ExitStack() as stack, threads(1):
             one, two = (_open(stack, config, work, workers(count)) for count in (1, 2))
             for pool in (one, *[two] * _WARM_UPS):
@@ -85,7 +85,7 @@ def _local_workers(count: int) -> Iterator[str]:
 
 
 @contextmanager
-def _pyro_workers(count: int) -> Iterator[str]:
+def pyro_workers(count: int) -> Iterator[str]:
     """A name server and its workers, on loopback."""
     with ExitStack() as stack:
 

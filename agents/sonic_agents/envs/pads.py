@@ -93,7 +93,7 @@ def check_actions(
         groups = read_scenario(game.find_scenario(scenario))[0].actions
         for action, pad in zip(actions, action_pads(actions, buttons), strict=True):
             held = {name for name in compress(buttons, pad) if name}
-            if dropped := held - _passed(held, groups or game.console.combinations):
+            if dropped := held - passed_buttons(held, groups or game.console.combinations):
                 notes.append(f"{'+'.join(sorted(dropped))} from {'+'.join(action)}")
     if notes:
         logger.warning(
@@ -102,7 +102,7 @@ def check_actions(
         )
 
 
-def _passed(held: set[str], groups: Sequence[Sequence[Sequence[str]]]) -> set[str]:
+def passed_buttons(held: set[str], groups: Sequence[Sequence[Sequence[str]]]) -> set[str]:
     """stable-retro's filter: of each group of buttons, only the combinations that it lists pass."""
     passed: set[str] = set()
     for group in groups:

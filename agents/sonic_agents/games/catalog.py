@@ -78,7 +78,7 @@ class Game:
 
     @cached_property
     def console(self) -> Console:
-        consoles = _consoles()
+        consoles = known_consoles()
         for part in reversed(self.name.split("-")[1:]):
             if part in consoles:
                 return consoles[part]
@@ -287,7 +287,7 @@ def _shipped_by_game() -> dict[str, tuple[Path, ...]]:
 
 
 @cache
-def _consoles() -> dict[str, Console]:
+def known_consoles() -> dict[str, Console]:
     return {
         name: Console(
             name,

@@ -18,7 +18,7 @@ from sonic_agents.games.catalog import retro_dir
 from sonic_agents.machine.files import write_whole
 
 _PROGRAM = Path(__file__).with_name("probe.py")
-_SECONDS = 30.0  # It takes a tenth of a second.
+PROBE_SECONDS = 30.0  # It takes a tenth of a second.
 _answers: dict[Path, dict[str, Any]] = {}  # For a machine whose cache cannot be written.
 
 
@@ -57,10 +57,12 @@ def _run(job: str, states: Sequence[bytes]) -> dict[str, Any] | None:
             (folder / f"{number}.state").write_bytes(state)
         command = [sys.executable, "-I", "-S", str(_PROGRAM), name]
         try:
-            subprocess.run(command, input=b"", capture_output=True, timeout=_SECONDS, check=False)
+            subprocess.run(
+                command, input=b"", capture_output=True, timeout=PROBE_SECONDS, check=False
+            )
         except subprocess.TimeoutExpired:
             raise UserError(
-                f"{json.loads(job)['subject']} has run for {_SECONDS:g} s without an answer. "
+                f"{json.loads(job)['subject']} has run for {PROBE_SECONDS:g} s without an answer. "
                 "Look for an endless loop in the game's Lua."
             ) from None
         result = folder / "found.json"

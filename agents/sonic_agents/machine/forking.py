@@ -26,7 +26,6 @@ from sonic_agents.machine.processes import (
     map_memory,
 )
 
-_CAN_FORK = sys.platform == "linux"  # On macOS, the system's own libraries do not survive a fork.
 _SET_PARENT_DEATH_SIGNAL = 1  # From Linux's prctl.h.
 
 
@@ -48,7 +47,7 @@ class Forker:
         self._original: _Original | None = None
 
     def child(self) -> Child:
-        if not _CAN_FORK:
+        if sys.platform != "linux":  # On macOS, the system's own libraries do not survive a fork.
             return Child(f"{__name__}:_build", self._recipe, self._memory_bytes, self._environment)
         if self._original:
             try:

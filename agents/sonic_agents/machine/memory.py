@@ -12,7 +12,6 @@ from sonic_agents.errors import UserError
 EMULATOR_BYTES = 50 << 20
 WORKER_BYTES = 250 << 20  # torch, a network and an emulator.
 LEARNER_BYTES = 500 << 20  # torch, a network and a minibatch.
-_CGROUPS, _OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 
 class MemoryNeeds(NamedTuple):
@@ -24,11 +23,14 @@ class MemoryNeeds(NamedTuple):
     buffer_key: str = ""  # The key of `train_params` that `buffer_bytes` is in proportion to.
 
 
-def free_memory() -> int:
-    """The bytes that no other program is using, within the limits of a container or a job."""
+def free_memory(top: Path = Path("/")) -> int:
+    """The bytes that no other program is using, within the limits of a container or a job.
+
+    `top` is the folder that holds `proc` and `sys`.
+    """
     ours = psutil.Process().memory_info()
     private = int(ours.rss - getattr(ours, "shared", 0))  # The needs include this process.
-    return min([int(psutil.virtual_memory().available), *_room_in_cgroups()]) + private
+    return min([int(psutil.virtual_memory().available), *_room_in_cgroups(top)]) + private
 
 
 def most_copies(needs: MemoryNeeds) -> int:
@@ -60,14 +62,15 @@ def _fixed_bytes(needs: MemoryNeeds) -> int:
     return LEARNER_BYTES + needs.emulators * EMULATOR_BYTES + needs.workers * WORKER_BYTES
 
 
-def _room_in_cgroups() -> Iterator[int]:
+def _room_in_cgroups(top: Path) -> Iterator[int]:
     """For this process's cgroup and each one above it: its limit, less what cannot be evicted."""
-    for line in _OWN_CGROUPS.read_text().splitlines() if _OWN_CGROUPS.exists() else ():
+    cgroups, ours = top / "sys/fs/cgroup", top / "proc/self/cgroup"
+    for line in ours.read_text().splitlines() if ours.exists() else ():
         _, controllers, name = line.split(":", 2)
         if not controllers:  # Version 2.
-            root, limit, used = _CGROUPS, "memory.max", "anon"
+            root, limit, used = cgroups, "memory.max", "anon"
         elif "memory" in controllers.split(","):
-            root, limit, used = _CGROUPS / "memory", "memory.limit_in_bytes", "total_rss"
+            root, limit, used = cgroups / "memory", "memory.limit_in_bytes", "total_rss"
         else:
             continue
         own = Path(name.lstrip("/"))

@@ -27,7 +27,7 @@ from sonic_agents.ppo.policy import FeedForwardPolicy, LstmPolicy, policy_argume
 from sonic_agents.ppo.samples import Samples, sequences, split
 from sonic_agents.vector.pool_vec_env import PoolVecEnv
 
-_PREPARED_BYTES = 64 << 20  # A rollout up to this size is prepared once, and not in each epoch.
+PREPARED_BYTES = 64 << 20  # A rollout up to this size is prepared once, and not in each epoch.
 
 
 class EndRollout(Exception):
@@ -118,7 +118,7 @@ class PPOLearner(OnPolicyAlgorithm):
         self.policy.set_training_mode(True)
         with threads(self.cores):
             samples, rows = self._samples()
-            if samples.frames.nbytes + samples.mixed_frames.nbytes <= _PREPARED_BYTES:
+            if samples.frames.nbytes + samples.mixed_frames.nbytes <= PREPARED_BYTES:
                 samples = replace(samples, prepared=self._prepare(samples))
             losses = [
                 self._step(samples, minibatch)

@@ -53,6 +53,12 @@ def staying_on_emulator(
     return task
 
 
+def close_game() -> None:
+    """The next task opens its game afresh."""
+    if _open:
+        _open.pop().close()
+
+
 def _game_and_config(arguments: Arguments, uses_device: bool = False) -> tuple[gym.Env, Any]:
     from sonic_agents.envs.contest import ContestEnv  # An agent's image has no emulator.
 
@@ -62,7 +68,7 @@ def _game_and_config(arguments: Arguments, uses_device: bool = False) -> tuple[g
         config = _placed(config)
     _players.clear()
     if _open and _open[0].level.game != level.game:
-        _open.pop().close()
+        close_game()
     if not _open:
         _open.append(ContestEnv(level))
     _open[0].level, _open[0].max_episode_steps = level, config.env_params.max_episode_steps

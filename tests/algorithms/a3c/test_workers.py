@@ -54,12 +54,16 @@ def test_local_workers_repeat_a_run_whichever_is_the_quicker(monkeypatch):
 
     class Worker:
         def __init__(self, *_):
-            self._delay, self._played = next(delays), 0
+            self._delay, self._task, self._played = None, None, 0
 
         def start(self, task):
+            if self._delay is None:
+                self._delay = next(delays)
             self._task, self._polls = task, self._delay
 
         def wait(self, seconds):
+            if self._task is None:
+                return None
             self._polls -= 1
             if self._polls >= 0:
                 return None
@@ -70,7 +74,6 @@ def test_local_workers_repeat_a_run_whichever_is_the_quicker(monkeypatch):
             pass
 
     monkeypatch.setattr(local, "LocalWorker", Worker)
-    monkeypatch.setattr(local.LocalPool, "_spawn", lambda *_: None)
     for speeds in ([0, 5, 2], [7, 0, 0]):
         delays, numbers = iter(speeds), itertools.count()
         with local.LocalPool(PoolParams(), 3) as pool:

@@ -9,6 +9,7 @@ from sonic_agents.algorithms.evolution.search import Search
 from sonic_agents.algorithms.evolution.task import play_on
 from sonic_agents.envs.wrappers import wrap
 from sonic_agents.loops.episode import play_episode
+from sonic_agents.networks.encoders import Encoder
 from support.configs import configured
 from support.evolving import evolved, final_score
 from support.runs import play_scores
@@ -26,9 +27,9 @@ def search(**params):
     return found
 
 
-def test_virtual_batch_normalisation_standardises_the_reference_and_nothing_else():
+def test_virtual_batch_normalisation_standardises_the_reference_and_nothing_else(monkeypatch):
     encoder = search(virtual_batch=32).policy.encoder
-    encoder._activate = lambda x: x
+    monkeypatch.setattr(Encoder, "after_layer", lambda self, index, x: x)  # No activation.
     encoder.affine = []
     features = encoder(torch.tensor(FRAMES * 2))
     assert features.mean(0).abs().max() < 1e-3

@@ -86,7 +86,7 @@ def test_a_death_is_blamed_on_the_move_that_caused_it_not_on_those_made_while_dy
     deadly = [(s.cell, r) for s in states for r in s.results.values() if r.deaths]
     assert sum(agent.map.deaths.values()) == len(episodes) == 4
     assert all(cell[2] > 0 for cell, _ in deadly)  # Each began with the hero still running.
-    assert agent._dying_steps in (24, 25)
+    assert agent.dying_steps in (24, 25)
 
 
 def test_one_quick_death_does_not_hide_that_others_are_slow():
@@ -97,7 +97,7 @@ def test_one_quick_death_does_not_hide_that_others_are_slow():
         return len(scores) == 8
 
     agent, _ = play(game, 3000, until=slow_down)
-    assert agent._dying_steps in (24, 25)
+    assert agent.dying_steps in (24, 25)
 
 
 def test_it_goes_on_exploring_in_an_episode_that_is_stuck_for_all_its_steps():

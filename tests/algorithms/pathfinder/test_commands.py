@@ -6,6 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from safetensors import safe_open
+from safetensors.numpy import load_file, save_file
 
 from sonic_agents import make_env
 from sonic_agents.algorithms.pathfinder.agent import Pathfinder
@@ -71,7 +73,6 @@ def test_a_socket_gives_the_same_episodes_and_no_prior_needs_no_torch(cli, prior
 
 
 def test_the_prior_ranks_moves_by_the_policys_own_probabilities(cli, one_thread):
-    import torch
 
     from sonic_agents.algorithms.pathfinder.prior import Prior
 
@@ -85,10 +86,13 @@ def test_the_prior_ranks_moves_by_the_policys_own_probabilities(cli, one_thread)
     assert (recurrent.frames_needed, prior.frames_needed) == (4, 3)
     assert min(recurrent.doubts([frame] * 4)) == 0
     assert prior.doubts([frame] * 3)[1] > 0.9  # The bundled policy does not start by going left.
-    with (
-        torch.no_grad()
-    ):  # Now it is sure of RIGHT, from which the others differ by 2 buttons and 1.
-        prior._policy.action_net.bias[1] = 1000
+    with safe_open(bundled.PRACTICE_CHECKPOINT, "numpy") as file:
+        arrays = load_file(bundled.PRACTICE_CHECKPOINT)
+        # Now it is sure of RIGHT, from which the others differ by 2 buttons and 1.
+        arrays["weights/action_net.bias"][1] = 1000
+        save_file(arrays, "sure.safetensors", file.metadata())
+    with make_env(*LEVEL) as env:
+        prior = Prior(Path("sure.safetensors"), env, firsts)
     assert prior.doubts([frame] * 3) == pytest.approx([0, 0.99, 0.9])
     assert prior.choose([frame] * 3, np.random.default_rng(0)) == ("RIGHT",)
     assert recurrent.choose([frame] * 4, np.random.default_rng(0)) in [
@@ -120,7 +124,7 @@ def test_the_priors_own_move_is_tried_first(change, is_first):
         (agent := Pathfinder(env, params, Hopper())).play_episode()
         assert any(pad >> BUTTONS.index("C") & 1 for pad in env.pads[:8]) == is_first
     if is_first:
-        (results,) = agent._start.results.values()
+        (results,) = agent.start.results.values()
         assert results.fewest_steps >= params.prior_steps
 
 

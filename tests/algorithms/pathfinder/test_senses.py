@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from sonic_agents import make_env
-from sonic_agents.algorithms.pathfinder.moves import _has_landed
+from sonic_agents.algorithms.pathfinder.moves import has_landed
 from sonic_agents.algorithms.pathfinder.odometer import Odometer
 from sonic_agents.algorithms.pathfinder.senses import Senses
 from sonic_agents.algorithms.scripted.buttons import pad_of
@@ -48,7 +48,7 @@ def test_rewards_that_are_not_pixels_count_as_they_are(rewards):
     ],
 )
 def test_a_landing_is_a_fall_that_slows_or_a_height_that_stays(falls, expected):
-    assert _has_landed(falls) == expected
+    assert has_landed(falls) == expected
 
 
 def track(env, senses, script, true_place):

@@ -38,13 +38,13 @@ class Pathfinder:
         self._moves = make_moves(params, env, prior is not None, skills.order if skills else ())
         frames_kept = policy.frames_needed if (policy := prior or skills) else 1
         self._player = Player(env, params, frames_kept)
-        self._dying_steps = _LONGEST_DYING
+        self.dying_steps = _LONGEST_DYING
         self._still_before_deaths: deque[int] = deque(maxlen=100)
         self._longest_episode = 0, 0  # Its steps, and the x at which it ended.
         self.forget()
 
     def forget(self) -> None:
-        self._start: State | None = None
+        self.start: State | None = None
         self.map = LevelMap(self._params, len(self._moves))
         reluctance = [move.reluctance for move in self._moves]
         untimed = sum(move.moment is None for move in self._moves)
@@ -53,7 +53,7 @@ class Pathfinder:
     def play_episode(self) -> None:
         player = self._player
         player.reset()
-        self._start = state = self._state()
+        self.start = state = self._state()
         path: list[State] = []
         repeats: Counter[tuple[State, int]] = Counter()
         # A hero who has died stands still for a while, so moves wait here until it has moved on.
@@ -68,7 +68,7 @@ class Pathfinder:
             if played.arrival is None:
                 break
             state = played.arrival
-            alive_until = player.steps - min(player.still_steps, self._dying_steps)
+            alive_until = player.steps - min(player.still_steps, self.dying_steps)
             while unconfirmed and unconfirmed[0].start + unconfirmed[0].steps <= alive_until:
                 self._record(unconfirmed.popleft())
         is_finish = self._record_ending(unconfirmed)
@@ -85,7 +85,7 @@ class Pathfinder:
         for column in self.map.columns.values():
             for state in column:
                 visits[middle(*state.cell)] += state.visits
-        route = self.planner.best_route(self._start) if self._start else []
+        route = self.planner.best_route(self.start) if self.start else []
         return MapDrawing(
             visits=[(*place, count) for place, count in visits.items()],
             deaths=[(*middle(*cell), count) for cell, count in self.map.deaths.items()],
@@ -147,7 +147,7 @@ class Pathfinder:
         last_alive = player.steps - 1
         if not (is_finish or is_clock):
             self._measure_dying(min(player.still_steps, _LONGEST_DYING))
-            last_alive -= min(player.still_steps, self._dying_steps)
+            last_alive -= min(player.still_steps, self.dying_steps)
         while len(unconfirmed) > 1 and unconfirmed[1].start <= last_alive:
             self._record(unconfirmed.popleft())
         if is_finish or not is_clock:
@@ -161,7 +161,7 @@ class Pathfinder:
         """Some kinds of death end the episode sooner than others, and the slow kind must be allowed
         for. The very longest waits are left out: there the hero had stood still while alive."""
         self._still_before_deaths.append(still_steps)
-        self._dying_steps = int(np.quantile(self._still_before_deaths, _SLOW_DEATH, method="lower"))
+        self.dying_steps = int(np.quantile(self._still_before_deaths, _SLOW_DEATH, method="lower"))
 
     def _has_run_out_of_time(self) -> bool:
         """A game's own clock looks like a death. But it ends only the longest episodes, all on the

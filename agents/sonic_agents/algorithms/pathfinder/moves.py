@@ -120,7 +120,7 @@ class Player:
             if not self.is_over and (number >= next_look or self.senses.should_look):
                 self._look()
                 falls.append(self.place.fall)
-                if lands and number >= max(known_steps, 2) and _has_landed(falls):
+                if lands and number >= max(known_steps, 2) and has_landed(falls):
                     break
                 if lands and self.place.fall < -_RISING:
                     next_look = min(max(next_look, number + 2), length)
@@ -150,7 +150,7 @@ class Player:
         self.senses.feel(float(reward), self.is_over)
 
 
-def _has_landed(falls: list[float]) -> bool:
+def has_landed(falls: list[float]) -> bool:
     """`falls` are the hero's last speeds downward."""
     if len(falls) >= 2 and falls[-2] >= _NOISE:
         return falls[-1] < min(falls[-2] * _SLOWED, falls[-2] - _NOISE + 1)
