@@ -13,6 +13,7 @@ from typing import Any, Literal
 Use = Literal["run", "read", "write"]  # Listing a folder, or missing a file, reads it.
 Listener = Callable[[Use, Path], None]
 
+_STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
 _SYSTEM_FOLDERS = ("/dev", "/etc", "/proc", "/sys")
 _EVENTS = frozenset(("exec", "open", "os.listdir", "os.scandir", "os.rename", "os.mkdir"))
 _LOOKS = {os.path: ("exists", "isfile", "isdir"), Path: ("exists", "is_file", "is_dir")}
@@ -23,7 +24,7 @@ _listeners: list[tuple[Listener, Collection[str]]] = []
 def is_library(path: Path) -> bool:
     """Whether a module's file came with Python or was installed, and so is not the user's own."""
     is_installed = {"site-packages", "dist-packages"} & set(path.parts)
-    return bool(is_installed) or path.is_relative_to(sysconfig.get_path("stdlib"))
+    return bool(is_installed) or path.is_relative_to(_STANDARD_LIBRARY)
 
 
 @contextmanager
