@@ -69,6 +69,7 @@ def agent_file(monkeypatch):
     sys.modules.pop("my_agent", None)
 
 
+@pytest.mark.paints_curves
 def test_the_tutorial_leads_from_a_video_to_an_image_of_ones_own_agent(cli, agent_file, one_thread):
     # Each level costs a process. A list in the working folder hides the bundled one of that name.
     held_out = read_levels("practice_holdout.csv")

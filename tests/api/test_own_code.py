@@ -285,7 +285,7 @@ BAD_FIGURE = variant(observe=lambda self, _: {"steps": 1})
         ("ppo --set env_params.wrappers=gymnasium.wrappers:TimeLimit", "is made as Class.env."),
         ("bandit:Bandit", "SPEC = AgentSpec"),
         ("bandit:SPEC --set train_params.gred=1", "Did you mean train_params.greed"),
-        ("broken:NO_OBSERVE", "lacks observe"),
+        ("broken:NO_OBSERVE", "it has no `observe`"),
         ("broken:FLAT_STATE", "groups of NumPy arrays"),
         ("broken:BAD_ACTION", "a whole number below 6"),
         ("broken:BARE_LOSS", "numbers by name"),

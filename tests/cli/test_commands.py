@@ -81,6 +81,7 @@ def test_a_terminal_gets_a_progress_bar():
 
 
 @pytest.mark.usefixtures("no_workers")
+@pytest.mark.slow
 def test_bench_measures_every_part_beside_the_baseline(cli, one_thread):
     code, out, err = cli("bench", "--json", "--steps", 32, "--envs", 1, "--rounds", 1)
     assert code == 0, err

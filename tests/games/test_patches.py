@@ -70,9 +70,8 @@ def test_the_contests_test_levels_run_on_a_stand_in_for_their_base(name):
     for level in (level for level in TEST_SET if level.game == name):
         with make_env(*level) as env:
             env.reset()
-            if level.state.startswith(
-                ("AquaticRuin", "Labyrinth")
-            ):  # The first 240 pixels pay nothing.
-                for _ in range(10):
-                    env.step(np.eye(12)[7])
+            if level.state.startswith(("AquaticRuin", "Labyrinth")):  # The treadmill stalls here.
+                data = env._emulator._data
+                env.step(np.zeros(12))
+                data.set_value("x", data.lookup_value("x") + 240)
             assert sum(env.step(np.eye(12)[7])[1] for _ in range(10)) > 50, level

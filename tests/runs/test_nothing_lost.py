@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 import safetensors.numpy
 
-import sonic_agents
 from sonic_agents.errors import RunError, UserError
 from sonic_agents.games.catalog import Level
 from sonic_agents.games.movies import Movie
@@ -192,7 +191,7 @@ def test_a_record_holds_the_diff_of_the_package_and_its_configs_alone(tmp_path, 
         subprocess.run([*git, *command], check=True, capture_output=True)
     for name, text in zip(names, ("my_code", "my_config", "my_secret"), strict=True):
         Path(name).write_text(text)
-    monkeypatch.setattr(sonic_agents, "__file__", str(tmp_path / names[0]))
+    monkeypatch.setattr(provenance.bundled, "PACKAGE", (tmp_path / names[0]).parent)
     record = json.dumps(provenance.describe(0, []))
     assert ["my_code" in record, "my_config" in record, "my_secret" in record] == [
         True,

@@ -123,8 +123,7 @@ def test_a_route_that_falls_short_is_searched_again_and_never_imitated(cli):
 
 
 def test_with_no_goal_more_time_searches_again_and_other_rules_score_a_route_again(cli, own_games):
-    lua_game(own_games, "return 100")
-    game = own_games / "Mine-Genesis"
+    game = lua_game(own_games, "return 100", frames=40)
     solve = ("solve", "--games", "Mine-Genesis/Level1", "--workers", 1, "--out", "routes")
     assert cli(*solve, "--seconds", 0.01)[0] == 0
     assert "already has 1" in cli(*solve, "--seconds", 0.01)[2]

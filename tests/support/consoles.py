@@ -34,15 +34,19 @@ open(sys.argv[2], "wb").write(gzip.compress(core.get_state()))
 """
 
 
-def lua_game(root, pay="return 1"):
-    """`Mine-Genesis/Level1`, which pays for each frame what its Lua says."""
+def lua_game(root, pay="return 1", frames=None):
+    """`Mine-Genesis/Level1`, which pays for each frame what its Lua says, for so many."""
     folder, shooter = Path(root, "Mine-Genesis"), Catalog().game("Airstriker-Genesis")
     folder.mkdir(parents=True, exist_ok=True)
     for name in ("rom.md", "data.json", "Level1.state"):
         shutil.copy(shooter.file(name), folder)
     scenario = {"reward": {"script": "lua:pay"}, "scripts": ["pay.lua"]}
+    lua = f"function pay() {pay} end"
+    if frames:
+        scenario["done"] = {"script": "lua:ends"}
+        lua += f"\nfunction ends() return scenario.frame >= {frames} end"
     (folder / "scenario.json").write_text(json.dumps(scenario))
-    (folder / "pay.lua").write_text(f"function pay() {pay} end")
+    (folder / "pay.lua").write_text(lua)
     return folder
 
 

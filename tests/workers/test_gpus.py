@@ -2,6 +2,7 @@
 
 import sys
 import uuid
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -64,13 +65,22 @@ def test_a_worker_opens_no_context_on_a_gpu_whose_places_are_taken(cards, caplog
     assert len(opened) == 4 and "uses the CPU" in caplog.text
 
 
-@pytest.mark.parametrize("agent", ["maml", "reptile", "reward-evolution", "dqn:SPEC"])
+@pytest.mark.parametrize("agent", ["maml", "reptile", "reward-evolution", "placed:SPEC"])
 def test_a_task_runs_on_the_device_that_its_worker_found(
     cli, no_workers, own_code, monkeypatch, agent
 ):
+    Path("placed.py").write_text(
+        "import dataclasses, dqn\n"
+        "def make(config, setup):\n"
+        "    assert 'cuda' not in config.train_params.device, config.train_params.device\n"
+        "    return dqn.SPEC.make(config, setup)\n"
+        "SPEC = dataclasses.replace(dqn.SPEC, make=make)\n"
+    )
     asked = []
     monkeypatch.setattr(gpus, "worker_device", lambda name: asked.append(name) or "cuda:77")
     small = settings("env_params", frame_size="[36,36]")
-    code, _, err = cli("train", agent, "--games", "practice_easy", "--workers", 1, *small)
+    code, _, err = cli(
+        "train", agent, "--games", "practice_easy", "--workers", 1, "--steps", 50, *small
+    )
     # No machine has that GPU, so the task that asks for it ends the run, and names it.
     assert (asked[:1], code != 0, "cuda:77" in err) == (["auto"], True, True), err

@@ -95,6 +95,7 @@ def lose_one(victims):
 
 
 @pytest.mark.parametrize("kind", ["local", "pyro"])
+@pytest.mark.torch_in_children
 def test_two_workers_overlap_and_it_outlasts_the_loss_of_one(cli, request, monkeypatch, kind):
     if kind == "pyro":
         fleet = request.getfixturevalue("fleet")

@@ -18,8 +18,9 @@ CPU = torch.device("cpu")
 
 
 @pytest.mark.parametrize("name", ["dreamer", "mb-mpo"])
-def test_it_learns_the_dial_and_predicts_new_steps(name):
-    agents = [trained(name, 60, seed) for seed in range(3)]
+@pytest.mark.parametrize("seeds", [1, pytest.param(3, marks=pytest.mark.slow)])
+def test_it_learns_the_dial_and_predicts_new_steps(name, seeds):
+    agents = [trained(name, 60, seed) for seed in range(seeds)]
     scores = [frozen_score(*agent) for agent in agents]
     errors = np.array([held_out_errors(*agent) for agent in agents])
     assert np.mean(scores) > 320  # Blind, 200.

@@ -78,7 +78,9 @@ def test_an_episode_is_cut_when_it_brings_no_new_ground(stall_steps, length):
     assert played.behaviour([1, 2, 100]) == [5, 3, end, end]
 
 
-@pytest.mark.parametrize("agent", ["es", "ars", "ga"])
+@pytest.mark.parametrize(
+    "agent", ["es", *(pytest.param(name, marks=pytest.mark.slow) for name in ("ars", "ga"))]
+)
 def test_it_learns_to_read_signs(agent):
     more = {
         "es": {"sigma": 0.08, "lr": 0.015, "population": 16},

@@ -44,6 +44,7 @@ def assert_same_runs(first, second):
     assert Path(first, "episodes.csv").read_text() == Path(second, "episodes.csv").read_text()
 
 
+@pytest.mark.torch_in_children
 def test_losing_a_worker_and_being_killed_change_nothing(cli, request):
     agent = "es"  # Every evolutionary agent has the same loop and the same pool.
     train = ("train", agent, *EVOLVE[agent], "--run-dir")

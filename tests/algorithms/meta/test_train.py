@@ -68,6 +68,7 @@ def test_over_pyro_it_outlasts_losing_every_worker(fleet, cli, alone):
     assert Path("run/episodes.csv").read_text() == Path("alone/episodes.csv").read_text()
 
 
+@pytest.mark.slow
 def test_on_a_ray_cluster_of_two_nodes(alone, stand_ins):
     pytest.importorskip("ray")
     script = [sys.executable, TESTS / "workers" / "ray_scenario.py"]

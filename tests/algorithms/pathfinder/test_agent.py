@@ -18,6 +18,8 @@ PIT = "\n S" + " " * 40 + "G\n" + "#" * 14 + " " * 20 + "#" * 10  # Too wide for
 SPIKES = "\n S" + " " * 10 + "^" * 20 + "  G\n" + "#" * 40
 WALL = "\n".join([" " * 20 + "#"] * 5 + [" S" + " " * 18 + "#   G", "#" * 30])
 
+SEEDS = [0, pytest.param(1, marks=pytest.mark.slow)]
+
 
 def play(game, steps, seed=0, until=lambda scores: False, **settings):
     """The agent, and its episodes."""
@@ -36,7 +38,7 @@ def keeps_finishing(scores):
     return sum(score > FINISHED for score in scores[-5:]) >= 4
 
 
-@pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("name", [name for name in LEVELS if name != "ferry"])
 def test_it_finds_the_way_and_keeps_it(name, seed):
     game = Platformer(LEVELS[name], water=1 if name == "water" else None)
@@ -55,17 +57,18 @@ def test_random_jumps_to_the_right_do_not(name):
     assert max(play_scores("jerk", Platformer(LEVELS[name], max_steps=400), 3, values)) < FINISHED
 
 
-def test_a_timed_move_waits_for_the_ferry():
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_timed_move_waits_for_the_ferry(seed):
     """The ferry is within a jump of the bank from about step 150, and nothing else can wait."""
     moves = {"jump": {"pads": "RIGHT+B*6 RIGHT*5", "jumps": True}, "run": {"pads": "RIGHT*4"}}
 
-    def farthest(timed_moves, seed):
+    def farthest(timed_moves):
         game = Platformer(LEVELS["ferry"], dying_frames=1)
         agent, _ = play(game, 5000, seed, moves=moves, timed_moves=timed_moves)
         return max(x for x, _, visits in agent.drawing().visits if visits)
 
     bank = 10 * 32 - 3.5 * 32
-    assert all(farthest(0, seed) < bank + 100 < farthest(16, seed) for seed in (0, 1))
+    assert farthest(0) < bank + 100 < farthest(16)
 
 
 def test_without_exploration_it_stays_in_the_dead_end():

@@ -28,6 +28,7 @@ def monitor(folder):
     return [(row["r"], row["l"]) for row in rows(Path(folder) / "monitor.csv")]
 
 
+@pytest.mark.slow
 def test_it_learns_the_practice_game_and_report_draws_its_map(cli):
     Path("levels.csv").write_text(
         "".join(f"{LEVEL[0]},{zone}Zone.Seed900001\n" for zone in ("Meadow", "Cavern", "Skyline"))

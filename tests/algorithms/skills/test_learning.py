@@ -60,9 +60,10 @@ def least_distance(places):
 
 
 @pytest.mark.parametrize("name", ["diayn", "dads"])
-def test_skills_end_far_apart_and_the_reward_then_chooses_among_them(name):
+@pytest.mark.parametrize("seeds", [1, pytest.param(3, marks=pytest.mark.slow)])
+def test_skills_end_far_apart_and_the_reward_then_chooses_among_them(name, seeds):
     distances, figures, greedy = [], [], []
-    for seed in range(3):
+    for seed in range(seeds):
         learner, history = trained(name, 25, seed)
         places = ends(name, learner)
         distances.append(least_distance(places))
