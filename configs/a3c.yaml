@@ -14,7 +14,7 @@ train_params:
 
 env_params:
   game_states: practice_easy.csv
-  actions: [LEFT, RIGHT, LEFT+B, RIGHT+B, DOWN, DOWN+B]
+  actions: [LEFT+run, RIGHT+run, LEFT+run+jump, RIGHT+run+jump, DOWN, DOWN+jump]
   action_repeat: 2
   frame_size: [56, 80]
   color: true

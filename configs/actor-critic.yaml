@@ -11,7 +11,7 @@ train_params:
 
 env_params:
   game_states: practice_easy.csv
-  actions: [LEFT, RIGHT, LEFT+B, RIGHT+B, DOWN, DOWN+B]
+  actions: [LEFT+run, RIGHT+run, LEFT+run+jump, RIGHT+run+jump, DOWN, DOWN+jump]
   frame_size: [56, 80]
   stack: 3
 

@@ -5,18 +5,18 @@ train_params:
   prior_steps: 16
   prior_reluctance: -100
   moves:
-    jump: {pads: RIGHT+B*6 RIGHT*5, jumps: true}
-    run: {pads: RIGHT, reluctance: 30}
-    run far: {pads: RIGHT*4, reluctance: 75}
-    spin dash: {pads: DOWN*3 DOWN+B DOWN DOWN+B DOWN RIGHT*8, reluctance: 150}
-    hop: {pads: RIGHT+B*2 RIGHT*6, jumps: true, reluctance: 150}
-    up and right: {pads: B*4 RIGHT+B*2 RIGHT*5, jumps: true, reluctance: 200}
-    jump left: {pads: LEFT+B*6 LEFT*2 NOOP*3, jumps: true, reluctance: 300}
-    up and left: {pads: B*4 LEFT+B*2 LEFT*5, jumps: true, reluctance: 450}
-    brake: {pads: LEFT*2 NOOP*3, reluctance: 550}
-    up: {pads: B*6 NOOP*5, jumps: true, reluctance: 550}
-    back up: {pads: LEFT*6, reluctance: 600}
-    step left: {pads: LEFT*2, reluctance: 600}
+    jump: {pads: RIGHT+run+jump*6 RIGHT+run*5, jumps: true}
+    run: {pads: RIGHT+run, reluctance: 30}
+    run far: {pads: RIGHT+run*4, reluctance: 75}
+    spin dash: {pads: DOWN*3 DOWN+jump DOWN DOWN+jump DOWN RIGHT+run*8, reluctance: 150}
+    hop: {pads: RIGHT+run+jump*2 RIGHT+run*6, jumps: true, reluctance: 150}
+    up and right: {pads: jump*4 RIGHT+run+jump*2 RIGHT+run*5, jumps: true, reluctance: 200}
+    jump left: {pads: LEFT+run+jump*6 LEFT+run*2 NOOP*3, jumps: true, reluctance: 300}
+    up and left: {pads: jump*4 LEFT+run+jump*2 LEFT+run*5, jumps: true, reluctance: 450}
+    brake: {pads: LEFT+run*2 NOOP*3, reluctance: 550}
+    up: {pads: jump*6 NOOP*5, jumps: true, reluctance: 550}
+    back up: {pads: LEFT+run*6, reluctance: 600}
+    step left: {pads: LEFT+run*2, reluctance: 600}
     wait: {pads: NOOP*4, reluctance: 600}
   timed_moves: 16
   timing_cycle: 256

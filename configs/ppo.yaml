@@ -26,7 +26,7 @@ train_params:
 env_params:
   game_states: practice_train.csv
   # 2018's seven actions cannot steer while they hold a jump, which is slow to learn around.
-  actions: [LEFT, RIGHT, LEFT+B, RIGHT+B, DOWN, DOWN+B]
+  actions: [LEFT+run, RIGHT+run, LEFT+run+jump, RIGHT+run+jump, DOWN, DOWN+jump]
   action_repeat: 2
   frame_size: [56, 80]  # An exact quarter of the screen: quicker to shrink and to learn from.
   color: true

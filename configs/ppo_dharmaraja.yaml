@@ -2,6 +2,7 @@
 # with a new perceptual hash. The values are ours, and are untried on Sonic.
 env_params:
   color: true
-  actions: [LEFT, RIGHT, LEFT+DOWN, RIGHT+DOWN, DOWN, DOWN+B, B, LEFT+B, RIGHT+B, NOOP]
+  actions: [LEFT+run, RIGHT+run, LEFT+DOWN, RIGHT+DOWN, DOWN, DOWN+jump, jump,
+    LEFT+run+jump, RIGHT+run+jump, NOOP]
   exp_type: [hash]
   exp_const: [0.005]

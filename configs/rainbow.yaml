@@ -41,7 +41,7 @@ train_params:
 
 env_params:
   game_states: practice_train.csv
-  actions: [LEFT, RIGHT, LEFT+B, RIGHT+B, DOWN, DOWN+B]
+  actions: [LEFT+run, RIGHT+run, LEFT+run+jump, RIGHT+run+jump, DOWN, DOWN+jump]
   frame_size: [56, 80]
   stack: 3
   reward_scale: 0.005

@@ -33,7 +33,7 @@ train_params:
 
 env_params:
   game_states: train_large.csv
-  actions: [LEFT, RIGHT, LEFT+DOWN, RIGHT+DOWN, DOWN, DOWN+B, B]
+  actions: [LEFT+run, RIGHT+run, LEFT+DOWN, RIGHT+DOWN, DOWN, DOWN+jump, jump]
   frame_size: [84, 84]
   color: false
   small_size: false

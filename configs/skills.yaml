@@ -32,7 +32,7 @@ train_params:
 env_params:
   game_states: practice_easy.csv
   # Each direction, with and without one button. Nothing here says what the buttons do.
-  actions: [NOOP, LEFT, RIGHT, UP, DOWN, B, LEFT+B, RIGHT+B, UP+B, DOWN+B]
+  actions: [NOOP, LEFT+run, RIGHT+run, UP, DOWN, jump, LEFT+run+jump, RIGHT+run+jump, UP+jump, DOWN+jump]
   action_repeat: 2
   frame_size: [56, 80]
   color: true

@@ -9,6 +9,7 @@ from typing import Any
 
 from sonic_agents import registry
 from sonic_agents.config.arguments import Name, Names, References, Settings, plain
+from sonic_agents.config.env import fits_alike
 from sonic_agents.config.layers import (
     Source,
     completed,
@@ -151,7 +152,7 @@ def _require_alike(config: Config) -> None:
     for section, keys in config.checkpoint_keys.items():
         for key, (path, other) in itertools.product(keys, zip(paths, settings, strict=False)):
             first, second = (each.get(section, {}).get(key) for each in (settings[0], other))
-            if first != second:
+            if not fits_alike(key, first, second):
                 raise UserError(
                     f"{paths[0]} and {path} cannot take turns in one agent: they were trained with "
                     f"{section}.{key} {first} and {second}. Give one of them."
@@ -164,7 +165,9 @@ def _require_fits_bundled(agent: str, sources: Sequence[Source]) -> None:
     config = resolve(agent, layers, with_checkpoint=False, purpose="unchecked")
     for section, keys in config.checkpoint_keys.items():
         for key in keys:
-            if config.checkpoint_settings()[section][key] != stored[section][key]:
+            if not fits_alike(
+                key, config.checkpoint_settings()[section][key], stored[section][key]
+            ):
                 raise UserError(
                     f"By default {agent} plays the policy that ships with the package, which has "
                     f"{section}.{key}: {stored[section][key]}. To start from nothing, add "

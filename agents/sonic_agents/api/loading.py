@@ -1,7 +1,7 @@
 """`sonic_agents.load_agent`."""
 
 from contextlib import nullcontext, suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
@@ -16,7 +16,8 @@ from sonic_agents.envs.pads import Buttons
 from sonic_agents.envs.wrappers import Reset, Step, wrap
 from sonic_agents.errors import ArgumentError, UserError
 from sonic_agents.games.catalog import Catalog
-from sonic_agents.games.rules import BUTTONS
+from sonic_agents.games.controls import controls_of_game
+from sonic_agents.games.rules import BUTTONS, SONICS_CONTROLS, Controls
 from sonic_agents.loops.agent_factory import make_frozen
 from sonic_agents.loops.episode import play_episode
 from sonic_agents.machine.imports import references_in
@@ -26,13 +27,21 @@ from sonic_agents.machine.threads import threads
 from sonic_agents.runs.checkpoints import load_checkpoint
 
 
+class _GameFacts(NamedTuple):
+    """What a referee would say of the game. The defaults are the contest's."""
+
+    buttons: Buttons = BUTTONS
+    controls: Controls = SONICS_CONTROLS
+    pays_distance: bool = True
+
+
 class _Relay(gym.Env):
     """A game whose frames come from the caller of `act`. A step waits for the next of them."""
 
-    def __init__(self, frame: np.ndarray, buttons: Buttons, pays_distance: bool) -> None:
+    def __init__(self, frame: np.ndarray, game: _GameFacts) -> None:
         self.observation_space = gym.spaces.Box(0, 255, frame.shape, np.uint8)
-        self.action_space, self.buttons = gym.spaces.MultiBinary(len(buttons)), buttons
-        self._first, self.pays_distance = frame, pays_distance
+        self.action_space, self._first = gym.spaces.MultiBinary(len(game.buttons)), frame
+        self.buttons, self.controls, self.pays_distance = game
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Reset:
         return self._first, {}
@@ -52,11 +61,8 @@ class LoadedAgent:
         config: its config, with the checkpoint's settings.
     """
 
-    def __init__(
-        self, agent: Player, config: Config, buttons: Buttons, pays_distance: bool = True
-    ) -> None:
-        self.agent, self.config, self._buttons = agent, config, buttons
-        self._pays_distance = pays_distance
+    def __init__(self, agent: Player, config: Config, game: _GameFacts) -> None:
+        self.agent, self.config, self._game = agent, config, game
         self._episode: greenlet | None = None
         self._seeds = np.random.default_rng([config.train_params.seed, 4])
 
@@ -82,7 +88,7 @@ class LoadedAgent:
         return pad
 
     def _play(self, frame: np.ndarray, reward: float) -> None:
-        env = wrap(_Relay(frame, self._buttons, self._pays_distance), self.config.env_params)
+        env = wrap(_Relay(frame, self._game), self.config.env_params)
         while True:  # Only a wrapper of the user's can end an episode here.
             play_episode(self.agent, env)
 
@@ -116,15 +122,14 @@ def load_agent(
     )
     config = playing_config(agent, sources)
     loaded = load_checkpoint(config.train_params.checkpoints[0])
-    buttons: Buttons = BUTTONS
-    is_distance = True
+    facts = _GameFacts()
     if name := game or next((level.game for level in loaded.description.levels), None):
         # An image has no emulator, and then the pad and the reward are the contest's.
         with nullcontext() if game else suppress(UserError):
             entry = Catalog().game(name)
-            buttons = entry.console.buttons
+            facts = _GameFacts(entry.console.buttons, controls_of_game(entry))
             if config.env_params.wrappers:  # Nothing else here sees the reward.
-                is_distance = entry.reward_kind().is_distance
+                facts = facts._replace(pays_distance=entry.reward_kind().is_distance)
     player = make_frozen(spec, config, loaded.groups, seed)
     remember(references_in([agent, config.model_dump(mode="json")]))
-    return LoadedAgent(player, config, buttons, is_distance)
+    return LoadedAgent(player, config, facts)

@@ -33,11 +33,12 @@ COMMANDS = {
     "report": "write one HTML page, with figures and CSVs, about runs and evaluations",
     "export": "write a checkpoint's weights alone, in half precision",
     "image": "write an agent, with its code and weights, as a Docker build context",
+    "integrate": "make a side-scroller playable, from its ROM alone",
     "roms": "import and list your ROMs",
     "levels": "print a game's levels, or a level list as it is read",
     "config": "print an agent's resolved config",
     "bench": "measure speed beside stock stable-retro and stable-baselines3",
-    "doctor": "say what is wrong with this set-up",
+    "doctor": "say what is wrong with this set-up, or with a game's integration",
 }
 _EXAMPLE = "example:\n  "
 _TAKE_SEVERAL = ("--set", "--grid")

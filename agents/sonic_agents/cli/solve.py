@@ -53,7 +53,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="for the whole search (default: 2048)",
     )
     add(
-        "--actions", nargs="+", metavar="BUTTONS", help="such as LEFT RIGHT+B NOOP (default: PPO's)"
+        "--actions",
+        nargs="+",
+        metavar="BUTTONS",
+        help="such as LEFT RIGHT+jump NOOP (default: PPO's)",
     )
     add("--seed", type=options.seed, default=0, metavar="N", help="default: 0")
     options.add_overlay(parser)

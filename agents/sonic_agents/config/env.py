@@ -1,27 +1,48 @@
 """The `env_params` section of a config."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError, model_validator
 
 from sonic_agents.config.values import Count, NonNegative, Positive, Reference, Section, as_list
-from sonic_agents.games.rules import BUDGET, MAX_EPISODE_STEPS
+from sonic_agents.games.rules import BUDGET, MAX_EPISODE_STEPS, ROLES
 
 MAX_ENVS = 256
 SONIC_ACTIONS = (
-    ("LEFT",),
-    ("RIGHT",),
+    ("LEFT", "run"),
+    ("RIGHT", "run"),
     ("LEFT", "DOWN"),
     ("RIGHT", "DOWN"),
     ("DOWN",),
-    ("DOWN", "B"),
-    ("B",),
+    ("DOWN", "jump"),
+    ("jump",),
 )
+
+
+def button_name(text: str) -> str:
+    """A role in lower case, or a button in upper case. RUN may be the PC Engine's button."""
+    name = text.strip()
+    return name.lower() if name.lower() in ROLES and name != "RUN" else name.upper()
+
+
+def fits_alike(key: str, ours: Any, theirs: Any) -> bool:
+    """Whether weights that were trained with one value of a key can play with the other.
+
+    Actions may say `jump` or B, and may hold `run` or not.
+    """
+
+    def on_sonic(actions: Sequence[Sequence[str]]) -> list[set[str]]:
+        return [{"B" if name == "jump" else name for name in names} - {"run"} for names in actions]
+
+    if key == "actions" and ours and theirs:
+        return on_sonic(ours) == on_sonic(theirs)
+    return bool(ours == theirs)
 
 
 def _buttons(action: Any) -> Any:
     names = action.split("+") if isinstance(action, str) else as_list(action)
-    names = [name.strip().upper() if isinstance(name, str) else name for name in names]
+    names = [button_name(name) if isinstance(name, str) else name for name in names]
     return [name for name in names if name not in ("", "NOOP")]
 
 
@@ -49,8 +70,10 @@ class EnvParams(Section):
     max_episode_steps: Count = MAX_EPISODE_STEPS
     """An episode's time limit."""
     actions: Annotated[tuple[_Action, ...], Field(min_length=2, max_length=256)] = SONIC_ACTIONS
-    """The combinations of buttons to choose from, such as `[LEFT, RIGHT, RIGHT+B, NOOP]`. The
-    contest drops START and impossible combinations such as LEFT+RIGHT, and a warning says so."""
+    """The combinations of buttons to choose from, such as `[LEFT, RIGHT+run, RIGHT+jump, NOOP]`.
+    `jump` and `run` press the game's own buttons for those, and a name such as `B` presses that
+    button. The contest drops START and impossible combinations such as LEFT+RIGHT, and a warning
+    says so."""
     action_repeat: Annotated[Count, Field(le=64)] = 1
     """The game's steps for which each action is held. Budgets, `max_steps`, `max_episode_steps` and
     the logs count the game's steps. `n_steps`, `gamma`, `stack` and an agent's other intervals

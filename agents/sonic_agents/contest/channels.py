@@ -14,7 +14,7 @@ import numpy as np
 
 from sonic_agents.contest.wire import ProtocolError
 from sonic_agents.envs.pads import MAX_BUTTONS, Buttons, choice_number, pad_number
-from sonic_agents.games.rules import BUTTONS
+from sonic_agents.games.rules import BUTTONS, ROLES, SONICS_CONTROLS, Controls
 
 MAX_FRAME_BYTES = 16 << 20
 
@@ -24,6 +24,7 @@ def describe(
     actions: gym.Space,
     buttons: Buttons | None = None,
     is_distance: bool = True,
+    controls: Controls = SONICS_CONTROLS,
 ) -> dict[str, Any]:
     """A pad or a reward that is not the contest's gets a note, which a 2018 client passes over."""
     assert isinstance(actions, gym.spaces.MultiBinary) and isinstance(actions.n, int)
@@ -31,6 +32,8 @@ def describe(
     notes = {"n": str(actions.n), "type": "MultiBinary"}
     if buttons and tuple(buttons) != BUTTONS:
         notes["buttons"] = ",".join(name or "" for name in buttons)
+    if controls != SONICS_CONTROLS:
+        notes |= {role: button for role, button in controls._asdict().items() if button}
     return {
         "ac": ["int_fold", f"{[2] * actions.n},", notes],
         "ob": ["np", f'{shape}, dtype("|u1")', {"type": "Box", "shape": shape}],
@@ -50,6 +53,13 @@ def read_buttons(description: dict[str, Any], actions: gym.Space) -> Buttons | N
         case [_, _, {"buttons": str(names)}] if actions.shape == (names.count(",") + 1,):
             return tuple(name or None for name in names.split(","))
     return None
+
+
+def read_controls(description: dict[str, Any]) -> Controls:
+    match description.get("ac"):
+        case [_, _, dict(notes)]:
+            return Controls(**{role: str(notes[role]) for role in ROLES if role in notes})
+    return SONICS_CONTROLS
 
 
 def pays_distance(description: dict[str, Any]) -> bool:

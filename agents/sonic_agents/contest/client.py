@@ -12,6 +12,7 @@ from sonic_agents.contest.channels import (
     fold,
     pays_distance,
     read_buttons,
+    read_controls,
     read_spaces,
     update_message,
 )
@@ -105,6 +106,7 @@ class _RemoteReferee:
         self.observation_space: Any
         self.observation_space, self.action_space = read_spaces(description)
         self.buttons = read_buttons(description, self.action_space)
+        self.controls = read_controls(description)
         self.pays_distance = pays_distance(description)
         try:
             self._frame = np.asarray(

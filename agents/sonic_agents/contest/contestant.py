@@ -15,7 +15,7 @@ from sonic_agents.config.sections import Config
 from sonic_agents.contest.watchdog import warning_of_silence
 from sonic_agents.envs.pads import Buttons
 from sonic_agents.errors import RunError, UserError
-from sonic_agents.games.rules import MAX_EPISODE_STEPS
+from sonic_agents.games.rules import MAX_EPISODE_STEPS, SONICS_CONTROLS, Controls
 
 RETURNED_EARLY = "The agent returned before the budget was spent."
 ENDED_EARLY = (RETURNED_EARLY, "The agent exited before the budget was spent.")
@@ -54,6 +54,7 @@ class ContestantEnv(gym.Env):
     Attributes:
         attachments: text by file name. `evaluate` keeps the agent's `map.json` with its score.
         buttons: the names of the pad's buttons, in order, or None if the referee does not say.
+        controls: which of them jump and run.
         pays_distance: whether the reward is a distance, as it is from any 2018 referee.
         moves: the steps and resets that have been asked for.
         ending: the `BudgetSpent` that ended the run, once there is one.
@@ -64,6 +65,7 @@ class ContestantEnv(gym.Env):
         self._link, self._max_episode_steps, self._steps = link, max_episode_steps, 0
         self.attachments: dict[str, str] = {}
         self.buttons: Buttons | None = getattr(link, "buttons", None)
+        self.controls: Controls = getattr(link, "controls", SONICS_CONTROLS)
         self.pays_distance: bool = getattr(link, "pays_distance", True)
         self.moves = 0
         self.ending: BudgetSpent | None = None

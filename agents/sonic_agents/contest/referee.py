@@ -9,6 +9,7 @@ import gymnasium as gym
 import numpy as np
 
 from sonic_agents.contest.contestant import BudgetSpent, ResetError
+from sonic_agents.envs.pads import controls_of
 
 
 class Budget(NamedTuple):
@@ -36,6 +37,7 @@ class Referee:
     def __init__(self, game: gym.Env, budget: Budget, seed: int | None = None) -> None:
         self.observation_space, self.action_space = game.observation_space, game.action_space
         self.buttons = getattr(game.unwrapped, "buttons", None)
+        self.controls = controls_of(game)
         self.pays_distance: bool = getattr(game.unwrapped, "pays_distance", True)
         self.budget, self.steps, self.episodes = budget, 0, 0
         self.on_step: Callable[[], None] = lambda: None

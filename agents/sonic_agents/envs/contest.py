@@ -17,6 +17,7 @@ from sonic_agents.envs.options import checked_options
 from sonic_agents.envs.pads import pad_number
 from sonic_agents.errors import ArgumentError
 from sonic_agents.games.catalog import Catalog, Level
+from sonic_agents.games.controls import controls_of_game
 from sonic_agents.games.emulator import SavedGame
 from sonic_agents.games.hosted import HostedEmulator, open_emulator
 from sonic_agents.games.origins import warn_of_changes
@@ -25,6 +26,7 @@ from sonic_agents.games.rules import (
     FRAMES_PER_STEP,
     MAX_EPISODE_STEPS,
     STICKY_PROBABILITY,
+    Controls,
 )
 
 MAX_FRAMES_PER_STEP = 600
@@ -88,6 +90,7 @@ class ContestEnv(gym.Env[np.ndarray, np.ndarray]):
         self._variables, self._scenario = variables, scenario_name(scenario)
         self._scenario_paths: dict[str, Path] = {}  # By game.
         self._distances: dict[str, bool] = {}
+        self._controls: dict[str, Controls] = {}
         self._window = None
         if render_mode == "human":
             from sonic_agents.envs.window import Window
@@ -108,6 +111,13 @@ class ContestEnv(gym.Env[np.ndarray, np.ndarray]):
         if (game := self.level.game) not in self._distances:
             self._distances[game] = Catalog().game(game).reward_kind(self._scenario).is_distance
         return self._distances[game]
+
+    @property
+    def controls(self) -> Controls:
+        """The buttons that jump and run in the game in play."""
+        if (game := self.level.game) not in self._controls:
+            self._controls[game] = controls_of_game(Catalog().game(game))
+        return self._controls[game]
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

@@ -11,7 +11,8 @@ import numpy as np
 
 from sonic_agents.errors import ArgumentError, UserError, suggestion
 from sonic_agents.games.catalog import Game
-from sonic_agents.games.rules import BUTTONS
+from sonic_agents.games.controls import announced_controls
+from sonic_agents.games.rules import BUTTONS, ROLES, SONICS_CONTROLS, Controls, passed_buttons
 from sonic_agents.games.scenarios import read_scenario
 
 logger = logging.getLogger(__name__)
@@ -57,19 +58,41 @@ def buttons_of(env: gym.Env) -> Buttons:
     return getattr(env.unwrapped, "buttons", None) or unnamed
 
 
-def action_pads(actions: Sequence[Sequence[str]], buttons: Buttons) -> np.ndarray:
-    """An (actions, buttons) array of the buttons that each action holds.
+def controls_of(env: gym.Env) -> Controls:
+    """The buttons that jump and run. A 2018 referee does not say, and plays only Sonic."""
+    return getattr(env.unwrapped, "controls", SONICS_CONTROLS)
 
-    B is also the first button of a pad that has no B, so the default actions fit every console.
+
+def true_buttons(action: Sequence[str], buttons: Buttons, controls: Controls) -> tuple[str, ...]:
+    """The names of the buttons that an action holds, with each role replaced by its button.
+
+    B is also the first button of a pad that has no B.
     """
-    pads = np.zeros((len(actions), len(buttons)), np.int8)
-    for pad, action in zip(pads, actions, strict=True):
-        for name in action:
-            if name not in buttons and name != "B":
-                hint = suggestion(name, filter(None, buttons))
-                raise UserError(f"This console has no button {name}. {hint}")
-            pad[buttons.index(name) if name in buttons else 0] = 1
-    return pads
+    held = []
+    for name in action:
+        # The PC Engine has a button named RUN.
+        is_role = name not in buttons and name.lower() in ROLES
+        button = getattr(controls, name.lower()) if is_role else name
+        if button == "B" and button not in buttons:
+            button = buttons[0]
+        if button and button not in buttons:
+            hint = suggestion(button, [*filter(None, buttons), *ROLES])
+            raise UserError(f"This console has no button {button}. {hint}")
+        held.append(button)
+    return tuple(dict.fromkeys(filter(None, held)))
+
+
+def buttons_in(env: gym.Env, action: Sequence[str]) -> tuple[str, ...]:
+    """`true_buttons`, in the game that `env` plays."""
+    return true_buttons(action, buttons_of(env), controls_of(env))
+
+
+def action_pads(
+    actions: Sequence[Sequence[str]], buttons: Buttons, controls: Controls = SONICS_CONTROLS
+) -> np.ndarray:
+    """An (actions, buttons) array of the buttons that each action holds."""
+    held = (true_buttons(action, buttons, controls) for action in actions)
+    return np.array([[button in names for button in buttons] for names in held], np.int8)
 
 
 def check_pad(
@@ -89,10 +112,11 @@ def check_actions(
     """Refuse a button that a game's pad lacks, and warn of any that its filter drops."""
     notes = []
     for game in games:
-        buttons = game.console.buttons
+        has_roles = any(name.lower() in ROLES for action in actions for name in action)
+        controls = announced_controls(game) if has_roles else SONICS_CONTROLS
         groups = read_scenario(game.find_scenario(scenario))[0].actions
-        for action, pad in zip(actions, action_pads(actions, buttons), strict=True):
-            held = {name for name in compress(buttons, pad) if name}
+        for action in actions:
+            held = set(true_buttons(action, game.console.buttons, controls))
             if dropped := held - passed_buttons(held, groups or game.console.combinations):
                 notes.append(f"{'+'.join(sorted(dropped))} from {'+'.join(action)}")
     if notes:
@@ -100,16 +124,6 @@ def check_actions(
             "The game never gets some of the actions' buttons. The contest's filter drops %s.",
             ", and ".join(dict.fromkeys(notes)),
         )
-
-
-def passed_buttons(held: set[str], groups: Sequence[Sequence[Sequence[str]]]) -> set[str]:
-    """stable-retro's filter: of each group of buttons, only the combinations that it lists pass."""
-    passed: set[str] = set()
-    for group in groups:
-        combinations = [set(names) for names in group]
-        if (part := held & set().union(*combinations)) in combinations:
-            passed |= part
-    return passed
 
 
 def _shown(action: Any) -> str:

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Sequence
+from functools import cache, partial
 from typing import Any, SupportsFloat
 
 import cv2
@@ -10,7 +11,7 @@ import numpy as np
 
 from sonic_agents.config.env import SONIC_ACTIONS, EnvParams
 from sonic_agents.envs.exploration import Exploration
-from sonic_agents.envs.pads import action_pads, buttons_of, choice_number
+from sonic_agents.envs.pads import action_pads, buttons_of, choice_number, controls_of
 from sonic_agents.envs.spaces import wrap_in_own
 from sonic_agents.games.catalog import Level
 from sonic_agents.games.rules import FULL_WIDTH_REWARD
@@ -61,8 +62,14 @@ class DiscreteActions(gym.ActionWrapper):
 
     def __init__(self, env: gym.Env, actions: Sequence[Sequence[str]] = SONIC_ACTIONS) -> None:
         super().__init__(env)
-        self._pads = action_pads(actions, buttons_of(env))
+        self._pads_for = cache(partial(action_pads, actions, buttons_of(env)))
+        self._pads = self._pads_for(controls_of(env))
         self.action_space = gym.spaces.Discrete(len(actions))
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Reset:
+        start = self.env.reset(seed=seed, options=options)
+        self._pads = self._pads_for(controls_of(self))  # Each episode may be of another game.
+        return start
 
     def action(self, action: Any) -> np.ndarray:
         return self._pads[choice_number(action, len(self._pads))].copy()

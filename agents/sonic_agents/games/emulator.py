@@ -136,9 +136,13 @@ class Emulator:
         return np.array(self._core.get_audio(), np.int16).reshape(-1, 2)
 
     def variables(self) -> dict[str, int]:
-        """The values of the variables in the game's data.json."""
+        """The values of the variables in data.json, and of any `x` or `y` that the script sets."""
         values = self._data.lookup_all()
-        return {name: values[name] for name in self._variables if name in values}
+        listed = {name: values[name] for name in self._variables if name in values}
+        if missing := {"x", "y"} - listed.keys():
+            made = self._scorer.script_variables()
+            listed |= {name: made[name] for name in sorted(missing) if name in made}
+        return listed
 
     def console_state(self) -> bytes:
         """What a .state file holds, unpacked. Take it on the plain path, where the sound runs."""
@@ -263,7 +267,7 @@ class Emulator:
         scenario = game.find_scenario(self._scenario_name)
         files = check_integration(game, self._scenario_name)
         self.close()
-        self._core = _new_core(str(game.rom))
+        self._core = new_core(str(game.rom))
         self._data = stable_retro.data.GameData()
         self._core.configure_data(self._data)
         self._core.step()
@@ -319,7 +323,7 @@ class Emulator:
         return self._masks[pad]
 
 
-def _new_core(rom: str) -> Any:
+def new_core(rom: str) -> Any:
     for _ in range(2):
         try:
             return stable_retro.RetroEmulator(rom)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from sonic_agents.errors import UserError
 from sonic_agents.games import dumps
-from sonic_agents.games.catalog import Catalog, Game, Level
+from sonic_agents.games.catalog import Catalog, Console, Game, Level
 from sonic_agents.games.integration import check_integration, check_states
 from sonic_agents.games.origins import warn_of_stand_in
 from sonic_agents.games.patches import PatchError, base_of, patched_rom
@@ -33,7 +33,7 @@ class ImportResult(NamedTuple):
         return f"{self.source}: {what}" + (f": {self.detail}" if self.detail else "")
 
 
-class _File(NamedTuple):
+class RomFile(NamedTuple):
     source: str
     rom: bytes = b""
     problem: str = ""
@@ -49,7 +49,7 @@ def import_roms(paths: Sequence[Path], *, replace: bool = True) -> Iterator[Impo
         for sha in game.hashes:
             games.setdefault(sha, []).append(game)
     in_use = set() if replace else {game.rom_hash for game in Catalog().games()}
-    for source, rom, problem in _files(paths):
+    for source, rom, problem in rom_files(paths):
         matches = [] if problem else games.get(dumps.rom_hash(rom), [])
         if not (matches or dumps.rom_hash(rom) in in_use):  # It may have been imported with --as.
             yield ImportResult(source, None, problem or dumps.why_unknown(source, rom))
@@ -68,9 +68,9 @@ def import_roms(paths: Sequence[Path], *, replace: bool = True) -> Iterator[Impo
 def import_as(paths: Sequence[Path], name: str) -> ImportResult:
     """Store the one ROM under `paths` as the game `name`, whatever its hash."""
     game = Catalog().game(name)
-    usable: list[_File] = []
+    usable: list[RomFile] = []
     reasons = []
-    for file in _files(paths):
+    for file in rom_files(paths):
         if problem := file.problem or _defect(game, file.rom):
             reasons.append(f"\n  {file.source}: {problem}")
         elif usable:
@@ -177,7 +177,12 @@ def _defect(game: Game, rom: bytes) -> str | None:
         whole = known.read_bytes() if known.is_file() else b""
         if rom and rom != whole and whole.startswith(rom) and dumps.rom_hash(whole) in game.hashes:
             return f"truncated: the first {len(rom):,} of the game's {len(whole):,} bytes"
-    if game.console.name == "Genesis":
+    return rom_defect(game.console, rom)
+
+
+def rom_defect(console: Console, rom: bytes) -> str | None:
+    """Why this cannot be a whole ROM for that console."""
+    if console.name == "Genesis":
         return dumps.genesis_defect(rom)
     return "not a ROM: it is empty or plain text" if rom.isascii() and b"\0" not in rom else None
 
@@ -190,7 +195,7 @@ def _store(source: str, game: Game, rom: bytes, note: str) -> ImportResult:
     return ImportResult(source, game.name, "; ".join(filter(None, notes)))
 
 
-def _files(paths: Sequence[Path]) -> Iterator[_File]:
+def rom_files(paths: Sequence[Path]) -> Iterator[RomFile]:
     for path in paths:
         if not path.exists():
             raise UserError(f"{path} does not exist.")
@@ -203,35 +208,35 @@ def _files(paths: Sequence[Path]) -> Iterator[_File]:
                 yield from _read(Path(folder, name))
 
 
-def _read(path: Path) -> Iterator[_File]:
+def _read(path: Path) -> Iterator[RomFile]:
     try:
         if not path.is_file():
-            yield _File(str(path), problem="not a regular file")
+            yield RomFile(str(path), problem="not a regular file")
         elif zipfile.is_zipfile(path):
             yield from _read_zip(path)
         elif path.stat().st_size > dumps.MAX_ROM_BYTES:
-            yield _File(str(path), problem=_TOO_LARGE)
+            yield RomFile(str(path), problem=_TOO_LARGE)
         elif (dump := path.read_bytes()).startswith(b"PK\x03\x04"):
-            yield _File(str(path), problem="a truncated or damaged zip")
+            yield RomFile(str(path), problem="a truncated or damaged zip")
         else:
-            yield _File(str(path), dumps.linear(dump))
+            yield RomFile(str(path), dumps.linear(dump))
     except _ZIP_ERRORS as error:
-        yield _File(str(path), problem=f"cannot be read ({error})")
+        yield RomFile(str(path), problem=f"cannot be read ({error})")
 
 
-def _read_zip(path: Path) -> Iterator[_File]:
+def _read_zip(path: Path) -> Iterator[RomFile]:
     with zipfile.ZipFile(path) as archive:
         for member in archive.infolist():
             source = f"{path}:{member.filename}"
             if member.is_dir():
                 continue
             if member.file_size > dumps.MAX_ROM_BYTES:
-                yield _File(source, problem=_TOO_LARGE)
+                yield RomFile(source, problem=_TOO_LARGE)
             elif member.flag_bits & 1:
-                yield _File(source, problem="locked with a password: unpack it first")
+                yield RomFile(source, problem="locked with a password: unpack it first")
             else:
                 try:
                     with archive.open(member) as file:
-                        yield _File(source, dumps.linear(file.read(dumps.MAX_ROM_BYTES)))
+                        yield RomFile(source, dumps.linear(file.read(dumps.MAX_ROM_BYTES)))
                 except _ZIP_ERRORS as error:
-                    yield _File(source, problem=f"cannot be unpacked ({error})")
+                    yield RomFile(source, problem=f"cannot be unpacked ({error})")

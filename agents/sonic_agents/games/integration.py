@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from sonic_agents.errors import RunError, UserError, nearest, suggestion
 from sonic_agents.games import probing, reward_kinds
 from sonic_agents.games.catalog import Game
+from sonic_agents.games.controls import recorded_controls
 from sonic_agents.games.rule_schemas import Data, Scenario, Variable, read_as
 from sonic_agents.games.rule_text import lua_code, plain_text, text_of
 from sonic_agents.games.rules import RewardKind
@@ -21,7 +22,7 @@ from sonic_agents.games.states import refusal, stored_state
 from sonic_agents.machine.files import write_whole
 
 _STATES_AT_ONCE = 50  # Each may take a megabyte.
-_METADATA_KEYS = ("default_state", "seeded_zones", "default_player_state")
+_METADATA_KEYS = ("default_state", "seeded_zones", "default_player_state", "controls")
 _SEED_VARIABLES = ("zone", "seed", "loading")
 # Lua whose `data` may have names that its text does not show.
 _HIDES_NAMES = re.compile(r"\blocal\s+data\b|\bdata\s*(\[[^]]*\]\s*)?=(?!=)")
@@ -104,6 +105,7 @@ def _check_metadata(game: Game, data: Data) -> None:
     for key in metadata:  # Other keys are the user's own notes.
         if key not in _METADATA_KEYS and (meant := nearest(key, _METADATA_KEYS, cutoff=0.8)):
             raise UserError(f"{path}: there is no key {key!r}. Did you mean {meant}?")
+    recorded_controls(game)
     state, zones = metadata.get("default_state"), metadata.get("seeded_zones", [])
     if not isinstance(state, str | None):
         raise UserError(f"{path}, at default_state: it should be a state's name, in quotes.")

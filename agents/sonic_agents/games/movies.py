@@ -19,6 +19,7 @@ from sonic_agents.games.hosted import HostedEmulator, open_emulator
 from sonic_agents.machine.files import replacing
 
 _MAX_BK2_BYTES = 64 << 20  # Unpacked: over ten hours of play.
+_BUTTONS = 16  # The most that a pad has.
 _MEMBERS = {"Header.txt", "Input Log.txt", "Core.bin"}
 
 
@@ -79,6 +80,13 @@ class Movie(NamedTuple):
 
 def read_bk2(path: Path) -> Movie:
     """Its game is looked up in our catalogue: stable-retro's own player sees only site-packages."""
+    name, state, pads = read_raw_bk2(path)
+    game = Catalog().game(name)
+    return Movie((game.levels or [game.default_level])[0], pads[1:], state)
+
+
+def read_raw_bk2(path: Path) -> tuple[str, bytes, list[int]]:
+    """The name of its game, its save state, and every frame's pad, with the reset's first."""
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > _MAX_BK2_BYTES:
@@ -93,10 +101,9 @@ def read_bk2(path: Path) -> Movie:
         raise UserError(f"{path} is not a whole .bk2 movie: {error}.") from None
     if movie.players != 1:
         raise UserError(f"{path} is for {movie.players} players, and only one can be replayed.")
-    game = Catalog().game(movie.get_game())
-    buttons, state, pads = range(len(game.console.buttons)), movie.get_state(), []
+    state, pads = movie.get_state(), []
     if not state:
         raise UserError(f"{path} cannot be replayed: it has no save state.")
     while movie.step():
-        pads.append(sum(movie.get_key(button, 0) << button for button in buttons))
-    return Movie((game.levels or [game.default_level])[0], pads[1:], state)
+        pads.append(sum(movie.get_key(button, 0) << button for button in range(_BUTTONS)))
+    return movie.get_game(), state, pads

@@ -37,6 +37,10 @@ class Scorer:
         self._run_scenario(self._data)
         return self._data.current_reward(), self._data.is_done()
 
+    def script_variables(self) -> dict[str, int]:
+        """Every variable as the script sees it, with those that it has set."""
+        return dict(self._data.lookup_all())
+
     def history(self) -> bytes | None:
         """What `restore` needs, or None if the episode must be played again instead."""
         return None
@@ -102,6 +106,9 @@ class ScriptScorer(Scorer):
         self._history.fromlist(values)
         self._run(values)
         return self._script.current_reward(), self._script.is_done()
+
+    def script_variables(self) -> dict[str, int]:
+        return dict(self._script.lookup_all())
 
     def history(self) -> bytes:
         return self._history.tobytes()

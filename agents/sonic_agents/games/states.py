@@ -74,6 +74,11 @@ def _zone_and_seed(game: Game, name: str) -> tuple[int, int] | None:
 def _read_state(game: Game, state: str) -> bytes:
     path = game.file(f"{game.level(state).state}.state")
     assert path is not None
+    return read_state_file(path)
+
+
+def read_state_file(path: Path) -> bytes:
+    """What the core loads, from a file that may be packed, or be RetroArch's."""
     try:
         return core_state(_file_content(path))
     except ValueError as error:

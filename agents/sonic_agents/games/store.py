@@ -63,7 +63,12 @@ def put_state(folder: str, name: str, state: bytes) -> Path:
     return path
 
 
-def _put(path: Path, content: bytes) -> None:
+def mark_store() -> None:
+    """Call it before the store is written to."""
     if not (store_dir() / MARKER).exists():
         write_whole(store_dir() / MARKER, json.dumps({"format": FORMAT}) + "\n")
+
+
+def _put(path: Path, content: bytes) -> None:
+    mark_store()
     write_whole(path, content)

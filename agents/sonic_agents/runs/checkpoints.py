@@ -17,6 +17,7 @@ from sonic_agents.config.learner import AdamStats
 from sonic_agents.config.values import Layer
 from sonic_agents.errors import DivergedError, UserError, refuse_newer_format
 from sonic_agents.games.catalog import Level
+from sonic_agents.games.controls import jumps_on_b
 from sonic_agents.games.seed_ranges import is_range
 from sonic_agents.machine import bundled
 from sonic_agents.machine.files import write_whole
@@ -37,6 +38,15 @@ class Description(BaseModel):
     seed: int | None = None  # Of the run that wrote it.
     recipe: str | None = None  # A digest of all else that made that run.
     run: dict[str, Any] = {}  # What the run folder needs in order to resume.
+
+    @property
+    def settings_by_role(self) -> Layer:
+        """Weights that learnt on Sonic or Dasher know B as the jump, whatever a game's jump is."""
+        actions = self.settings.get("env_params", {}).get("actions")
+        if not (actions and self.levels and all(jumps_on_b(level.game) for level in self.levels)):
+            return self.settings
+        by_role = [["jump" if name == "B" else name for name in action] for action in actions]
+        return {**self.settings, "env_params": {**self.settings["env_params"], "actions": by_role}}
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from pydantic import BaseModel
 from sonic_agents.config.sections import Config
 from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import Catalog, Level
+from sonic_agents.games.controls import controls_of_game
 from sonic_agents.games.origins import rule_files
 from sonic_agents.games.states import stored_state
 from sonic_agents.machine.bundled import PACKAGE
@@ -115,6 +116,7 @@ def of_levels(levels: Iterable[Level]) -> Digests:
             is_inside = path.is_relative_to(scenario.parent)
             name = path.relative_to(scenario.parent) if is_inside else path.name
             digests[f"{name} of {game.name}"] = of_file(path)
+        digests[f"the choice of buttons in {game.name}"] = of_value(controls_of_game(game))
         stored = [name for name in names if name.casefold() in game.states]
         for state in stored:
             digests[f"{_STATE}{game.name}/{state}"] = digest(stored_state(game, state))

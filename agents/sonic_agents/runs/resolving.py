@@ -11,6 +11,7 @@ from typing import Literal
 from sonic_agents import registry
 from sonic_agents.agent import AgentSpec
 from sonic_agents.config import files_2018
+from sonic_agents.config.env import fits_alike
 from sonic_agents.config.ignoring import Reasons, because
 from sonic_agents.config.layers import (
     Source,
@@ -93,7 +94,8 @@ def check_fits(config: Config, settings: Layer, checkpoint: Path) -> None:
     for section, keys in config.checkpoint_keys.items():
         for key in keys:
             value = ours[section][key]
-            if (theirs := stored.get(section, {}).get(key, value)) != value:
+            theirs = stored.get(section, {}).get(key, value)
+            if not fits_alike(key, value, theirs):
                 raise UserError(
                     f"{checkpoint} was trained with {section}.{key}: {theirs}, but the config says "
                     f"{value}. Leave that key out, or use another checkpoint."
@@ -145,14 +147,14 @@ def _stored_settings(agent: str, spec: AgentSpec, paths: Sequence[Path]) -> list
             read_description(path, spec.prior)
         return []
     if spec.trains:
-        return [read_description(path, agent).settings for path in paths]
+        return [read_description(path, agent).settings_by_role for path in paths]
     return _frame_settings(paths[0]) if paths else []
 
 
 def _frame_settings(path: Path) -> list[Layer]:
     """For a user's own `play`, whose checkpoint may be ours or in any format of its own."""
     try:
-        return [{"env_params": read_description(path).settings.get("env_params", {})}]
+        return [{"env_params": read_description(path).settings_by_role.get("env_params", {})}]
     except UserError:
         return []
 

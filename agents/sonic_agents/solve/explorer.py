@@ -46,7 +46,8 @@ class Explorer:
     ) -> None:
         emulator.start(level)
         self._emulator, self._actions = emulator, actions
-        self._has_goal = Catalog().game(level.game).has_goal
+        kind = Catalog().game(level.game).reward_kind()
+        self._has_goal, self._is_distance = kind.has_goal, kind.is_distance
         self._has_position = {"x", "y"} <= emulator.variables().keys()
         self.archive = Archive(int(max_bytes * _ARCHIVE_SHARE))
         self._rewinder = Rewinder(emulator, actions, int(max_bytes * (1 - _ARCHIVE_SHARE)))
@@ -118,7 +119,7 @@ class Explorer:
             return round(score), (thumbnail // (256 // _SHADES)).tobytes()
         x, y = place
         # The score tells apart two parts of a level that use the same coordinates.
-        part = score // 1000 if self._has_goal else round(score)
+        part = score // 1000 if self._has_goal or self._is_distance else round(score)
         # Falling past a ledge is often the quicker way to its cell, and is not standing on it.
         motion = round((x - before[0]) / _SPEED_PIXELS), y == before[1]
         return part, x // _CELL_PIXELS, y // _CELL_PIXELS, motion

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sonic_agents.envs.pads import action_pads, pad_number
 from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import Catalog, Level, child_environment
+from sonic_agents.games.controls import controls_of_game
 from sonic_agents.games.movies import Movie
 from sonic_agents.machine.processes import Child
 from sonic_agents.solve.explorer import Found
@@ -51,8 +52,9 @@ class Solver:
         self, level: Level, actions: Sequence[Sequence[str]], seed: int
     ) -> Iterator[Solution]:
         """The best route after each round of search, until one finishes the level."""
-        buttons = Catalog().game(level.game).console.buttons
-        pads = [pad_number(pad, len(buttons)) for pad in action_pads(actions, buttons)]
+        game = Catalog().game(level.game)
+        held = action_pads(actions, game.console.buttons, controls_of_game(game))
+        pads = [pad_number(pad, len(pad)) for pad in held]
         for number, worker in enumerate(self._workers):
             worker.call("begin", level, pads, [seed, number])
         best = Found(False, -math.inf, b"")

@@ -51,7 +51,7 @@ def test_the_loss_by_hand():
 def test_a_persons_buttons_become_the_nearest_action():
     actions = action_pads([["LEFT"], ["RIGHT"], ["RIGHT", "B"], ["DOWN"]], BUTTONS)
     cases = ([RIGHT | A] * 8, [RIGHT] * 5 + [RIGHT | B] * 3, [LEFT] * 3 + [DOWN] * 5, [0] * 8)
-    chances = np.array([nearest_actions(pads, actions, BUTTONS) for pads in cases])
+    chances = np.array([nearest_actions(pads, actions, all_jump=True) for pads in cases])
     assert chances == pytest.approx(np.array([*np.eye(4)[[2, 1, 3]], [1 / 3, 1 / 3, 0, 1 / 3]]))
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import Field, field_validator
 
-from sonic_agents.config.env import EnvParams
+from sonic_agents.config.env import EnvParams, button_name
 from sonic_agents.config.ignoring import Reasons, because
 from sonic_agents.config.sections import BareConfig, TrainParams
 from sonic_agents.config.values import (
@@ -19,7 +19,7 @@ from sonic_agents.config.values import (
     Whole,
 )
 from sonic_agents.errors import suggestion
-from sonic_agents.games.rules import ANY_CONSOLES_BUTTONS, BUTTONS, MAX_EPISODE_STEPS
+from sonic_agents.games.rules import ANY_CONSOLES_BUTTONS, BUTTONS, MAX_EPISODE_STEPS, ROLES
 from sonic_agents.runs.checkpoints import read_description
 
 MAX_MOVE_STEPS = 200
@@ -31,17 +31,19 @@ def has_skills(checkpoint: Path) -> bool:
 
 
 def read_pads(text: str) -> list[tuple[str, ...]]:
-    """`RIGHT+B*2 NOOP` is the buttons of three steps."""
+    """`RIGHT+jump*2 NOOP` is the buttons of three steps."""
     steps: list[tuple[str, ...]] = []
-    for part in text.upper().split():
+    for part in text.split():
         buttons, times, count = part.partition("*")
         if times and not (count.isdecimal() and len(count) < 9 and int(count)):
             raise ValueError(f"{part} should end in * and a number of steps")
         if len(steps) + int(count or 1) > MAX_MOVE_STEPS:
             raise ValueError(f"a move is at most {MAX_MOVE_STEPS} steps")
-        names = tuple(name for name in buttons.split("+") if name != "NOOP")
-        for name in (name for name in names if name not in ANY_CONSOLES_BUTTONS):
-            raise ValueError(f"there is no button {name!r}. {suggestion(name, BUTTONS)[:-1]}")
+        names = tuple(name for name in map(button_name, buttons.split("+")) if name != "NOOP")
+        for name in (name for name in names if name not in (*ANY_CONSOLES_BUTTONS, *ROLES)):
+            raise ValueError(
+                f"there is no button {name!r}. {suggestion(name, BUTTONS + ROLES)[:-1]}"
+            )
         steps += [names] * int(count or 1)
     if not steps:
         raise ValueError("a move needs at least one step, such as RIGHT*2")
@@ -133,7 +135,9 @@ class PathfinderConfig(BareConfig):
     @property
     def actions(self) -> Sequence[Sequence[str]]:
         for path in filter(has_skills, self.train_params.checkpoints):
-            return EnvParams.model_validate(read_description(path).settings["env_params"]).actions
+            return EnvParams.model_validate(
+                read_description(path).settings_by_role["env_params"]
+            ).actions
         return [
             names for move in self.train_params.moves.values() for names in read_pads(move.pads)
         ]

@@ -11,8 +11,8 @@ import numpy as np
 from sonic_agents.algorithms.pathfinder.config import PathfinderParams, read_pads
 from sonic_agents.algorithms.pathfinder.senses import Senses
 from sonic_agents.algorithms.scripted.buttons import pad_of
+from sonic_agents.envs.pads import buttons_in
 
-_JUMP_BUTTONS = frozenset("ABC")
 _NOISE = 4  # Pixels a step. A speed below this may be only the hero's animation.
 _SLOWED = 0.85  # A fall that slows to this share of its speed has met the ground.
 _RISING = 12  # Pixels a step. A hero who rises so fast will not land in the next step.
@@ -40,7 +40,7 @@ def make_moves(
         for rank, skill in enumerate(skills)
     ]
     for move in () if skills else params.moves.values():
-        buttons = read_pads(move.pads)
+        buttons = [buttons_in(env, names) for names in read_pads(move.pads)]
         pads = [pad_of(env, *names) for names in buttons]
         moves.append(Move(pads, buttons, move.jumps, move.reluctance))
     if has_prior and params.prior_steps:
@@ -64,6 +64,8 @@ class Player:
     def __init__(self, env: gym.Env, params: PathfinderParams, frames_kept: int) -> None:
         self.senses, self._env, self._params = Senses(params.height), env, params
         self.frames: deque[np.ndarray] = deque(maxlen=frames_kept)
+        # In Sonic, A, B and C all jump.
+        self._jump_buttons = {*"ABC", *buttons_in(env, ["jump"])} - {*buttons_in(env, ["run"])}
 
     def reset(self) -> None:
         frame = np.ascontiguousarray(self._env.reset()[0])
@@ -99,11 +101,11 @@ class Player:
 
         first = tuple(choose(self.frames))
         self._let_go_of(first)
-        self._press(presses(first), steps, not _JUMP_BUTTONS.isdisjoint(first), known_steps)
+        self._press(presses(first), steps, not self._jump_buttons.isdisjoint(first), known_steps)
 
     def _let_go_of(self, buttons: tuple[str, ...]) -> None:
         """A jump needs a new press of its button."""
-        if pressed := _JUMP_BUTTONS.intersection(self._held, buttons):
+        if pressed := self._jump_buttons.intersection(self._held, buttons):
             self._step(pad_of(self._env, *set(buttons) - pressed))
 
     def _press(self, presses: Iterator[Press], steps: int, jumps: bool, known_steps: int) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 from sonic_agents.config.env import EnvParams
 from sonic_agents.config.layers import Source
 from sonic_agents.config.values import Layer
+from sonic_agents.envs.pads import buttons_in
 from sonic_agents.envs.wrappers import ShrinkFrames
 from sonic_agents.ppo.config import PPOConfig
 from sonic_agents.runs.resolving import resolve
@@ -30,7 +31,8 @@ class PolicyView:
 
     def __init__(self, env: gym.Env, params: EnvParams) -> None:
         self._shrink = ShrinkFrames(env, params.frame_shape[:2], params.color).observation
-        self.action_repeat, self._actions = params.action_repeat, params.actions
+        self.action_repeat = params.action_repeat
+        self._actions = [buttons_in(env, action) for action in params.actions]
         self.frames_needed = (params.stack - 1) * params.action_repeat + 1
 
     def _observation(self, frames: Sequence[np.ndarray]) -> np.ndarray:

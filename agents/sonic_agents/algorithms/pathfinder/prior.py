@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from sonic_agents.algorithms.pathfinder.policy_view import PolicyView, policy_config
+from sonic_agents.envs.pads import buttons_in
 from sonic_agents.machine.threads import threads
 from sonic_agents.networks.state import set_weights
 from sonic_agents.ppo.policy import make_policy
@@ -32,7 +33,8 @@ class Prior(PolicyView):
         self._policy: Any = make_policy(config.train_params, params, 0, learns=False)
         set_weights(self._policy, load_checkpoint(path).group("weights"))
         self._has_memory = config.train_params.policy == "lstm"
-        differences = [[len({*a} ^ {*b}) for a in params.actions] for b in first_buttons]
+        firsts = [buttons_in(env, names) for names in first_buttons]
+        differences = [[len({*action} ^ {*first}) for action in self._actions] for first in firsts]
         self._support = _MISMATCH ** np.array(differences)
 
     def doubts(self, frames: Sequence[np.ndarray]) -> list[float]:

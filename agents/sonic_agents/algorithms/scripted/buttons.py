@@ -9,7 +9,7 @@ import numpy as np
 from sonic_agents.agent import AgentSpec
 from sonic_agents.algorithms.scripted.config import ButtonsConfig
 from sonic_agents.config.sections import Config
-from sonic_agents.envs.pads import action_pads, buttons_of
+from sonic_agents.envs.pads import action_pads, buttons_of, controls_of
 from sonic_agents.loops.episode import play_episode
 
 
@@ -26,8 +26,8 @@ def play_simple(env: gym.Env, config: Config, checkpoints: Sequence[Path]) -> No
 
 
 def pad_of(env: gym.Env, *names: str) -> np.ndarray:
-    """The action that holds these buttons, on the game's own pad."""
-    pad: np.ndarray = action_pads([names], buttons_of(env))[0]
+    """The action that holds these buttons or roles, on the game's own pad."""
+    pad: np.ndarray = action_pads([names], buttons_of(env), controls_of(env))[0]
     return pad
 
 

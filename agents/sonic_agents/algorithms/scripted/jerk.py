@@ -30,7 +30,7 @@ class Jerk:
         self._env, self._params, self._budget = env, params, budget
         self._rng = np.random.default_rng([params.seed, 2])
         self._pads = {
-            (way, jumping): pad_of(env, way, *["B"] * jumping)
+            (way, jumping): pad_of(env, way, "run", *["jump"] * jumping)
             for way in ("LEFT", "RIGHT")
             for jumping in (False, True)
         }
