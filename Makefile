@@ -25,14 +25,14 @@ BIN := $(VENV)/bin
 # Recipes read these from the environment, so that a name with spaces or quotes stays one word.
 export AGENT GAMES STEPS CONFIG CHECKPOINT GAME STATE TORCH
 
-.PHONY: help demo-setup install setup demo train test lint bench results race doctor practice generated image contest test-images
+.PHONY: help demo-setup install setup demo train test test-quick test-slow lint bench results race doctor practice generated image contest test-images
 
 help:
 	@echo 'make demo     set up, then film pathfinder finishing a level that it has never seen (STATE=)'
 	@echo 'make train    set up, then train (GAMES= or GAME= and STATE=, STEPS=, AGENT=, CONFIG=, ARGS=)'
 	@echo 'make install  set up every sonic-agents command (PYTHON=, TORCH=)'
 	@echo 'make setup    the same, with the development tools and every extra'
-	@echo 'make test     set up, then run the tests'
+	@echo 'make test     set up, then run the tests (test-quick: the quick ones; test-slow: the long ones)'
 	@echo 'make lint     ruff, mypy and the import contract'
 	@echo 'make bench    measure speed beside the stock baseline'
 	@echo 'make results  train and score every agent, and write the tables; it resumes'
@@ -68,8 +68,16 @@ train: install
 
 # Many tests wait on processes and sockets, so it takes three test processes to fill two cores.
 # Left to spin, torch's idle threads would take the cores from the other test processes.
+PYTEST = OMP_WAIT_POLICY=PASSIVE $(BIN)/python -m pytest --numprocesses 3 --dist worksteal
+
 test: setup
-	OMP_WAIT_POLICY=PASSIVE $(BIN)/python -m pytest --numprocesses 3 --dist worksteal $(ARGS)
+	$(PYTEST) $(ARGS)
+
+test-quick: setup
+	$(PYTEST) --numprocesses 2 @tests/quick.txt $(ARGS)
+
+test-slow: setup
+	$(PYTEST) -m slow $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .

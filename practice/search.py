@@ -29,7 +29,7 @@ SEED = 0  # Of the sticky frames, which a solution must allow for.
 NO_LEFT = [(*a, *b, *c) for a in ((), ("RIGHT",)) for b in ((), ("DOWN",)) for c in ((), ("B",))]
 
 # These mirror game.h.
-_PAD = {"DOWN": 2, "LEFT": 4, "RIGHT": 8, "B": 16}
+_PAD = {"DOWN": 2, "LEFT": 4, "RIGHT": 8, "B": 16, "jump": 16, "run": 0}
 _PLAYING, _FINISHED, _CHARGING = 0, 2, 3
 _GAME = np.dtype(
     [(name, "i4") for name in ("x", "y")]

@@ -14,7 +14,7 @@ from support.runs import rows
 ROOT = Path(__file__).parents[1]
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
 def test_an_installed_copy_finds_its_bundled_files_and_takes_an_own_agent(tmp_path, source):
     def run(*command, **options):
         return subprocess.check_output(list(map(str, command)), text=True, **options)

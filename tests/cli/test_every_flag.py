@@ -28,6 +28,7 @@ USES = [
     "report run --videos 0",
     "export practice --out a.safetensors",
     "image jerk --out i",
+    "integrate missing.nes --name Mine",
     "roms list",
     "levels train.csv",
     "config ppo",

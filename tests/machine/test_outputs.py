@@ -86,8 +86,20 @@ WRITERS = {
     "export": (("export", "practice", "--out", "out.safetensors"), file_lock),
     "report": (("report", "run", "--out", "out"), lambda path: SharedFolder(path, "report")),
 }
-# `watch` takes the next free name, and `roms` names each file after its content.
-OTHERS = {"watch", "roms", "play", "nameserver", "worker", "levels", "config", "bench", "doctor"}
+# `watch` takes the next free name, and `roms` names each file after its content. The store's
+# lock for `integrate` has a test of its own.
+OTHERS = {
+    "integrate",
+    "watch",
+    "roms",
+    "play",
+    "nameserver",
+    "worker",
+    "levels",
+    "config",
+    "bench",
+    "doctor",
+}
 
 
 def test_every_command_is_accounted_for():

@@ -105,7 +105,7 @@ def test_a_list_beside_the_config_is_found(config):
         ("train_params: {n_steps: 1e12}", "GiB"),
         ("env_params: {frame_size: [8, 8]}", "too small for the compact network"),
         ("env_params: {exp_type: [x, obs], exp_const: 1}", "one constant for each"),
-        ("env_params: {actions: [JUMP, B]}", "no button JUMP"),
+        ("env_params: {actions: [FIRE, B]}", "no button FIRE"),
         ("env_params: {socket_dir: tmp/sock}", "not for training"),
         ("train_params: {weights_path: none.pkl}", "no checkpoint file none.pkl"),
         ("train_params:\n  lr: 1\n  lr: 2", "line 3: .* lr is set twice"),

@@ -153,7 +153,7 @@ def test_ctrl_c_writes_its_best_and_leaves_no_worker():
         (("--out", "a.txt"), "ends in .mp4"),
         (("--out", "file/a.bk2"), "not a folder"),
         (("--out", "a.bk2", "--workers", 2, "--memory", 200), "--memory 340 or more"),
-        (("--out", "a.bk2", "--actions", "RIGHT", "JUMP"), "no button JUMP"),
+        (("--out", "a.bk2", "--actions", "RIGHT", "FIRE"), "no button FIRE"),
         (("--out", "a.bk2", "--games", "practice_small"), "one folder"),
         (("--out", "a.bk2", "--game", "SonicTheHedgehog-Genesis"), "No ROM"),
     ],

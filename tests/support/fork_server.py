@@ -57,6 +57,7 @@ if __name__ == "__main__":
     for module in sys.argv[2:]:
         importlib.import_module(module)
     importlib.import_module("sonic_agents.games.catalog").Catalog().games()  # It is cached.
+    importlib.import_module("chardet").detect(b"Its first call loads its models.")
     gc.freeze()
     gc.enable()
     request, descriptors = next_request(socket.socket(fileno=int(sys.argv[1])))

@@ -146,7 +146,7 @@ def test_it_outlasts_an_interrupted_step_and_a_lost_process():
         ("practice_easy", 2, {"stak": 2}, "Did you mean env_params.stack?"),
         ("practice_easy", 2, {"env_params": {"stack": 0}}, "env_params.stack is 0"),
         ("practice_easy", 2, {"env_params": "ppo"}, "must be a dictionary"),
-        ("practice_easy", 2, {"actions": ["JUMP", "LEFT"]}, "no button JUMP"),
+        ("practice_easy", 2, {"actions": ["FIRE", "LEFT"]}, "no button FIRE"),
         ("practice_easy", 2, {"scenario": 3}, "scenario should be a path"),
         ("practice_easy", 2, {"state": "DuneZone.Act1"}, "first argument"),
         ("practice_easy", 2, {"seed": -1}, "whole number from 0"),

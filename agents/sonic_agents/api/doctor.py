@@ -3,14 +3,14 @@
 import platform
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from sonic_agents.errors import RunError, UserError
-from sonic_agents.games.catalog import CONTEST_GAMES, PLAIN_VARIABLE, Catalog, Game
+from sonic_agents.games.catalog import CONTEST_GAMES, PLAIN_VARIABLE, Catalog, Game, Level
 from sonic_agents.games.importing import import_dropped, share_roms
 from sonic_agents.games.rules import FRAMES_PER_STEP
 from sonic_agents.games.store import check_store, store_dir
@@ -86,7 +86,7 @@ def _play(game: Game, steps: int) -> Iterator[Finding]:
         return
     with closing(HostedEmulator(game.levels[0])) as emulator:
         yield _hold_right(game, emulator)
-        yield _compare_paths(game, emulator, steps)
+        yield compare_paths(game, game.levels, emulator, steps)
 
 
 def _hold_right(game: Game, emulator: "HostedEmulator") -> Finding:
@@ -101,14 +101,16 @@ def _hold_right(game: Game, emulator: "HostedEmulator") -> Finding:
     return ("ok", text) if moved else ("note", f"{text}, but its picture stands still")
 
 
-def _compare_paths(game: Game, emulator: "HostedEmulator", steps: int) -> Finding:
+def compare_paths(
+    game: Game, levels: Sequence[Level], emulator: "HostedEmulator", steps: int
+) -> Finding:
     """Random buttons, mostly with RIGHT, must give the same pictures, rewards, ends and memory."""
     if not emulator.shortcuts:
         return "note", f"{game.name} runs on the plain path, drawing every frame"
     buttons, rng = game.console.buttons, np.random.default_rng(0)
     chances = [{"RIGHT": 0.85, "LEFT": 0.05}.get(button or "", 0.2) for button in buttons]
     differences = []
-    for level in game.levels:
+    for level in levels:
         pads = (rng.random((steps, len(buttons))) < chances) @ (1 << np.arange(len(buttons)))
         emulator.start(level)
         if step := emulator.first_difference([[pad] * FRAMES_PER_STEP for pad in pads.tolist()]):
@@ -118,8 +120,8 @@ def _compare_paths(game: Game, emulator: "HostedEmulator", steps: int) -> Findin
             f"{game.name} plays otherwise on the fast path: {', '.join(differences)}. "
             f"Set {PLAIN_VARIABLE}=1 to use the plain path."
         )
-    levels = f"{len(game.levels)} levels" if len(game.levels) > 1 else "its level"
+    played = f"{len(levels)} levels" if len(levels) > 1 else "its level"
     return "ok", (
-        f"{game.name}: the fast and plain paths agree for {steps:,} steps on {levels} "
+        f"{game.name}: the fast and plain paths agree for {steps:,} steps on {played} "
         f"(it skips {emulator.shortcuts})"
     )

@@ -32,14 +32,15 @@ class Trials:
     def __init__(self, _: np.ndarray, rom: str, console: str) -> None:
         self._rig = Rig(Path(rom), known_consoles()[console])
 
-    def controls(self, start: str) -> list[str | None]:
+    def controls(self, start: str) -> tuple[list[str], str | None]:
+        """Each button that jumps, and the one that runs."""
         rig, state = self._rig, pack(bytes.fromhex(start)) if start else self._rig.power_on
         for frames in _WAITS if len(rig.addresses) else ():
             rig.load(state)
             rig.run([0] * (frames + 1))
             if jumps := find_jumps(rig, state := rig.save()):
-                return [jumps[0].button, find_run(rig, [state], jumps)]
-        return [None, None]
+                return [jump.button for jump in jumps], find_run(rig, [state], jumps)
+        return [], None
 
 
 def find_jumps(rig: Rig, state: State, buttons: Sequence[str] = ()) -> list[Jump]:

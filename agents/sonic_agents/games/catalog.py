@@ -72,8 +72,10 @@ class Game:
     @cached_property
     def hashes(self) -> frozenset[str]:
         """SHA-1 of each ROM that the integration was made for."""
-        path = self.file("rom.sha")
-        text = text_of(path) if path else ""
+        if not (path := self.file("rom.sha")):
+            return frozenset()
+        # An import reads a thousand of the published ones, which need no guess at an encoding.
+        text = path.read_text() if path.is_relative_to(retro_dir()) else text_of(path)
         return frozenset(re.findall("[0-9a-f]{40}", text.lower()))
 
     @cached_property

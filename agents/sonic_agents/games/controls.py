@@ -17,24 +17,24 @@ from sonic_agents.machine.processes import Child
 
 logger = logging.getLogger(__name__)
 
+_JUMPS_ON_B = re.compile(r"(Dasher|SonicTheHedgehog\w*|SonicAndKnuckles\w*)-Genesis(-v0)?")
 _TRIALS = Path(__file__).with_name("button_trials.py")
-_measured: dict[Path, list[str | None]] = {}  # For a machine whose cache cannot be written.
+_measured: dict[Path, tuple[list[str], str | None]] = {}  # If the cache cannot be written.
 
 
 def jumps_on_b(game: str) -> bool:
     """Dasher and the Genesis's Sonic games. It needs only the name."""
-    return bool(
-        re.fullmatch(r"(Dasher|SonicTheHedgehog\w*|SonicAndKnuckles\w*)-Genesis(-v0)?", game)
-    )
+    return bool(_JUMPS_ON_B.fullmatch(game))
 
 
 def controls_of_game(game: Game) -> Controls:
     """Where no button is seen to jump, as in a shooter, `jump` is B."""
     if recorded := recorded_controls(game):
         return recorded
-    jump, run = measure_controls(game)
-    if not jump:
+    jumps, run = measure_controls(game)
+    if not jumps:
         return SONICS_CONTROLS
+    jump = jumps[0]
     groups = read_scenario(game.scenario)[0].actions or game.console.combinations
     # A jump matters more than speed, and the contest's filter drops some pairs of buttons.
     return Controls(jump, run if run and passed_buttons({jump, run}, groups) else None)
@@ -75,18 +75,18 @@ def recorded_controls(game: Game) -> Controls | None:
     return controls
 
 
-def measure_controls(game: Game) -> tuple[str | None, str | None]:
-    """The buttons that jump and run on the default level. The answer is kept in the cache."""
+def measure_controls(game: Game) -> tuple[list[str], str | None]:
+    """The buttons that jump, and any that runs, on the default level. The cache keeps them."""
     if not game.rom:
-        return None, None
+        return [], None
     state = stored_state(game, game.default_level.state)
     path = cache_path(_TRIALS.read_bytes(), game.rom.read_bytes(), state)
     with suppress(OSError, ValueError, TypeError):
-        jump, run = _measured.get(path) or json.loads(path.read_bytes())
-        return jump, run
+        jumps, run = _measured.get(path) or json.loads(path.read_bytes())
+        return jumps, run
     arguments = {"rom": str(game.rom), "console": game.console.name}
     with closing(Child(f"{__package__}.{_TRIALS.stem}:Trials", arguments, 1, {})) as child:
-        _measured[path] = jump, run = child.call("controls", state.hex())
+        _measured[path] = jumps, run = child.call("controls", state.hex())
     with suppress(RunError):
-        write_whole(path, json.dumps([jump, run]))
-    return jump, run
+        write_whole(path, json.dumps([jumps, run]))
+    return jumps, run

@@ -11,19 +11,23 @@ import os
 import zlib
 from array import array
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import stable_retro
 
-from sonic_agents.errors import UserError
+from sonic_agents.errors import RunError, UserError
 from sonic_agents.games.catalog import PLAIN_VARIABLE, POWER_ON, Game, Level
 from sonic_agents.games.importing import require_roms
 from sonic_agents.games.integration import check_integration
+from sonic_agents.games.origins import rule_files
+from sonic_agents.games.probing import cache_path
 from sonic_agents.games.scoring import Scorer, quickest_scorer
-from sonic_agents.games.states import refusal, starting_state
+from sonic_agents.games.states import refusal, starting_state, stored_state
 from sonic_agents.games.unseen import UnseenFrames
+from sonic_agents.machine.files import write_whole
 
 _MARK_FRAMES = 64  # Between the save states from which an undrawn frame can be run again.
 _TRIAL_STEPS = [[pad] * 4 for pad in (0x80, 0x80, 0x81, 0x81, 0x20, 0x21, 0x80, 0x80) * 3]
@@ -250,7 +254,7 @@ class Emulator:
         self._state, self._level = None, level
         key = game.rom, self._scenario
         if self.shortcuts and key not in _plays_alike:
-            _plays_alike[key] = self._passes_trial()
+            _plays_alike[key] = self._has_passed_trial(game, level)
         if not _plays_alike.get(key):
             self._unseen, self._scorer = None, Scorer(self._data, self._scenario)
 
@@ -286,6 +290,22 @@ class Emulator:
         if game.console.name == "Genesis" and not self._plain:
             self._unseen = UnseenFrames.find()
         self._game, self._scenario = game, scenario
+
+    def _has_passed_trial(self, game: Game, level: Level) -> bool:
+        """A pass is noted in the cache, which saves each later process a quarter of a second."""
+        assert game.rom is not None
+        code = [
+            Path(__file__).with_name(f"{name}.py") for name in ("emulator", "scoring", "unseen")
+        ]
+        files = [*code, game.rom, *rule_files(game, self._scenario)]
+        facts = str(self._scenario), self.shortcuts, stable_retro.__version__, str(self._filtered)
+        note = cache_path(*facts, stored_state(game, level.state), *map(Path.read_bytes, files))
+        if note.exists():
+            return True
+        if has_passed := self._passes_trial():
+            with suppress(RunError):
+                write_whole(note, "The shortcuts change nothing.\n")
+        return has_passed
 
     def _passes_trial(self) -> bool:
         """Whether a few seconds play alike on both paths, whatever flags drawing might have set."""

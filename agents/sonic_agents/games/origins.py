@@ -11,9 +11,9 @@ from sonic_agents.games.scenarios import scripts_of
 logger = logging.getLogger(__name__)
 
 
-def rule_files(game: Game) -> list[Path]:
+def rule_files(game: Game, scenario: Path | None = None) -> list[Path]:
     """The files that define the reward and the ending: the scenario, its scripts, and data.json."""
-    path, variables = game.scenario, game.file("data.json")
+    path, variables = scenario or game.scenario, game.file("data.json")
     assert variables is not None
     return [path, *scripts_of(path), variables]
 

@@ -1,8 +1,10 @@
 """A bare console for experiments: save states, pads, pictures and RAM, with no integration."""
 
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import stable_retro
@@ -84,15 +86,11 @@ class Rig:
         """`kind` is a type as data.json writes it."""
         return int(self._memory.extract(address, kind))
 
-    def variables_by(self, data: Path, scenario: Path) -> Callable[[], dict[str, int]]:
-        """A function that gives an integration's variables, with those that its script sets."""
+    def rules(self, data: Path, scenario: Path) -> Any:
+        """stable-retro's `GameData` for these files, at an episode's start."""
         self._data.load(str(data), str(scenario))
-
-        def variables() -> dict[str, int]:
-            self._data.update_ram()
-            return dict(self._data.lookup_all())
-
-        return variables
+        self._data.reset()
+        return self._data
 
     def poke(self, index: int, value: int) -> None:
         self._memory.assign(int(self.addresses[index]), "|u1", int(value))
@@ -128,6 +126,7 @@ def pack(state: bytes) -> State:
     return zlib.compress(state.rstrip(b"\0"), 1), len(state)
 
 
+@lru_cache(maxsize=4)  # An experiment loads one state several times over.
 def unpack(state: State) -> bytes:
     return zlib.decompress(state[0]).ljust(state[1], b"\0")
 

@@ -52,7 +52,12 @@ class Study:
         buttons = [jumps[0].button] if jumps else rig.action_buttons
         with ProgressDisplay(request.quiet) as display:
             play = RandomPlay(rig, buttons, self._run, request.seed)
-            survey = survey_level(rig, start, play, lambda n: display.update(n, lambda: "walking"))
+            survey = survey_level(
+                rig,
+                start,
+                play,
+                lambda n: display.update(n, lambda: f"walking, {n:.0%} of the most tries"),
+            )
         logger.info("Looking for the hero's position in RAM.")
         x = self._find_x(survey)
         controls = self._find_controls(survey, jumps)
@@ -133,7 +138,11 @@ class Study:
             rig, controls[:1] if controls else rig.action_buttons, self._run, request.seed
         )
         with ProgressDisplay(request.quiet) as display:
-            hunt = hunt_deaths(watcher, play, lambda n: display.update(n, lambda: "dying"))
+            hunt = hunt_deaths(
+                watcher,
+                play,
+                lambda n: display.update(n, lambda: f"searching, {n:.0%} of the most frames"),
+            )
         positions = [
             rig.index_of(term.address + offset)
             for term in (*self._x, *self._y)

@@ -115,22 +115,22 @@ def _carried(counter: Counter, clips: Sequence[Clip], addresses: np.ndarray) -> 
             carries *= np.abs(raw) == base - 1
         if base < 8 or np.count_nonzero(carries) < (1 if base == 256 else _LEAST_ODD_CARRIES):
             continue
-        votes = collections.Counter[int]()
+        votes = np.zeros(len(addresses), int)
         moments = np.argwhere(carries)
         sample = moments[:: -(-len(moments) // _SAMPLED_CARRIES)]
         for number, frame in sample:
             step = changes(clips[number].values[frame : frame + 2])[0]
-            votes.update(clips[number].moving[step == carries[number, frame]].tolist())
-        rivals = [index for index, count in votes.items() if count >= 0.6 * len(sample)]
-        rivals = [index for index in rivals if index not in counter.indices]
-        if not rivals:
+            votes[clips[number].moving[step == carries[number, frame]]] += 1
+        votes[list(counter.indices)] = 0
+        if not len(rivals := np.flatnonzero(votes >= max(0.6 * len(sample), 0.9 * votes.max()))):
             continue
+        carries = carries.astype(np.int16)
+        steps = np.diff(read_all(clips, rivals).astype(np.int16), axis=1)
         # A small byte's own overflow is a carry too.
-        steps = np.diff(read_all(clips, rivals).astype(int), axis=1)
         is_wrong = (steps != carries[..., None]) & ~(carries[..., None] * steps <= -7)
         misses = is_wrong.sum((0, 1))
         distances = np.abs(addresses[rivals] - addresses[counter.indices[-1]])
         best = np.lexsort((distances, misses))[0]
         if misses[best] <= len(moments) / 2:
-            return Counter((*counter.indices, rivals[best]), (*counter.bases[:-1], base, 256))
+            return Counter((*counter.indices, int(rivals[best])), (*counter.bases[:-1], base, 256))
     return None

@@ -16,8 +16,10 @@ from sonic_agents.integrate.hunt import Hunt
 from sonic_agents.integrate.pictures import likeness
 
 _MOST_MARKS, _MOST_TRIALS, _MOST_COUNTS = 3, 120, 12
+_TRIAL_FRAMES = 30_000  # For them all. With lives already found, half as many.
 _SOON_ENOUGH = 15  # Frames by which lives may fall after a death's first sign.
 _FEW, _MOST = 16, 0.75  # Values of a byte; and a share of the deaths.
+_PLAIN_VALUES = (*range(_FEW), 0x10, 0x20, 0x40, 0x80, 0xFF)
 _LATE = 120  # Frames after a death's first sign.
 _LEAD_FRAMES, _HELD_FRAMES = 4, 40  # A byte is held back from before its change, for so long.
 _NEVER = 1 << 20  # In place of a time.
@@ -44,19 +46,24 @@ def find_marks(watcher: Watcher, hunt: Hunt, positions: Collection[int]) -> Mark
     marks, marked, are_tested = [], np.full(len(hunt.deaths), _NEVER), True
     if lives := _find_lives(watcher, hunt):
         marks, marked = [Mark(int(addresses[lives[0]]), "|u1", FALLS)], lives[1]
-    tried = np.zeros(len(signs), bool)
+    tried, last_frame = (
+        np.zeros(len(signs), bool),
+        watcher.rig.frames + _TRIAL_FRAMES // (1 + len(marks)),
+    )
     while len(marks) < _MOST_MARKS and len(signs):
         is_better = times + _SOON_ENOUGH < marked
         delays = np.where(is_better, times - times.min(0), 0).sum(1) / is_better.sum(1).clip(1)
         spreads = (hunt.highest - hunt.lowest)[signs >> 8]
-        # A flag, a mode or a health has few values, and they are small.
-        is_plain = (spreads <= _FEW) & ((signs + 1) % 256 <= _FEW)
+        # A flag or a mode has few values, and health ends at 0. A return address has neither.
+        is_plain = ((spreads <= _FEW) & np.isin(signs % 256, _PLAIN_VALUES)) | (signs % 256 == 0)
         # A few of the deaths may be something else, such as the level's end.
         shares = np.minimum(is_better.sum(1) / is_better.sum(1).max().clip(1), _MOST)
         order = np.lexsort((delays, ~is_plain, delays > _LATE, -shares, is_shared))
         order = order[is_better.sum(1)[order] >= min(2, len(hunt.deaths))]
         chosen = None
-        for number in order[~tried[order]][: _MOST_TRIALS - tried.sum()]:
+        for number in order[(is_plain & ~tried)[order]][: _MOST_TRIALS - tried.sum()]:
+            if watcher.rig.frames > last_frame:
+                break
             tried[number] = True
             death = int(is_better[number].argmax())
             row = int(times[number, death])

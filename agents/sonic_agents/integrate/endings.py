@@ -26,7 +26,7 @@ Kind = Literal["alive", "pause", "restart", "stop", "elsewhere", "warp"]
 SAME_PLACE = 0.8  # The least likeness of two pictures of one place.
 _LEAP_X, _LEAP_Y = 24, 64  # Pixels in a frame, which no hero moves by himself.
 _NEAR = 24  # Pixels.
-_LOOK_FRAMES = 30
+_LOOK_FRAMES, _LANDING_FRAMES = 30, 4
 _LOOKS, _LOOKS_BEFORE_TAPPING = 20, 9
 _SHORT_PAUSE_FRAMES = 60
 _START_BUTTONS = ("START", "RUN", "PAUSE", "RESET")
@@ -103,7 +103,7 @@ class Watcher:
         """If the hero cannot be steered after `pads`, it `waits` until he can, or for 10 s."""
         rig, all_pads, clips, was_tapped = self.rig, list[int](), [], False
         rig.load(state)
-        places = [self.locate()]
+        places, first_state = [self.locate()], state
         for look in range(_LOOKS * waits + 1):
             rig.load(state)
             rows = []
@@ -120,8 +120,12 @@ class Watcher:
             if look >= _LOOKS_BEFORE_TAPPING and look % 2:
                 button, was_tapped = self._confirms[look // 2 % len(self._confirms)], True
             pads = [rig.pad(button)] * TAP_FRAMES + [0] * (_LOOK_FRAMES - TAP_FRAMES)
-        path = np.array(places)
-        kind = self._kind(path, state, look) if is_steered else "stop"
+        path, landing = np.array(places), state
+        if not look and (leap := _first_leap(path)) is not None:  # He may have walked on since.
+            rig.load(first_state)
+            rig.run(all_pads[: leap + 1] + [0] * _LANDING_FRAMES)
+            landing = rig.save()
+        kind = self._kind(path, landing, look) if is_steered else "stop"
         return Outcome(kind, all_pads, path, clips, state, picture, was_tapped)
 
     def _steers(self, state: State) -> bool:
@@ -143,12 +147,7 @@ class Watcher:
             return "warp"
         if self._knows(state):
             return "restart"
-        if not has_gone_back:
-            return "warp"
-        # A game may give the hero a new life at once, and he may have walked on since.
-        landing = places[leap + 1 :, 0][np.diff(places[leap:, 0]) < -_LEAP_X][-1]
-        is_instant = not looks and abs(landing - self.start_x) <= _NEAR
-        return "restart" if is_instant else "elsewhere"
+        return "elsewhere" if has_gone_back else "warp"
 
     def _knows(self, state: State) -> bool:
         rig, pictures = self.rig, []

@@ -51,6 +51,7 @@ class Evidence:
         self.plots.append(Plot("A walk to the right", "pixels", points))
         if y and jump:
             rig.load(places[0].state)
+            rig.run([0] * CLIP_FRAMES)  # He may begin in the air.
             arc = [(frame, value_of(y, rig)) for frame in rig.each_frame(jump_pads(rig, jump))]
             self.plots.append(Plot(f"A press of {jump}", "y", {"y in RAM": np.array(arc)}))
 

@@ -12,7 +12,7 @@ from sonic_agents.integrate.health import Hits
 from sonic_agents.integrate.presses import RandomPlay
 from sonic_agents.integrate.survey import CLIP_FRAMES
 
-_MOST_FRAMES, _LEAST_FRAMES = 50_000, 25_000
+MOST_FRAMES, LEAST_FRAMES = 50_000, 25_000
 _ENOUGH_DEATHS, _ENOUGH_SITES = 10, 4
 _DEATHS_AT_A_SITE = 4
 _CELL, _SITE = 32, 96  # Pixels.
@@ -58,11 +58,11 @@ def hunt_deaths(watcher: Watcher, play: RandomPlay, on_progress: Callable[[float
     hits = Hits(rig.ram())
     cells = {(0, 0, 0): _Cell(start, watcher.start_x)}
     sites, first_frame = list[int](), rig.frames
-    while (spent := rig.frames - first_frame) < _MOST_FRAMES:
+    while (spent := rig.frames - first_frame) < MOST_FRAMES:
         is_enough = len(sites) >= _ENOUGH_DEATHS and len(set(sites)) >= _ENOUGH_SITES
-        if is_enough and spent >= _LEAST_FRAMES:
+        if is_enough and spent >= LEAST_FRAMES:
             break
-        on_progress(spent / _MOST_FRAMES)
+        on_progress(spent / MOST_FRAMES)
         cell = max(cells.values(), key=lambda cell: cell.x - _TRY_COST * cell.tries)
         if is_careless := rng.random() < 0.5:
             cell = list(cells.values())[rng.integers(len(cells))]
@@ -85,6 +85,9 @@ def hunt_deaths(watcher: Watcher, play: RandomPlay, on_progress: Callable[[float
                 cells[key].state = state
             hunt.farthest = max(hunt.farthest, x)
     _move_restarts(hunt)
+    restarts = [death for death in hunt.deaths if death.outcome.kind == "restart"]
+    if 2 * len(restarts) > len(hunt.deaths):  # Then a hero who stops for good is only stuck.
+        hunt.deaths = restarts
     hunt.deaths += hits.fatal(watcher)
     return hunt
 

@@ -28,7 +28,7 @@ class LevelWork:
     def __init__(self, rig: Rig, folder: Path, request: Request) -> None:
         self._rig, self._folder, self._request = rig, folder, request
         game = Catalog().game(folder.name)
-        self._variables = rig.variables_by(*check_integration(game)[:2])
+        self._rules = rig.rules(*check_integration(game)[:2])
         controls = recorded_controls(game)
         self._jump = controls.jump if controls else None
         jumps = [self._jump] if self._jump else rig.action_buttons
@@ -74,7 +74,8 @@ class LevelWork:
         return Watcher(self._rig, self._locate, self._jump, start)
 
     def _locate(self) -> tuple[float, float]:
-        variables = self._variables()
+        self._rules.update_ram()
+        variables = self._rules.lookup_all()
         if "x" not in variables:
             raise UserError(f"{self._folder.name} has no variable x, which a level's goal needs.")
         return variables["x"], variables.get("y", 0)

@@ -13,7 +13,7 @@ from sonic_agents.integrate.presses import AFTER_TAP_FRAMES, TAP_FRAMES
 
 STEER_FRAMES = 12
 _START_BUTTONS = ("START", "RUN", "PAUSE", "RESET")
-_MAX_FRAMES = 50_000
+MOST_FRAMES = 50_000
 _MAX_TAPS, _PATIENCE = 60, 10  # In one try; and in a row that show nothing new.
 _FIRST_TAPS = 2  # Many games ignore the pad as they start up.
 _CHECKS, _CHECK_FRAMES = 3, 45  # The hero may be falling at first, and unable to jump.
@@ -49,7 +49,7 @@ def wait_for_control(rig: Rig, state: State) -> State | None:
 
 def pass_menus(rig: Rig, seed: int) -> Start | None:
     """Tap buttons until there is a hero who walks and jumps, or failing that, one who walks."""
-    search, last_frame = _Search(rig), rig.frames + _MAX_FRAMES
+    search, last_frame = _Search(rig), rig.frames + MOST_FRAMES
     for number, taps in enumerate(_plans(rig, seed)):
         if found := search.follow(taps):
             return found

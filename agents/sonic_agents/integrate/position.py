@@ -21,7 +21,7 @@ _SCALES = 2.0 ** np.arange(-8, 6)
 _CLEAR_SCROLL = 24  # Pixels in a clip.
 _SCROLL_ERROR = 0.25
 _LEAST_RANGE = 1024  # Pixels that a position must be able to hold.
-_MOST_LEADS, _MOST_SUMS = 300, 60
+_MOST_LEADS, _MOST_TRAVELLERS, _MOST_SUMS = 300, 40, 60
 _LEAST_SPAN = 24  # Pixels over which a screen column moves. A speed, which also answers, has fewer.
 _FASTEST = 24  # Pixels in a frame.
 _NUDGE, _NUDGED_STATES = 8, 5
@@ -52,7 +52,9 @@ def find_x(rig: Rig, survey: Survey) -> Position | None:
     def roughness(counters: Sequence[Counter]) -> float:
         return float(np.abs(np.diff(sum(steps[counter] for counter in counters))).mean())
 
-    states = survey.some_states(_NUDGED_STATES)
+    # A game may keep a scroll for every line of the picture.
+    ranked = sorted(travellers, key=lambda c: (-round(answering([c]), 2), roughness([c])))
+    travellers, states = ranked[:_MOST_TRAVELLERS], survey.some_states(_NUDGED_STATES)
 
     def is_state(counters: Sequence[Counter]) -> bool:
         waits = _SHOWING_FRAMES, _SETTLING_FRAMES
@@ -93,7 +95,7 @@ def find_y(rig: Rig, survey: Survey, jump: str, x: Counter | None) -> Position |
     in_the_air, found_ys = rig.save(), []
     for index, heights in tops.items():
         height = np.median(np.abs(heights))
-        scales = [*([abs(x.scale)] if x else []), 1.0, *_SCALES[::-1]]
+        scales = [*([abs(x.scale)] if x else []), 1.0, 1 / 16, *_SCALES[::-1]]
         scale = next(s for s in scales if _JUMP_HEIGHTS[0] <= height * s <= _JUMP_HEIGHTS[1])
         counter = counter_from(index, survey.clips, rig.addresses)._replace(scale=float(scale))
         counter = _as_wide_as(x, refined(counter.without_fractions(), survey.clips), rig, survey)

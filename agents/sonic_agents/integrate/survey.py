@@ -13,7 +13,7 @@ from sonic_agents.integrate.presses import RandomPlay
 
 CLIP_FRAMES = 64
 _GLIMPSE_FRAMES, _GLIMPSE_EVERY = 2, 8  # The scroll is measured over 2 frames in each 8.
-_LEAST_TRIES, _MOST_TRIES = 70, 220
+_LEAST_TRIES, MOST_TRIES = 70, 220
 _FAR_ENOUGH = 1100  # Pixels, over which a position's low byte overflows four times.
 _TRY_COST = 30  # Pixels that a place's rank loses for each try from it.
 _ANYWHERE = 0.25  # The share of tries that start at a random place.
@@ -52,7 +52,7 @@ def survey_level(
     rig: Rig, start: State, play: RandomPlay, on_progress: Callable[[float], None]
 ) -> Survey:
     survey = Survey([Place(start)])
-    most_tries = min(_MOST_TRIES, _MOST_BYTES // len(rig.addresses))
+    most_tries = min(MOST_TRIES, _MOST_BYTES // len(rig.addresses))
     for number in range(most_tries):
         if number >= _LEAST_TRIES and survey.farthest.scrolled >= _FAR_ENOUGH:
             break

@@ -10,6 +10,7 @@ import weakref
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 
 import chardet
@@ -36,11 +37,17 @@ def read_text(path: Path, max_bytes: int) -> str:
         raise UserError(f"{path} is a workbook or an archive. Save it as CSV or plain text.")
     if max(size, len(data)) > max_bytes:
         raise UserError(f"{path} is over the limit of {max_bytes // 1024:,} KiB for such a file.")
-    found = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=max_bytes)
-    text = data.decode(found["encoding"] or "utf-8", errors="replace")
+    text = _decoded(data)
     if "\0" in text.rstrip("\0"):  # A power cut can leave zeros at the end of a log.
         raise UserError(f"{path} is not a text file.")
     return text
+
+
+@lru_cache(maxsize=32)  # A game's few files are read many times over.
+def _decoded(data: bytes) -> str:
+    era, size = chardet.EncodingEra.MODERN_WEB, max(1, len(data))
+    found = chardet.detect(data, encoding_era=era, max_bytes=size)
+    return data.decode(found["encoding"] or "utf-8", errors="replace")
 
 
 def require_inside(path: Path, folder: Path) -> Path:

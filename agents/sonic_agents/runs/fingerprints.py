@@ -5,6 +5,7 @@ Each digest has a name that an error can use, such as "the save state of Game/Le
 
 import hashlib
 import json
+import re
 import sys
 from collections.abc import Collection, Iterable, Mapping
 from importlib import metadata
@@ -18,6 +19,7 @@ from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import Catalog, Level
 from sonic_agents.games.controls import controls_of_game
 from sonic_agents.games.origins import rule_files
+from sonic_agents.games.rules import SONICS_CONTROLS
 from sonic_agents.games.states import stored_state
 from sonic_agents.machine.bundled import PACKAGE
 from sonic_agents.machine.imports import find_module, references_in
@@ -71,15 +73,29 @@ def differing(old: Mapping[str, str], new: Mapping[str, str]) -> list[str]:
 
 
 def changed_settings(
-    old: Mapping[str, Any], new: Mapping[str, Any], games: Iterable[str]
+    old: Mapping[str, Any], new: Mapping[str, Any], games: Collection[str]
 ) -> list[str]:
     """Only of the keys in both: a later release may add config keys. `old` has played `games`."""
     shared = [key for key in old if key in new]
     if backtracking.plays_alike(old.get(backtracking.KEY), new.get(backtracking.KEY), games):
         shared.remove(backtracking.KEY)
+    changed = [key for key in shared if old[key] != new[key]]
     return [
-        f"{key} was {old[key]}, and is now {new[key]}" for key in shared if old[key] != new[key]
+        f"{key} was {old[key]}, and is now {new[key]}"
+        for key in changed
+        if not _press_alike(key, old[key], new[key], games)
     ]
+
+
+def _press_alike(key: str, old: Any, new: Any, games: Iterable[str]) -> bool:
+    """Where B jumps and no button runs, actions and moves may name the button or the role."""
+    if not key.startswith(("env_params.actions", "train_params.moves")):
+        return False
+    texts = (json.dumps(value, sort_keys=True).replace("jump", "B") for value in (old, new))
+    if len({re.sub(r'\+run|, "run"(?!:)', "", text) for text in texts}) > 1:
+        return False
+    found = map(Catalog().match, games)
+    return all(game and controls_of_game(game) == SONICS_CONTROLS for game in found)
 
 
 def refuse_changes(folder: Path, what: str, changes: Collection[str]) -> None:

@@ -40,10 +40,11 @@ def skills(cli):
 def video(path):
     frames = imageio_ffmpeg.read_frames(path)
     width, height = next(frames)["size"]
-    return np.array([np.frombuffer(f, np.uint8).reshape(height, width, 3) for f in frames], float)
+    return np.array([np.frombuffer(f, np.uint8).reshape(height, width, 3) for f in frames])
 
 
 def test_record_shows_the_skills_side_by_side(cli, skills):
+    skills = (*skills, "--episodes", 1, *settings("env_params", max_episode_steps=40))
     code, out, err = cli("record", *skills, "--seconds", 2, "--out", "a.mp4", "a.gif", "a.bk2")
     assert (code, "2.0 s, 3 side by side" in out) == (0, True), err
     scores = [float(line.split()[-1]) for line in out.splitlines() if line.startswith("  skill")]
@@ -51,7 +52,7 @@ def test_record_shows_the_skills_side_by_side(cli, skills):
     assert scores[2] == round(read_bk2(Path("a.bk2")).plain_score(), 1)
     assert video("a.gif").shape[1:] == (224, 320, 3)
     frames = video("a.mp4")
-    change = np.abs(frames[-2] - frames[0]).reshape(2, 224, 2, 320, 3).mean((1, 3, 4))
+    change = np.abs(frames[-2] - frames[0].astype(int)).reshape(2, 224, 2, 320, 3).mean((1, 3, 4))
     assert len(frames) == 122 and change[1, 0] > 5 * change[0, 0]  # Only the third has scrolled.
     assert frames[:, 230:, 330:].max() < 8  # There is no fourth.
 
