@@ -102,7 +102,8 @@ def test_arrays_cross_the_wire_once_an_update_as_raw_bytes(fleet):
 
 def test_a_worker_with_another_version_or_rom_is_turned_away(fleet, stand_ins, monkeypatch, store):
     game = "SonicTheHedgehog-Genesis"
-    script = "import sys, sonic_agents.machine.bundled as b; b.VERSION = '9'; import sonic_agents.cli.main as m;"
+    script = "import sys, sonic_agents.machine.bundled as b; b.VERSION = '9';"
+    script += "import sonic_agents.cli.main as m;"
     old = fleet.worker(command=[sys.executable, "-c", script + "m.main(sys.argv[1:])"])
     bare = fleet.worker(SONIC_AGENTS_ROMS="empty")
     with monkeypatch.context() as patch:

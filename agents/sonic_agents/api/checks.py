@@ -13,6 +13,7 @@ from sonic_agents.envs.pads import check_actions
 from sonic_agents.envs.spaces import spaces_of
 from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import Game
+from sonic_agents.games.controls import announced_controls
 from sonic_agents.games.origins import warn_of_changes
 from sonic_agents.loops.agent_factory import make_agent
 from sonic_agents.machine.imports import is_reference, references_in, require_arguments
@@ -71,6 +72,9 @@ def check_games(games: Sequence[Game], player: tuple[str, Config] | None = None)
     """Before play: refuse buttons that a pad lacks, and warn of whatever is not as it seems."""
     if player and ((spec := registry.find_agent(player[0])).make or spec.takes_checkpoints):
         check_actions(player[1].actions, games)
+    elif player:
+        for game in games:
+            announced_controls(game)
     for game in games:
         warn_of_changes(game)
 

@@ -20,7 +20,7 @@ from sonic_agents.games.rules import FRAMES_PER_SECOND, FRAMES_PER_STEP
 from sonic_agents.games.scenarios import read_scenario
 
 MAX_LEVELS = 5
-_STEPS, _EPISODE_STEPS, _MOST_EPISODES = 3000, 750, 12  # On the first level, and a third on others.
+STEPS, _EPISODE_STEPS, _MOST_EPISODES = 3000, 750, 12  # On the first level, and a third on others.
 _HOLD_STEPS = (2, 10)
 _AT_ONCE = FRAMES_PER_SECOND // FRAMES_PER_STEP // 2  # Steps.
 _DYING_STEPS = 90  # The longest that a game takes to report a death.
@@ -48,7 +48,7 @@ def diagnose(game: Game, levels: Sequence[Level], steps: int) -> Iterator[Findin
         player = _Player(game, emulator)
         yield player.check_jump(levels[0])
         for number, level in enumerate(levels):
-            episodes = player.play(level, _STEPS // 3 if number else _STEPS)
+            episodes = player.play(level, STEPS // 3 if number else STEPS)
             for status, text in _judge(game, episodes, is_brief=bool(number)):
                 yield status, f"{level.state}: {text}"
         yield compare_paths(game, levels, emulator, steps)

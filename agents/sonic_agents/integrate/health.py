@@ -1,4 +1,4 @@
-"""A hero who takes several hits seldom dies in random play. This finds his health, and lowers it."""
+"""A hero who takes several hits seldom dies in random play, so his health is found and lowered."""
 
 import collections
 from collections.abc import Iterator
