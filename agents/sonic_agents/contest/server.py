@@ -91,8 +91,8 @@ class _Match:
     def run(self) -> str:
         referee, connection = self._referee, self._connection
         spaces = referee.observation_space, referee.action_space
-        notes = referee.buttons, referee.pays_distance, referee.controls
-        connection.send("description", describe(*spaces, *notes))
+        description = describe(*spaces, referee.buttons, referee.pays_distance, referee.controls)
+        connection.send("description", description)
         while True:
             referee.check_budget()
             if not self._wait_for_message():

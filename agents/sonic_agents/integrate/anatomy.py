@@ -151,7 +151,7 @@ class Study:
         found = find_marks(watcher, hunt, [index for index in positions if index is not None])
         if not found.marks:
             seen = (
-                f"{len(hunt.deaths)} deaths had no byte in common"
+                f"{len(hunt.deaths)} deaths showed no cause"
                 if hunt.deaths
                 else "the hero never died"
             )

@@ -22,6 +22,7 @@ _FEW, _MOST = 16, 0.75  # Values of a byte; and a share of the deaths.
 _PLAIN_VALUES = (*range(_FEW), 0x10, 0x20, 0x40, 0x80, 0xFF)
 _LATE = 120  # Frames after a death's first sign.
 _LEAD_FRAMES, _HELD_FRAMES = 4, 40  # A byte is held back from before its change, for so long.
+_DEATHS_FOR_A_GUESS = 5  # More than one site gives, where he may only have been stuck.
 _NEVER = 1 << 20  # In place of a time.
 
 
@@ -70,7 +71,7 @@ def find_marks(watcher: Watcher, hunt: Hunt, positions: Collection[int]) -> Mark
             if _is_cause(watcher, hunt.deaths[death], row, *divmod(int(signs[number]), 256)):
                 chosen = number
                 break
-        if chosen is None and not marks and len(order):
+        if chosen is None and not marks and len(order) and len(hunt.deaths) >= _DEATHS_FOR_A_GUESS:
             chosen, are_tested = min(order[:_MOST_TRIALS], key=lambda n: spreads[n] > 0), False
         if chosen is None:
             break

@@ -85,7 +85,11 @@ class _Player:
         episodes: list[_Episode] = []
         while steps > 0 and len(episodes) < _MOST_EPISODES:
             self._emulator.start(level)
-            pads, rewards, is_done = self._pads(0.1 if len(episodes) % 2 else 0.6), [], False
+            pads, rewards, is_done = (
+                self._pads(0.1 if len(episodes) % 2 else 0.6),
+                list[float](),
+                False,
+            )
             while not is_done and len(rewards) < _EPISODE_STEPS:
                 reward, is_done = self._emulator.advance([next(pads)] * FRAMES_PER_STEP, False)
                 rewards.append(reward)
@@ -120,7 +124,7 @@ class _Player:
             emulator.advance([held] * _PRESS_FRAMES)
             pictures.append(emulator.screen())
             emulator.restore(saved)
-        return not np.array_equal(*pictures)
+        return not np.array_equal(pictures[0], pictures[1])
 
 
 def _judge(game: Game, episodes: Sequence[_Episode], is_brief: bool) -> Iterator[Finding]:

@@ -166,7 +166,7 @@ class Watcher:
 
 def _first_leap(places: np.ndarray) -> int | None:
     """One that is undone in the next frame is only a number caught half written."""
-    is_leap = (np.abs(np.diff(places, axis=0)) > (_LEAP_X, _LEAP_Y)).any(1)
+    is_leap = np.array((np.abs(np.diff(places, axis=0)) > (_LEAP_X, _LEAP_Y)).any(1))
     is_undone = (np.abs(places[2:] - places[:-2]) <= (2 * _LEAP_X, _LEAP_Y)).all(1)
     glitches = np.flatnonzero(is_leap[:-1] & is_leap[1:] & is_undone)
     is_leap[glitches] = is_leap[glitches + 1] = False

@@ -32,7 +32,7 @@ def steers(rig: Rig, state: State) -> bool:
         rig.load(state)
         rig.run([rig.pad(way)] * STEER_FRAMES)
         pictures.append(rig.picture())
-    return not np.array_equal(*pictures)
+    return not np.array_equal(pictures[0], pictures[1])
 
 
 def wait_for_control(rig: Rig, state: State) -> State | None:
@@ -106,8 +106,7 @@ def _usual_plans(rig: Rig) -> list[list[str | None]]:
     return [
         [start, None],
         *([start, None, name] for name in buttons),
-        *([name] for name in buttons),
-        [None],
+        *([name] for name in (*buttons, None)),
     ]
 
 

@@ -8,6 +8,7 @@ _POINTS = 240
 _LAYERS = 3
 _LEAST_SHARE, _LEAST_POINTS = 0.1, 10  # Of the points, for a layer.
 _BANDS, _LEAST_BANDS = 8, 3  # Sprites are narrower than this share of the screen. Scenery is not.
+_KEPT_SHADES = 0.4
 _BLOCK = 8  # Pixels.
 _THUMBNAIL, _SHADES = (16, 14), 8
 # Small whole numbers, so that a patch's code is exact in float32.
@@ -67,6 +68,14 @@ def likeness(first: np.ndarray, second: np.ndarray, later: np.ndarray | None = N
         is_still = counts & ~_differ(theirs, _edges(_grey(later)))
         counts = is_still if is_still.sum() >= counts.sum() / 4 else counts
     return 1 - float(_differ(ours, theirs)[counts].mean()) if counts.any() else 1.0
+
+
+def is_cut(before: np.ndarray, after: np.ndarray) -> bool:
+    """Whether most shades have changed, as in a fade or at another scene. Scrolling keeps them."""
+    old, new = (
+        np.bincount(_grey(each)[::4, ::4].ravel(), minlength=256) for each in (before, after)
+    )
+    return bool(np.minimum(old / old.sum(), new / new.sum()).sum() < _KEPT_SHADES)
 
 
 def thumbnail(picture: np.ndarray) -> bytes:

@@ -58,7 +58,7 @@ class RandomPlay:
     def pads(self, frames: int, careless: bool = False) -> list[int]:
         """A `careless` player jumps less, and tries the other buttons."""
         pad, rng = self._rig.pad, self.rng
-        ways, chances = ("RIGHT", "LEFT", None, "UP", "DOWN"), (0.8, 0.12, 0.08, 0, 0)
+        ways, chances = ("RIGHT", "LEFT", None, "UP", "DOWN"), (0.8, 0.12, 0.08, 0.0, 0.0)
         if careless:
             chances = (0.6, 0.15, 0.1, 0.1, 0.05)
         pads: list[int] = []

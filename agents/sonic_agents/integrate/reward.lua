@@ -39,7 +39,8 @@ local function update()
   is_over = is_over or is_dead
   leaping = math.abs(now - x) > LEAP and leaping + 1 or 0
   if leaping >= LEAP_FRAMES and now < x and now < start + SCREEN then is_over = true end
-  if is_over or (leaping > 0 and leaping < LEAP_FRAMES) then return end
+  local is_junk = goal and now > goal + (goal - start)  -- RAM may hold anything as a level loads.
+  if is_over or is_junk or (leaping > 0 and leaping < LEAP_FRAMES) then return end
   x, leaping = now, 0
   reward = earned() - total
   total = total + reward

@@ -8,12 +8,13 @@ import numpy as np
 from sonic_agents.games.rig import Rig, State
 from sonic_agents.integrate.clips import Clip
 from sonic_agents.integrate.menus import STEER_FRAMES
-from sonic_agents.integrate.pictures import scroll_between
+from sonic_agents.integrate.pictures import is_cut, scroll_between
 from sonic_agents.integrate.presses import RandomPlay
 
 CLIP_FRAMES = 64
 _GLIMPSE_FRAMES, _GLIMPSE_EVERY = 2, 8  # The scroll is measured over 2 frames in each 8.
 _LEAST_TRIES, MOST_TRIES = 70, 220
+_CUT_GLIMPSES = 3
 _FAR_ENOUGH = 1100  # Pixels, over which a position's low byte overflows four times.
 _TRY_COST = 30  # Pixels that a place's rank loses for each try from it.
 _ANYWHERE = 0.25  # The share of tries that start at a random place.
@@ -62,8 +63,9 @@ def survey_level(
             place = survey.places[play.rng.integers(len(survey.places))]
         place.tries += 1
         rig.load(place.state)
-        clip, scroll = _film(rig, play.pads(CLIP_FRAMES, careless=is_stray))
-        if fork := _fork(rig, state := rig.save()):
+        film = _film(rig, play.pads(CLIP_FRAMES, careless=is_stray))
+        if film and (fork := _fork(rig, state := rig.save())):
+            clip, scroll = film
             survey.places.append(Place(state, place.scrolled + scroll, place))
             survey.clips.append(clip)
             survey.scrolls.append(scroll)
@@ -71,14 +73,18 @@ def survey_level(
     return survey
 
 
-def _film(rig: Rig, pads: list[int]) -> tuple[Clip, float]:
-    rows, scroll = [rig.ram()], 0
+def _film(rig: Rig, pads: list[int]) -> tuple[Clip, float] | None:
+    """With its scroll. None if the scene changes, since x may then begin again."""
+    rows, scroll, glimpses = [rig.ram()], 0, []
     for first in range(0, len(pads), _GLIMPSE_EVERY):
         last = first + _GLIMPSE_EVERY
         pictures = []
         for part in pads[first : last - _GLIMPSE_FRAMES], pads[last - _GLIMPSE_FRAMES : last]:
             rows += [rig.ram() for frame in rig.each_frame(part) if frame]
             pictures.append(rig.picture())
+        glimpses.append(pictures[1])
+        if is_cut(glimpses[max(0, len(glimpses) - _CUT_GLIMPSES)], glimpses[-1]):
+            return None
         scroll += scroll_between(*pictures)
     return Clip.of(rows), scroll * _GLIMPSE_EVERY / _GLIMPSE_FRAMES
 
@@ -90,4 +96,4 @@ def _fork(rig: Rig, state: State) -> tuple[Clip, Clip] | None:
         rig.load(state)
         clips.append(Clip.of(rig.record([rig.pad(way)] * STEER_FRAMES), keeps_rest=False))
         pictures.append(rig.picture())
-    return None if np.array_equal(*pictures) else (clips[0], clips[1])
+    return None if np.array_equal(pictures[0], pictures[1]) else (clips[0], clips[1])
