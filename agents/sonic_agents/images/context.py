@@ -49,6 +49,7 @@ _PACKAGE_FILES = (
     "py.typed",
     "images/*.json",
     "images/*.template",
+    "integrate/*.lua",
     "reports/*.html",
     "reports/*.js",
     "games/integrations/Dasher-Genesis-v0/*",
