@@ -31,6 +31,7 @@ def test_given_values_are_used_and_a_game_is_replaced_only_if_asked_and_then_kep
     with zipfile.ZipFile("game.zip", "w") as archive:
         archive.write(build("Split"), "GAME.GEN")
         archive.writestr("README.md", "Not a ROM.")
+        archive.writestr("__MACOSX/._GAME.GEN", b"\x00\x05\x16\x07" + bytes(200))
     command, folder = ("integrate", "game.zip", "--name", "Mine"), store / "Mine-Genesis"
     code, out, err = cli(*command, "--press", "WAIT", *TOLD[2:])
     assert (code, "LEFT and RIGHT still do nothing" in err, folder.exists()) == (2, True, False)
@@ -83,6 +84,8 @@ def test_given_values_are_used_and_a_game_is_replaced_only_if_asked_and_then_kep
         (("Split.bin", "--state", "../Up"), "plain new name"),
         (("Split.bin", "--after", "Level1"), "is new"),
         (("Split.bin", "--jump", "Q"), "has no button 'Q'"),
+        (("Split.bin", "--jump", "left"), "another use"),
+        (("cut.nes",), "is cut short"),
         (("Split.bin", "--jump", "A", "--run", "a"), "another use"),
         (("Split.bin", "--x", "0x86"), "0xFF0000 to 0xFFFFFF"),
         (("Split.bin", "--x", "os.exit()"), "not a sum"),
@@ -99,6 +102,7 @@ def test_a_mistake_is_named_and_nothing_is_written(cli, store, arguments, messag
     if "Split.bin" in arguments:
         build("Split")
     Path("notes.txt").write_text("hello")
+    Path("cut.nes").write_bytes(b"NES\x1a\x02\x01" + bytes(10) + bytes(range(256)) * 64)
     Path("junk.nes").write_bytes(bytes(range(256)) * 64)
     code, _, err = cli("integrate", "--name", "Mine", *arguments)
     assert (code, message in err) == (2, True), err

@@ -35,6 +35,8 @@ class Study:
         self.findings: list[Finding] = []
         self.evidence = Evidence()
         self._jump = request.jump and button_of(rig.console, request.jump, "--jump")
+        if self._jump in ("LEFT", "RIGHT"):
+            raise UserError(f"--jump cannot be {self._jump}, which has another use.")
         self._run = request.run
         if request.run:
             is_none = request.run.lower() == "none"
