@@ -1,5 +1,7 @@
 """`doctor GAME` names each thing that would spoil a score."""
 
+import json
+
 import pytest
 
 from sonic_agents.integrate import diagnosis
@@ -38,6 +40,19 @@ def test_a_jump_that_the_scenario_drops_does_nothing(cli, own_games):
     path = own_games / game / "scenario.json"
     path.write_text('{"actions": [[[], ["LEFT"], ["RIGHT"]]], ' + path.read_text()[1:])
     assert "presses A, which does nothing" in cli("doctor", game, "--steps", 5)[1]
+
+
+def test_the_jump_is_not_blamed_for_a_script_that_ends_at_once_or_a_missing_state(cli, own_games):
+    game = hopper_game(own_games, "Column", default_state="Level1", **RECORDED)
+    folder = own_games / game
+    (folder / "script.lua").write_text("function done() return true end")
+    rules = {"scripts": ["script.lua"], "done": {"script": "lua:done"}}
+    (folder / "scenario.json").write_text(json.dumps(rules))
+    out = cli("doctor", game, "--steps", 5)[1]
+    assert (out.count("FAIL"), "ends at once" in out, "not tried" in out) == (1, True, True), out
+    (folder / "Level1.state").unlink()
+    code, out, _ = cli("doctor", game, "--steps", 5)
+    assert (code, out.count("FAIL"), "has no Level1.state" in out) == (1, 1, True), out
 
 
 def test_an_unknown_game_or_a_level_with_no_game_is_refused(cli):

@@ -49,6 +49,10 @@ def _check_game(name: str, state: str | None, steps: int) -> Iterator[Finding]:
     game = Catalog().game(name)
     chosen = [game.level(state)] if state else []
     try:
+        if not (chosen or game.states) and (named := game.metadata.get("default_state")):
+            raise UserError(
+                f"{game.folders[0]} has no {str(named)[:80]}.state, which its metadata.json names."
+            )
         levels = chosen or [*dict.fromkeys([game.default_level, *game.levels])][:MAX_LEVELS]
         yield from diagnose(require_levels(levels)[0], levels, steps)
     except (UserError, RunError) as error:

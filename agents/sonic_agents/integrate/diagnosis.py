@@ -68,7 +68,9 @@ class _Player:
             return "FAIL", f"`jump` presses {button}, but {jumps[0]} jumps. Correct {place}"
         for wait in _WAITS:
             self._emulator.start(level)
-            self._emulator.advance([0] * (wait + 1), draw=False)
+            has_ended = self._emulator.advance([0] * (wait + 1), draw=False)[1]
+            if has_ended and not wait:
+                return "note", "`jump` was not tried, since the episode ends before any press"
             if self._matters(self._pad("jump"), 0):
                 break
         else:
