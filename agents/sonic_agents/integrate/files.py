@@ -22,7 +22,9 @@ _HEADING = """\
 -- Each level's start and goal, as values of x. With nil for a goal, the level never finishes.
 function start_and_goal()
 """
-_FUNCTION = re.compile(r"^\s*function\s+start_and_goal\s*\(\s*\).*\n", re.MULTILINE)
+_FUNCTION = re.compile(
+    r"^\s*function\s+start_and_goal\s*\(\s*\)([ \t]*(?:--.*)?\r?\n)?", re.MULTILINE
+)
 
 
 def write_game(folder: Path, console: Console, rom: bytes, anatomy: Anatomy, state: str) -> None:
@@ -82,7 +84,9 @@ def add_level(
     variable = next(name for name in names if data["info"].get(name, byte) == byte)
     _write_variables(folder, data, {variable: (address, "|u1")})
     line = f"  if data.{variable} == {value} then {_ends(start, goal)} end -- {name}\n"
-    lua = _FUNCTION.sub(lambda found: found[0] + line, text_of(folder / LEVELS), count=1)
+    lua = _FUNCTION.sub(
+        lambda found: found[0] + "\n" * (not found[1]) + line, text_of(folder / LEVELS), count=1
+    )
     (folder / LEVELS).write_text(lua, "utf-8")
 
 

@@ -77,7 +77,10 @@ class LevelWork:
         self._rules.update_ram()
         variables = self._rules.lookup_all()
         if "x" not in variables:
-            raise UserError(f"{self._folder.name} has no variable x, which a level's goal needs.")
+            raise UserError(
+                f"{self._folder.name} has no variable x, which a level's goal needs. Name one in "
+                "data.json, or set data.x in script.lua."
+            )
         return variables["x"], variables.get("y", 0)
 
     def _search(self, start: State) -> Exit:

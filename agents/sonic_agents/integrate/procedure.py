@@ -6,6 +6,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from sonic_agents.errors import UserError, refuse_newer_format
 from sonic_agents.games import probing
 from sonic_agents.games.catalog import POWER_ON, Catalog, Console, Game, Level
@@ -20,11 +22,13 @@ from sonic_agents.integrate import files
 from sonic_agents.integrate.anatomy import Study
 from sonic_agents.integrate.cartridge import read_cartridge
 from sonic_agents.integrate.draft import drafting, files_of, publish_changes, publish_game
+from sonic_agents.integrate.endings import SAME_PLACE
 from sonic_agents.integrate.evidence import Evidence
 from sonic_agents.integrate.exits import Exit
 from sonic_agents.integrate.findings import Finding, Request
 from sonic_agents.integrate.level_numbers import find_level_byte
 from sonic_agents.integrate.levels import LevelWork
+from sonic_agents.integrate.pictures import likeness
 from sonic_agents.integrate.starts import find_start
 from sonic_agents.machine.outputs import reserving
 
@@ -85,11 +89,12 @@ def _make_game(folder: Path, rom: bytes, console: Console, request: Request) -> 
 def _add_level(game: Game, rom: bytes, request: Request) -> Result:
     folder, evidence = game.folders[0], Evidence()
     level, has_goal = _further_level(game, rom, request), game.has_goal
-    names = filter(None, map(game.match_state, files.level_names(folder)))
-    others = {name: pack(stored_state(game, name)) for name in [*names] or game.states.values()}
+    others = {name: pack(stored_state(game, name)) for name in _other_levels(game, request)}
     with drafting(game.name, folder) as draft:
         before = files_of(draft)
         with closing(_open_rig(draft, rom, game.console, request)) as rig:
+            if damaged := [name for name, state in others.items() if not rig.load(state)]:
+                raise UserError(f"The emulator refuses {folder / damaged[0]}.state.")
             work = LevelWork(rig, draft, request)
             start, found_start = _further_start(rig, work, game, others, request)
             byte = find_level_byte(rig, start, others, work.play)
@@ -122,6 +127,21 @@ def _further_level(game: Game, rom: bytes, request: Request) -> Level:
     return Level(game.name, request.state)
 
 
+def _other_levels(game: Game, request: Request) -> list[str]:
+    """Those that a new level must be told from. The comments in levels.lua give their order."""
+    folder, first = game.folders[0], game.default_level.state
+    if not game.states:
+        raise UserError(f"{folder} has no save state. To make the game afresh, give --replace.")
+    named = [*filter(None, map(game.match_state, files.level_names(folder)))]
+    source = request.start and request.start.resolve()
+    unnamed = [
+        name
+        for name in game.states.values()
+        if name not in named and (name == first or (folder / f"{name}.state").resolve() != source)
+    ]
+    return [*unnamed, *named]
+
+
 def _further_start(
     rig: Rig, work: LevelWork, game: Game, others: dict[str, State], request: Request
 ) -> tuple[State, Finding]:
@@ -129,7 +149,19 @@ def _further_start(
         return find_start(rig, request)
     last = game.level(request.after or next(reversed(others), POWER_ON)).state
     start = work.next_start(last, pack(stored_state(game, last)))
-    return start, Finding("start", f"after {last}", "sure", "its exit leads to a new place")
+    found = Finding("start", f"after {last}", "sure", "its exit leads to a new place")
+    picture = _first_picture(rig, start)
+    for name, state in others.items():
+        if likeness(picture, _first_picture(rig, state)) >= SAME_PLACE:
+            reason = f"it looks like the start of {name}, so the game may have begun again"
+            return start, found._replace(confidence="unsure", reason=reason)
+    return start, found
+
+
+def _first_picture(rig: Rig, state: State) -> np.ndarray:
+    rig.load(state)
+    rig.run([0])
+    return rig.picture()
 
 
 def _game_name(name: str, console: Console) -> str:
