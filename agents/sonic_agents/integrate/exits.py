@@ -20,7 +20,8 @@ from sonic_agents.solve.solver import Solver, most_workers
 _MEMORY_MIB = 2048
 _STEPS_BACK = (1, 24, 80, 192)  # Frames before a route's end, from which the exit is sought.
 _CLIPS, _STRIDE = 3, 8  # In each try from there; and the frames between two presses of UP.
-_MARGIN = 8  # Pixels by which the goal comes before the exit, which another route may touch sooner.
+_MARGIN = 8  # Pixels by which a goal comes before the level's edge.
+_EXIT_WIDTH = 32  # Pixels by which another route may touch the exit sooner.
 _SCREEN = 256
 _FAR_END = 160  # Pixels from a route's farthest x, within which an exit is the level's.
 _STALLED_ROUNDS = 6  # With no new ground, after which the ground is taken to end.
@@ -69,17 +70,17 @@ def examine(watcher: Watcher, route: Sequence[int], play: RandomPlay, is_stalled
     stops = sorted({max(0, len(route) - back) for back in _STEPS_BACK}, reverse=True)
     states, places = _replay(watcher, route, stops)
     farthest = int(places[:, 0].max())
-    for stop in stops:
-        for pads, outcome in _continuations(watcher, states[stop], play):
-            # A place further in could be a checkpoint, to which a death has led.
-            is_at_a_start = outcome.places[-1, 0] < watcher.start_x + _SCREEN
-            if (
-                outcome.kind == "elsewhere"
-                and is_at_a_start
-                and outcome.last_x >= farthest - _FAR_END
-            ):
-                goal, way = int(outcome.last_x) - _MARGIN, [*route[:stop], *pads]
-                return Exit(goal, farthest, way, states[stop], outcome.state)
+    exits = [
+        Exit(int(outcome.last_x), farthest, [*route[:stop], *pads], states[stop], outcome.state)
+        for stop in stops
+        for pads, outcome in _continuations(watcher, states[stop], play)
+        if outcome.kind == "elsewhere"
+        # A place further in could be a checkpoint, to which a death has led.
+        and outcome.places[-1, 0] < watcher.start_x + _SCREEN
+        and outcome.last_x >= farthest - _FAR_END
+    ]
+    if exits:  # Whoever leaves the level must have passed the goal, wherever he touches the exit.
+        return exits[0]._replace(goal=min(each.goal or 0 for each in exits) - _EXIT_WIDTH)
     is_edge = is_stalled and _camera_has_stopped(watcher, route, places)
     return Exit(farthest - _MARGIN if is_edge else None, farthest, route, states[stops[0]])
 
