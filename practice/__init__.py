@@ -1,1 +1,1 @@
-"""The source of Dasher, the practice game, and the tools that build and solve it."""
+"""The source of the practice games, Dasher and Looper, and the tools that build and solve them."""

@@ -1,4 +1,4 @@
-"""Build the ROM and its save states. With --check, only compare them with the shipped ones."""
+"""Build the ROMs and their save states. With --check, only compare them with the shipped ones."""
 
 import argparse
 import gzip
@@ -14,15 +14,13 @@ from pathlib import Path
 import numpy as np
 import stable_retro
 
-from practice.art.header import art_header
-from practice.levels import ACTS, GAME, ZONE_NAMES, zone_and_seed
-from sonic_agents.games.catalog import OUR_INTEGRATIONS
+from practice.cartridge import Cartridge
+from practice.dasher import DASHER
+from practice.looper import LOOPER
 from sonic_agents.games.states import generate_state
 
-SOURCE = Path(__file__).parent / "src"
-INTEGRATION = OUR_INTEGRATIONS / f"{GAME}-v0"
-RULES = ("terrain.c", "generator.c", "steering.c", "collision.c", "game.c")
-ROM_SIZE = 128 << 10
+CARTRIDGES = {cartridge.game: cartridge for cartridge in (DASHER, LOOPER)}
+_SHARED = Path(__file__).parent
 _TOOLS = "m68k-linux-gnu-"
 # Debian's libgcc is 68020 code, so nothing may need it: a 32-bit product fails to link.
 _FLAGS = (
@@ -34,32 +32,43 @@ _ODD_ACCESS = re.compile(
 )
 
 
-def build_rom(scratch: Path) -> bytes:
-    (scratch / "art.h").write_text(art_header())
-    sources = [SOURCE / name for name in ("main.c", "video.c", *RULES)]
-    options = [*_FLAGS.split(), f"-DROM_SIZE={ROM_SIZE}", "-I.", "-T", str(SOURCE / "rom.ld")]
+def build_rom(cartridge: Cartridge, scratch: Path) -> bytes:
+    for name, text in (cartridge.rule_headers() | cartridge.console_headers()).items():
+        (scratch / name).write_text(text)
+    size, sources = (
+        cartridge.rom_size,
+        cartridge.paths(*cartridge.console_sources, *cartridge.rule_sources),
+    )
+    options = [
+        *_FLAGS.split(),
+        *cartridge.compiler_flags,
+        f"-DROM_SIZE={size}",
+        "-I.",
+        f"-I{_SHARED}",
+    ]
+    options += ["-T", str(_SHARED / "rom.ld")]
     subprocess.run([f"{_TOOLS}gcc", *options, *sources, "-o", "elf"], cwd=scratch, check=True)
     subprocess.run([f"{_TOOLS}objcopy", "-Obinary", "elf", "bin"], cwd=scratch, check=True)
     code = subprocess.check_output([f"{_TOOLS}objdump", "-d", "elf"], cwd=scratch, text=True)
     if odd := _ODD_ACCESS.search(code):
-        sys.exit(f"The compiler reads a word at an odd address (see pixels in game.h): {odd[0]}")
-    rom = bytearray((scratch / "bin").read_bytes().ljust(ROM_SIZE, b"\0"))
-    if len(rom) > ROM_SIZE:
-        sys.exit(f"The ROM is {len(rom):,} bytes: raise ROM_SIZE.")
+        sys.exit(f"The compiler reads a word at an odd address (see Dasher's game.h): {odd[0]}")
+    rom = bytearray((scratch / "bin").read_bytes().ljust(size, b"\0"))
+    if len(rom) > size:
+        sys.exit(f"The ROM is {len(rom):,} bytes: raise rom_size.")
     checksum = int(np.frombuffer(rom, ">u2", offset=0x200).sum()) & 0xFFFF
     rom[0x18E:0x190] = checksum.to_bytes(2, "big")
     return bytes(rom)
 
 
-def build_states(rom: Path) -> dict[str, bytes]:
+def build_states(cartridge: Cartridge, rom: Path) -> dict[str, bytes]:
     core, data = stable_retro.RetroEmulator(str(rom)), stable_retro.data.GameData()
     core.configure_data(data)
-    data.load(str(INTEGRATION / "data.json"), None)
+    data.load(str(cartridge.integration / "data.json"), None)
     for _ in range(120):
         core.step()
     booted, states = core.get_state(), {}
-    for name in ACTS:
-        zone, seed = zone_and_seed(name)
+    for name in cartridge.acts:
+        zone, seed = cartridge.zone_and_seed(name)
         states[f"{name}.state"] = _without_pointers(generate_state(core, data, booted, zone, seed))
     return states
 
@@ -75,12 +84,12 @@ def _without_pointers(state: bytes) -> bytes:
     return bytes(clean)
 
 
-def build() -> dict[str, bytes]:
+def build(cartridge: Cartridge) -> dict[str, bytes]:
     with tempfile.TemporaryDirectory() as folder:
-        rom = build_rom(Path(folder))
+        rom = build_rom(cartridge, Path(folder))
         Path(folder, "rom.md").write_bytes(rom)
-        states = build_states(Path(folder, "rom.md"))
-    metadata = {"default_state": ACTS[0], "seeded_zones": ZONE_NAMES}
+        states = build_states(cartridge, Path(folder, "rom.md"))
+    metadata = {"default_state": cartridge.acts[0], "seeded_zones": cartridge.zones}
     return {
         "rom.md": rom,
         "rom.sha": f"{hashlib.sha1(rom).hexdigest()}\n".encode(),
@@ -89,28 +98,31 @@ def build() -> dict[str, bytes]:
     }
 
 
+def is_stale(path: Path, content: bytes) -> bool:
+    """States are compared unpacked, because zlib's output varies between its versions."""
+    unpack = gzip.decompress if path.suffix == ".state" else bytes
+    return not path.exists() or unpack(path.read_bytes()) != content
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true")
-    check = parser.parse_args().check
+    parser.add_argument("--game", choices=CARTRIDGES, help="default: both")
+    args = parser.parse_args()
     if not shutil.which(f"{_TOOLS}gcc"):
-        sys.exit("The practice game needs a 68000 compiler: apt install gcc-m68k-linux-gnu")
-    stale = []
-    for name, content in build().items():
-        path, packed = INTEGRATION / name, name.endswith(".state")
-        # States are compared unpacked, because zlib's output varies between its versions.
-        if (
-            not path.exists()
-            or (gzip.decompress if packed else bytes)(path.read_bytes()) != content
-        ):
-            stale.append(name)
-            if not check:
-                path.write_bytes(gzip.compress(content, mtime=0) if packed else content)
-    if check and stale:
-        sys.exit(
-            f"These differ from what the source builds: {', '.join(stale)}. Run: make practice"
-        )
-    print(f"{len(stale)} files changed in {INTEGRATION}")
+        sys.exit("The practice games need a 68000 compiler: apt install gcc-m68k-linux-gnu")
+    for cartridge in [CARTRIDGES[args.game]] if args.game else CARTRIDGES.values():
+        built, folder = build(cartridge), cartridge.integration
+        stale = [name for name, content in built.items() if is_stale(folder / name, content)]
+        if args.check and stale:
+            names = ", ".join(stale)
+            sys.exit(f"{cartridge.game}'s source builds a different {names}. Run: make practice")
+        for name in stale:
+            packed = name.endswith(".state")
+            (folder / name).write_bytes(
+                gzip.compress(built[name], mtime=0) if packed else built[name]
+            )
+        print(f"{len(stale)} files changed in {folder}")
 
 
 if __name__ == "__main__":

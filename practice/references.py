@@ -1,37 +1,45 @@
 """Write the reference scores that reports draw: random play, and the known best."""
 
+import argparse
 import csv
 import tempfile
 from pathlib import Path
 from statistics import fmean
 
 import sonic_agents
-from practice.build import INTEGRATION
-from practice.levels import ACTS, GAME, ZONE_NAMES
+from practice.build import CARTRIDGES
+from practice.cartridge import Cartridge
 from sonic_agents.evaluation.scores import ScoreFolder
 from sonic_agents.reports.references import FILE_NAME
 
 STEPS = 8000  # On each act, and half as many on each generated level.
-SEEDS = range(5)  # One generated level of each difficulty.
+SEEDS = range(5)  # Generated levels of every difficulty.
 
 
-def random_scores(states: list[str], steps: int) -> dict[str, float]:
+def random_scores(game: str, states: list[str], steps: int) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder:
         games = Path(folder, "levels.csv")
-        games.write_text("game,state\n" + "".join(f"{GAME},{state}\n" for state in states))
+        games.write_text("game,state\n" + "".join(f"{game},{state}\n" for state in states))
         sonic_agents.evaluate("random", games=games, steps=steps, run_dir=Path(folder, "scores"))
         return {row.state: row.score or 0.0 for row in ScoreFolder(Path(folder, "scores")).read()}
 
 
-def main() -> None:
-    with Path(__file__).with_name("solutions.csv").open(newline="") as file:
+def write_references(cartridge: Cartridge) -> None:
+    with cartridge.solutions.open(newline="") as file:
         best = {row["state"]: row["score"] for row in csv.DictReader(file)}
-    acts = random_scores(list(ACTS), STEPS)
-    lines = [f"{state},{acts[state]:.0f},{best[state]}" for state in ACTS]
-    for zone in ZONE_NAMES:
-        generated = random_scores([f"{zone}.Seed{seed}" for seed in SEEDS], STEPS // 2)
+    acts = random_scores(cartridge.game, list(cartridge.acts), STEPS)
+    lines = [f"{state},{acts[state]:.0f},{best[state]}" for state in cartridge.acts]
+    for zone in cartridge.zones:
+        states = [f"{zone}.Seed{seed}" for seed in SEEDS]
+        generated = random_scores(cartridge.game, states, STEPS // 2)
         lines.append(f"{zone}.Seed*,{fmean(generated.values()):.0f},")
-    (INTEGRATION / FILE_NAME).write_text("\n".join(["state,random,best", *lines, ""]))
+    (cartridge.integration / FILE_NAME).write_text("\n".join(["state,random,best", *lines, ""]))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("game", choices=CARTRIDGES)
+    write_references(CARTRIDGES[parser.parse_args().game])
 
 
 if __name__ == "__main__":

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 import stable_retro
 
-from practice import search
-from practice.levels import ACTS, GAME, ZONE_NAMES
+from practice.beam import replay
+from practice.dasher import DASHER, search
 from sonic_agents import make_env
 from sonic_agents.envs.wrappers import ShrinkFrames
 from sonic_agents.errors import UserError
@@ -16,7 +16,8 @@ from sonic_agents.games.catalog import OUR_INTEGRATIONS, Catalog, Level
 from sonic_agents.games.level_lists import read_levels
 from support.runs import rows
 
-SOLUTIONS = {row["state"]: row for row in rows(search.SOLUTIONS)}
+ACTS, GAME, ZONE_NAMES = DASHER.acts, DASHER.game, DASHER.zones
+SOLUTIONS = {row["state"]: row for row in rows(DASHER.solutions)}
 TRAIN, VALIDATION, SMALL = (read_levels(f"practice_{n}") for n in ("train", "validation", "small"))
 
 
@@ -31,7 +32,7 @@ def test_the_lists():
 @pytest.mark.parametrize("state", ACTS)
 def test_the_seven_actions_finish_each_level_with_its_documented_score(state):
     actions = [int(digit) for digit in SOLUTIONS[state]["actions"]]
-    score = search.replay(state, actions)
+    score = replay(DASHER, state, actions)
     assert 20 <= len(actions) / 15 <= 45
     assert score == pytest.approx(float(SOLUTIONS[state]["score"]), abs=0.06)
     assert score == pytest.approx(9000 + 1000 * (1 - 4 * len(actions) / 18000), abs=0.25)
@@ -45,8 +46,8 @@ def test_a_third_of_the_validation_levels_need_left_or_a_spin_dash():
     gated = [level.state for level in VALIDATION if SOLUTIONS[level.state]["gated"] == "yes"]
     assert len(gated) >= 2
     for state in gated[:2]:
-        assert search.search(state, search.NO_LEFT, 200, forward_only=True) is None
-    assert search.search("MeadowZone.Act1", search.NO_LEFT, 200, forward_only=True)
+        assert search.is_gated(state, 200)
+    assert not search.is_gated("MeadowZone.Act1", 200)
 
 
 @pytest.mark.parametrize(("noise", "episodes", "ceiling"), [(0, 1, 2500), (1, 3, 4500)])
@@ -69,7 +70,7 @@ def test_holding_right_does_poorly_with_or_without_random_buttons(noise, episode
     "state", [f"{zone}.Seed{999_999_994 + i}" for i, zone in enumerate(ZONE_NAMES)]
 )
 def test_the_rom_generates_the_seeded_level_that_the_search_solves(state):
-    assert search.replay(state, search.search(state, width=600)) > 9800
+    assert replay(DASHER, state, search.search(state, width=600)) > 9800
 
 
 def test_a_seed_gives_one_level_whatever_was_played_before():

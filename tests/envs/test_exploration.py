@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from practice.search import SOLUTIONS
+from practice.dasher import DASHER
 from sonic_agents import make_env
 from sonic_agents.config.env import EnvParams
 from sonic_agents.envs.exploration import PRIOR, Exploration, perceptual_hash
@@ -66,7 +66,7 @@ def test_the_bonuses_add_up_and_their_state_can_be_carried_over():
 
 
 def test_on_a_scrolling_level_new_ground_pays_more_than_a_stretch_that_is_replayed():
-    (solution,) = (row for row in rows(SOLUTIONS) if row["state"] == "MeadowZone.Act4")
+    (solution,) = (row for row in rows(DASHER.solutions) if row["state"] == "MeadowZone.Act4")
     with wrap(make_env("Dasher-Genesis", solution["state"]), EnvParams(stack=1)) as env:
         env.reset(seed=0)
         frames = [env.step(int(action))[0] for action in solution["actions"]]

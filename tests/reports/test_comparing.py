@@ -143,7 +143,7 @@ def test_the_heat_map_paints_a_cell_for_each_level_even_with_one_row(names):
 
 def test_the_reference_lines():
     stored = References({})
-    with (Path(__file__).parents[2] / "practice/solutions.csv").open(newline="") as file:
+    with (Path(__file__).parents[2] / "practice/dasher/solutions.csv").open(newline="") as file:
         for solution in csv.DictReader(file):
             lines = stored.lines([Level(ACT.game, solution["state"])])
             assert 0 < lines[RANDOM] < 2000 and lines[BEST] == float(solution["score"])

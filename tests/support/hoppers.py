@@ -42,7 +42,7 @@ def build(name):
     if not shutil.which("m68k-linux-gnu-gcc"):
         pytest.skip("needs gcc-m68k-linux-gnu")
     source, rom = Path(__file__).with_name("hopper.c"), Path(f"{name}.bin")
-    script = source.parents[2] / "practice/src/rom.ld"
+    script = source.parents[2] / "practice/rom.ld"
     flags = (
         "-m68000 -O1 -ffreestanding -nostdlib -fno-pic -static -Wl,--build-id=none,-z,noexecstack"
     )

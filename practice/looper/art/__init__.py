@@ -1,0 +1,1 @@
+"""Looper's art, drawn by code and packed for the video chip."""
