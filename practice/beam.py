@@ -41,7 +41,6 @@ def quickest_finish(
     games: np.ndarray,
     actions: Sequence[Sequence[str]],
     survivors: Callable[[np.ndarray], np.ndarray],
-    
 ) -> list[int] | None:
     """Indices of `actions`. After each step, `survivors` gives the indices of the games to keep."""
     pads = np.array([sum(PAD[name] for name in action) for action in actions], np.uint8)
@@ -61,16 +60,6 @@ def quickest_finish(
         history.append(survivors(games))
         games = games[history[-1]]
     return None
-
-
-def spread(place: np.ndarray, key: np.ndarray, width: int, rng: np.random.Generator) -> np.ndarray:
-    """Of games in order of progress, the leaders and a spread of others, one for each `key`."""
-    distinct = np.sort(np.unique(key, return_index=True)[1])
-    # A crowded place must not squeeze out the only game that has reached another.
-    _, where, crowd = np.unique(place[distinct], return_inverse=True, return_counts=True)
-    priority = rng.random(len(distinct)) * crowd[where]
-    priority[: width // 4] = 0
-    return distinct[np.argsort(priority, kind="stable")[:width]]
 
 
 def replay(cartridge: Cartridge, state: str, actions: Sequence[int]) -> float:

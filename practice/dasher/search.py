@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from practice.beam import PLAYING, compiled_rules, quickest_finish, spread
+from practice.beam import PLAYING, compiled_rules, quickest_finish
 from practice.dasher import DASHER
 from sonic_agents.config.env import SONIC_ACTIONS
 
@@ -66,4 +66,9 @@ def _survivors(
     key = place << 6 | (near["vx"] >> 7) + 32
     for field, shift in (("vy", 9), ("pose", 0), ("charge", 8), ("held", 4), ("faces_left", 0)):
         key = key << 4 | (near[field] >> shift) & 15
-    return alive[spread(place, key, width, rng)]
+    distinct = np.sort(np.unique(key, return_index=True)[1])
+    # A crowded place must not squeeze out the only game that has reached another.
+    _, where, crowd = np.unique(place[distinct], return_inverse=True, return_counts=True)
+    priority = rng.random(len(distinct)) * crowd[where]
+    priority[: width // 4] = 0
+    return alive[distinct[np.argsort(priority, kind="stable")[:width]]]

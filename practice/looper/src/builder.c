@@ -14,7 +14,7 @@ void start_building(void)
     for (int column = 0; column < MAX_COLUMNS; column++)
         for (int row = 0; row < GRID_ROWS; row++)
             level.grid[column][row] = SOLID;
-    builder.column = 1, builder.headroom = HEADROOM, builder.door_count = 0;
+    builder.column = 1, builder.headroom = HEADROOM, builder.door_count = builder.gallery_left = 0;
 }
 
 int16_t x_of(int right)
@@ -66,7 +66,7 @@ void add(int kind, int16_t x, int16_t y, int option)
 void mark(int16_t x, int16_t y)
 {
     Mark *next = &level.marks[level.mark_count++];
-    next->x = x, next->y = y, next->doors = (1 << builder.door_count) - 1;
+    next->x = x, next->y = y, next->doors = (1 << builder.door_count) - 1, next->is_in_loop = 0;
 }
 
 void add_berries(int right, int down)
@@ -96,11 +96,39 @@ void populate(int right, int down)
         add_berries(right, down);
 }
 
+/* A way up by two rows, through a ledge: rungs, or a spring. */
+void put_way_up(int right, int down)
+{
+    put(right, down - 2, LEDGE);
+    if (pick(3)) {
+        put(right, down, FIRST_RUNG), put(right, down - 1, RUNGS);
+    } else {
+        put(right, down, FLAT), put(right, down - 1, EMPTY);
+        add(SPRING, x_of(right), y_of(down), 1);
+    }
+}
+
+/* It runs on over whatever lies below, until the ground rises to meet it. */
+static void extend_gallery(int right, int piece_top)
+{
+    int down = builder.gallery_row - builder.row;
+    if (down > -2 || down >= piece_top || down < -6)
+        builder.gallery_left = 0;
+    if (!builder.gallery_left)
+        return;
+    builder.gallery_left--;
+    hollow(right, down - 1, piece_top);
+    int has_gaps = !pick(4);
+    put(right, down, has_gaps ? STONE : LEDGE);
+    if (!has_gaps)
+        pick(2) ? add_berries(right, down) : populate(right, down);
+}
+
 void lay(int name)
 {
     const Piece *piece = &pieces[name];
     for (int column = 0; column < piece->columns; column++)
-        open_above(column, -piece->entry);
+        open_above(column, -piece->entry), extend_gallery(column, -piece->entry);
     put(0, 0, name);
     builder.column += piece->columns, builder.row += piece->exit - piece->entry;
 }
@@ -125,7 +153,7 @@ void lay_lively_flats(int count)
 void lay_tunnel(int piece)
 {
     put(0, 0, piece);
-    builder.column++;
+    builder.column++, builder.gallery_left = 0;
 }
 
 /* A pit with no bottom, and `piece` across it. */

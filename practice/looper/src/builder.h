@@ -9,6 +9,7 @@ enum { HEADROOM = 2, HIGHEST_FLOOR = 3, LOWEST_FLOOR = 14, WATER_ROW = 8 };
 /* The next column, and the row of its floor. Arguments named `right` and `down` count from there. */
 typedef struct {
     int16_t column, row, headroom, difficulty, door_count;
+    int16_t gallery_row, gallery_left; /* An upper route, and how many more columns it may span. */
     Random random;
 } Builder;
 
@@ -48,6 +49,7 @@ int16_t x_of(int right);
 int16_t y_of(int down);
 
 void put(int right, int down, int piece);
+void put_way_up(int right, int down);
 void hollow(int right, int from_down, int to_down);
 void add(int kind, int16_t x, int16_t y, int option);
 void mark(int16_t x, int16_t y);

@@ -2,7 +2,7 @@
 #include "builder.h"
 
 enum { SHORTEST = 66, LONGEST = 103 }; /* The goal's column, for 8,000 to 13,000 pixels. */
-enum { DECK = 8, CONNECTOR_COLUMNS = 5, COLUMNS_A_ROW = 4 };
+enum { DECK = 8, CONNECTOR_COLUMNS = 6, COLUMNS_A_ROW = 4 };
 
 /* The first two are what the zone is known for. */
 static const uint8_t decks[WILD][DECK] = {
@@ -99,6 +99,15 @@ static void lead_to(int row)
     lay_flats(1);
 }
 
+static void begin_gallery(void)
+{
+    builder.headroom++;
+    lay(FLAT);
+    builder.headroom--;
+    put_way_up(-1, 0);
+    builder.gallery_row = builder.row - 2, builder.gallery_left = 8 + pick(8);
+}
+
 void generate_level(int zone, uint32_t seed)
 {
     choose_style(&level.style, zone, seed);
@@ -115,13 +124,15 @@ void generate_level(int zone, uint32_t seed)
         const Section *section = &sections[choose_section(zone, number, door_first)];
         int row = choose_row(section, number);
         int columns = CONNECTOR_COLUMNS + COLUMNS_A_ROW * magnitude(row - builder.row) + section->columns;
-        if (builder.column + columns > end + 3)
+        if (builder.column + columns > end + 2)
             continue;
         lead_to(row);
         section->lay();
         builder.headroom = HEADROOM;
         add_bubbles(0, 0);
         lay_flats(1);
+        if (!builder.gallery_left && builder.row >= HIGHEST_FLOOR + 2 && pick(3))
+            begin_gallery();
     }
     while (builder.column < end)
         lay_lively_flats(1);

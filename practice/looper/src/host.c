@@ -3,13 +3,13 @@
 
 /* search.py reads the fields before `game`. */
 typedef struct {
-    int64_t place, key; /* Where the hero is, and that with how he moves. */
+    uint64_t place, key; /* Roughly where the hero is and how fast, and that in more detail. */
     int32_t progress;   /* Along the level's marks. */
-    uint16_t frame, status, mark;
+    uint16_t frame, status, grounded, mark;
     Game game;
 } Saved;
 
-const int saved_size = sizeof(Saved), game_offset = __builtin_offsetof(Saved, game);
+const int saved_size = sizeof(Saved);
 
 void start_saved(Saved *saved)
 {
@@ -22,10 +22,12 @@ static void follow_marks(Saved *saved)
     const Hero *hero = &saved->game.hero;
     const Mark *mark = &level.marks[saved->mark];
     int across = magnitude(pixels(hero->x) - mark->x), down = wrapped(pixels(hero->y) - mark->y);
-    if (across < 32 && down < 0 && down > -160 && saved->game.doors == mark->doors)
+    int speed = magnitude(hero->grounded ? hero->ground_speed : hero->vx);
+    int is_there = mark->is_in_loop ? hero->layer : down < 0 && down > -160;
+    if (across < 32 && is_there && !(mark->doors & ~saved->game.doors))
         saved->mark++;
     else
-        saved->progress = (saved->mark << 16) - across - magnitude(down + 16) / 2;
+        saved->progress = (saved->mark << 16) - across - magnitude(down + 16) / 2 + speed / 32;
 }
 
 /* A step is four frames, of which the first may still hold the previous step's pad. */
@@ -38,11 +40,16 @@ void step_games(Saved *saved, const uint8_t *pads, int count, int sticky)
             step_game(game, frame == 0 && sticky ? hero->held : *pads);
             follow_marks(saved);
         }
-        saved->frame = game->frame, saved->status = game->status;
-        saved->place = saved->mark << 20 | (hero->x >> 21) << 10 | (hero->y >> 21 & 1023);
-        int motion = (hero->vx >> 7 & 127) << 20 | (hero->vy >> 9 & 31) << 15 | hero->pose << 12 |
-                     (hero->charge >> 9) << 8 | (hero->held >> 4) << 7 | hero->faces_left << 6 |
-                     hero->layer << 5 | !!hero->berries << 4 | !!hero->riding << 3 | hero->breath >> 9;
-        saved->key = saved->place << 27 | motion;
+        saved->frame = game->frame, saved->status = game->status, saved->grounded = hero->grounded;
+        int speed = hero->grounded ? hero->ground_speed : hero->vx;
+        saved->place = ((saved->mark * 512 + (hero->x >> 21)) * 64 + (hero->y >> 21 & 63)) * 8 +
+                       clamp(speed / (2 * PIXEL), -3, 3) + 3;
+        const int details[] = {
+            speed >> 7, hero->vy >> 9, hero->pose, hero->charge >> 9, hero->held >> 4, hero->faces_left,
+            hero->layer, !hero->berries, !hero->riding, hero->breath >> 9, hero->x >> 20, hero->y >> 20,
+        };
+        saved->key = saved->place;
+        for (int index = 0; index < COUNT(details); index++)
+            saved->key = saved->key * 1000003 + details[index];
     }
 }

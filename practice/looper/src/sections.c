@@ -22,8 +22,9 @@ static void loop_run(void)
     run_up();
     add(LOOP_LINES, x_of(0) + CHUNK / 2, y_of(0), 0);
     add(BERRIES, x_of(0) + CHUNK / 2, y_of(0) - 156, 3);
+    mark(x_of(0) + CHUNK / 2, y_of(0) - 156);
+    level.marks[level.mark_count - 1].is_in_loop = 1;
     lay(LOOP);
-    mark(x_of(0) + CHUNK / 4, y_of(0));
     lay_flats(1);
 }
 
@@ -194,16 +195,9 @@ static void bumpers(void)
     }
 }
 
-/* A way up by two rows, through a ledge: rungs, or a spring. */
 static void shaft(int right, int down)
 {
-    put(right, down - 2, LEDGE);
-    if (pick(3)) {
-        put(right, down, FIRST_RUNG), put(right, down - 1, RUNGS);
-    } else {
-        put(right, down, FLAT), put(right, down - 1, EMPTY);
-        add(SPRING, x_of(right), y_of(down), 1);
-    }
+    put_way_up(right, down);
     mark(x_of(right), y_of(down - 2));
 }
 
@@ -216,10 +210,11 @@ static int long_way(void)
 static void locked(void)
 {
     int length = long_way();
-    builder.headroom += 2;
+    builder.headroom += 2, builder.gallery_left = 0;
     lay_lively_flats(length - 1), lay(FLAT);
     for (int right = -length; right < -1; right++)
         put(right, -2, right > -length && builder.difficulty && !pick(4) ? STONE : LEDGE);
+    put(1 - length, -2, STONE); /* Its gaps are the way down. */
     shaft(-1, 0);
     add(SWITCH, x_of(-length), y_of(-2), builder.door_count);
     add(DOOR, x_of(0) - 32, y_of(0), builder.door_count++);
@@ -244,6 +239,7 @@ static void corridor(int from_right, int to_right, int down)
 static void back_and_down(void)
 {
     int length = long_way();
+    builder.gallery_left = 0;
     lay_lively_flats(length - 1), lay(EMPTY);
     corridor(-length, -1, 2), corridor(-length, 0, 4);
     put(-length, 2, EMPTY);
@@ -256,6 +252,7 @@ static void back_and_down(void)
 static void back_and_up(void)
 {
     int length = long_way();
+    builder.gallery_left = 0;
     corridor(0, length, 0), corridor(1, length, -2);
     shaft(length, 0), add_bubbles(length, -2);
     builder.column++, builder.row -= 4;
@@ -267,7 +264,7 @@ static void back_and_up(void)
 static void two_routes(void)
 {
     int length = long_way(), is_dead_end = pick(3) <= builder.difficulty, marks = level.mark_count;
-    builder.headroom += 2;
+    builder.headroom += 2, builder.gallery_left = 0;
     lay(FLAT), lay_lively_flats(length - 1);
     shaft(-length, 0);
     for (int right = 1 - length; right < 0; right++) {
@@ -290,7 +287,7 @@ static void well(void)
         hollow(right, 0, ROWS - 1);
         put(right, down, right ? STONE : LEDGE);
     }
-    builder.column += 3, builder.row += down;
+    builder.column += 3, builder.row += down, builder.gallery_left = 0;
     mark_here();
 }
 
