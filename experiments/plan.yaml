@@ -45,6 +45,25 @@ validation_1m:
   rows:
     pathfinder: {title: "`pathfinder`, no prior", agent: pathfinder, test: --checkpoint none}
 
+looper_validation:
+  train_games: looper_train.csv
+  test_games: looper_validation.csv
+  budgets: [6000, 100000]
+  ranked: true
+  rows: &looper_rows
+    jerk: {agent: jerk, seeds: 3}
+    pathfinder: {title: "`pathfinder`, no prior", agent: pathfinder, seeds: 3, test: --checkpoint none}
+    pathfinder_prior: {title: "`pathfinder`, the bundled prior", agent: pathfinder}
+    ppo: {agent: ppo, steps: 100000}
+    rainbow: {agent: rainbow, steps: 100000}
+
+looper_test:
+  train_games: looper_train.csv
+  test_games: looper_test.csv
+  budgets: [6000, 100000]
+  ranked: true
+  rows: *looper_rows
+
 bundled:
   train_games: practice_endless.csv
   test_games: practice_unseen.csv

@@ -50,7 +50,14 @@ _MODULES = {
 }
 
 
-for _game in ("Dasher", "Airstriker", "SonicTheHedgehog", "SonicTheHedgehog2", "SonicAndKnuckles3"):
+for _game in (
+    "Dasher",
+    "Looper",
+    "Airstriker",
+    "SonicTheHedgehog",
+    "SonicTheHedgehog2",
+    "SonicAndKnuckles3",
+):
     gymnasium.register(
         f"SonicAgents/{_game}-Genesis-v0",
         "sonic_agents.envs.contest:make_registered",

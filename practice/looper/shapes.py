@@ -23,8 +23,8 @@ def rule_headers() -> dict[str, str]:
         "Piece pieces[]": entries,
         "uint8_t piece_chunks[]": layouts,
         "Block blocks[]": blocks,
-        "uint8_t chunk_blocks[][2][64]": (
-            braces(map(braces, each.layers)) for each in found.chunks
+        "uint8_t chunk_blocks[][64][2]": (
+            braces(map(braces, zip(*each.layers, strict=True))) for each in found.chunks
         ),
         "int16_t sines[]": (round(256 * math.sin(angle * math.pi / 128)) for angle in range(320)),
         "Size body_sizes[]": (braces((body.half_width, body.half_height)) for body in BODIES),

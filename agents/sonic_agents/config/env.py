@@ -80,7 +80,7 @@ class EnvParams(Section):
     count its decisions."""
     backtracking: Annotated[bool | Literal["auto"], BeforeValidator(_switch_or_auto)] = "auto"
     """Pay only for new ground, so that going left is free. `auto` does so in a game whose reward is
-    a distance, as Sonic's and Dasher's are. `true` does so in any game, and hides its penalties."""
+    a distance, as Sonic's is. `true` does so in any game, and hides its penalties."""
     progress_weight: NonNegative = 1.0
     """Multiplies the game's reward, but not `retreat_cost`, `step_cost` or `death_cost`."""
     retreat_cost: NonNegative = 0.0

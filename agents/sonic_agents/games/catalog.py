@@ -28,6 +28,7 @@ CONTEST_GAMES = (
     "SonicTheHedgehog2-Genesis",
     "SonicAndKnuckles3-Genesis",
 )
+PRACTICE_GAMES = ("Dasher-Genesis", "Looper-Genesis")
 POWER_ON = "PowerOn"  # Every game has this level, which needs no save state.
 MAX_SEED = 999_999_999
 

@@ -17,13 +17,13 @@ from sonic_agents.machine.processes import Child
 
 logger = logging.getLogger(__name__)
 
-_JUMPS_ON_B = re.compile(r"(Dasher|SonicTheHedgehog\w*|SonicAndKnuckles\w*)-Genesis(-v0)?")
+_JUMPS_ON_B = re.compile(r"(Dasher|Looper|SonicTheHedgehog\w*|SonicAndKnuckles\w*)-Genesis(-v0)?")
 _TRIALS = Path(__file__).with_name("button_trials.py")
 _measured: dict[Path, tuple[list[str], str | None]] = {}  # If the cache cannot be written.
 
 
 def jumps_on_b(game: str) -> bool:
-    """Dasher and the Genesis's Sonic games. It needs only the name."""
+    """The practice games and the Genesis's Sonic games. It needs only the name."""
     return bool(_JUMPS_ON_B.fullmatch(game))
 
 

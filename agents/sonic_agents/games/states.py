@@ -43,7 +43,7 @@ def generate_state(
     seed: int,
     run_frame: Callable[[], None] | None = None,
 ) -> bytes:
-    """Have the practice game's ROM build a level, starting from any of its states."""
+    """Have a practice game's ROM build a level, starting from any of its states."""
     core.set_state(base)
     core.set_button_mask(np.zeros(12, np.uint8), 0)
     for name, value in (("zone", zone), ("seed", seed), ("loading", 1)):

@@ -53,6 +53,7 @@ _PACKAGE_FILES = (
     "reports/*.html",
     "reports/*.js",
     "games/integrations/Dasher-Genesis-v0/*",
+    "games/integrations/Looper-Genesis-v0/*",
 )
 _MAX_REQUIREMENTS_BYTES = 1 << 20
 

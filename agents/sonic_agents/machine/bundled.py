@@ -11,7 +11,14 @@ _ROOT = PACKAGE / "_bundled" if (PACKAGE / "_bundled").is_dir() else PACKAGE.par
 CONFIGS = _ROOT / "configs"
 GAME_LISTS = _ROOT / "game_lists"
 # The lists of levels that are for scoring alone.
-TEST_LISTS = ("practice_validation.csv", "validation.csv", "test.csv", "leaderboard.csv")
+TEST_LISTS = (
+    "practice_validation.csv",
+    "looper_validation.csv",
+    "looper_test.csv",
+    "validation.csv",
+    "test.csv",
+    "leaderboard.csv",
+)
 PRACTICE_CHECKPOINT = _ROOT / "checkpoints" / "practice.safetensors"
 
 

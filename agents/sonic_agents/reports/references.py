@@ -5,14 +5,14 @@ from fnmatch import fnmatchcase
 from statistics import fmean
 
 from sonic_agents.errors import UserError
-from sonic_agents.games.catalog import CONTEST_GAMES, Catalog, Level
+from sonic_agents.games.catalog import CONTEST_GAMES, PRACTICE_GAMES, Catalog, Level
 from sonic_agents.runs.saved_tables import Row, read_table
 
 FILE_NAME = "references.csv"  # In a game's folder. A `state` may hold *, for many levels.
 RANDOM, BEST, LIMIT = "random play", "known best", "the highest possible"
 _KINDS = {"state": str, "random": float | None, "best": float | None}
 _HIGHEST_SCORE = 10_000.0  # The whole width, and the whole bonus for speed.
-_PAYS_FOR_DISTANCE = (*CONTEST_GAMES, "Dasher-Genesis")
+_PAYS_FOR_DISTANCE = (*CONTEST_GAMES, *PRACTICE_GAMES)
 
 Lines = Mapping[str, float]  # Scores by what they are.
 

@@ -41,7 +41,7 @@ class Description(BaseModel):
 
     @property
     def settings_by_role(self) -> Layer:
-        """Weights that learnt on Sonic or Dasher know B as the jump, whatever a game's jump is."""
+        """Weights from Sonic or a practice game know B as the jump, whatever a game's jump is."""
         actions = self.settings.get("env_params", {}).get("actions")
         if not (actions and self.levels and all(jumps_on_b(level.game) for level in self.levels)):
             return self.settings

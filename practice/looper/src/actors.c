@@ -1,7 +1,8 @@
 /* Drawing the hero, his companion and the objects. */
 #include "video.h"
 
-enum { TRAIL = 16, FLASH_FRAMES = 12, LOW_BREATH = 6 * 60, SPRITE_REACH = 176 };
+enum { TRAIL = 16, FLASH_FRAMES = 12, LOW_BREATH = 6 * 60 };
+enum { NARROW = 56 }; /* Before GUST, no kind of object is drawn further than this from its middle. */
 
 static Point trail[TRAIL]; /* The companion goes where the hero was. */
 static int16_t wanted_pose, loaded_pose, companion_gap;
@@ -91,7 +92,7 @@ static void draw_platform(const Object *object, const Slot *slot, int16_t x, int
 }
 
 /* `gone` is the object's byte of Game.gone. */
-static void draw_object(const Object *object, const Slot *slot, int gone, int16_t x, int16_t y, int doors)
+static NEVER_INLINE void draw_object(const Object *object, const Slot *slot, int gone, int16_t x, int16_t y, int doors)
 {
     int option = object->option, step = slot->age >> 3 & 1;
     int flashes = slot->since && slot->since < FLASH_FRAMES;
@@ -172,8 +173,8 @@ void draw_actors(const Game *game)
     const Object *object = &level.objects[game->first_object];
     for (int16_t index = game->first_object; index < game->end_object; index++, object++) {
         const Slot *slot = &game->slots[index & (SLOTS - 1)];
-        int16_t x = slot->x - camera.x, reach = object->kind < LOOP_LINES ? 56 : SPRITE_REACH;
-        if (!slot->age || x < -reach || x > SCREEN_WIDTH + reach)
+        int16_t x = slot->x - camera.x;
+        if (((uint16_t)(x + NARROW) > SCREEN_WIDTH + 2 * NARROW && object->kind < GUST) || !slot->age)
             continue;
         int16_t y = wrapped(slot->y - camera.y);
         if (y > -16 && (y < SCREEN_HEIGHT + SWING_LENGTH || object->kind == FAN))

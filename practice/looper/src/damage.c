@@ -41,11 +41,9 @@ void hurt(Game *game, int16_t away)
     launch(hero, toward(away, KNOCK_BACK >> hero->is_wet), -(KNOCK_UP >> hero->is_wet));
 }
 
-void step_scattered(Game *game)
+NEVER_INLINE void step_scattered(Game *game)
 {
     Hero *hero = &game->hero;
-    if (!game->scatter_count)
-        return;
     if (++game->scatter_age >= SCATTER_FRAMES)
         game->scatter_count = 0;
     Point origin = game->scatter_origin;

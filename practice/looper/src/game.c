@@ -37,9 +37,11 @@ void step_game(Game *game, int pad)
     move(hero);
     if (hero->blinking)
         hero->blinking--;
-    step_water(game);
+    if (level.style.has_water)
+        step_water(game);
     step_objects(game);
-    step_scattered(game);
+    if (game->scatter_count)
+        step_scattered(game);
     step_camera(game);
     if (++game->frame == TIME_LIMIT || (!level.style.wraps && pixels(hero->y) > LEVEL_HEIGHT))
         kill(game);

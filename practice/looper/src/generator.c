@@ -1,7 +1,7 @@
 /* Which obstacles a level has, in what order, and the ground between them. */
 #include "builder.h"
 
-enum { SHORTEST = 66, LONGEST = 103 }; /* The goal's column, for 8,000 to 13,000 pixels. */
+enum { SHORTEST = 66, LONGEST = 101 }; /* Columns. The goal may lie two further on. */
 enum { DECK = 8, CONNECTOR_COLUMNS = 6, COLUMNS_A_ROW = 4 };
 
 /* The first two are what the zone is known for. */
@@ -25,16 +25,16 @@ static int suits_style(int section)
     return !(sections[section].needs & ~has);
 }
 
-/* The third and the seventh need a long way to the left. One of them is a door, and one is not. */
-static int choose_section(int zone, int number, int door_first)
+/* Every fourth, from `first_gate`, needs a long way to the left. One of those has a door. */
+static int choose_section(int zone, int number, int first_gate, int door_first)
 {
-    if ((number & 3) == 2) {
-        if (door_first == (number == 2))
+    if ((number & 3) == first_gate) {
+        if (door_first == (number == first_gate))
             return LOCKED;
         return builder.row > 8 ? BACK_AND_UP : BACK_AND_DOWN;
     }
     if (zone != WILD)
-        return decks[zone][number < 2 ? number ^ door_first : pick(DECK)];
+        return decks[zone][number < 3 ? number > 0 : pick(DECK)];
     for (;;) {
         int section = pick(FIRST_UNSEEN_SECTION);
         if (suits_style(section))
@@ -116,12 +116,13 @@ void generate_level(int zone, uint32_t seed)
     /* 65,536 leaves 1 over 3, so this is the seed modulo 3 in a 68000's short division. */
     builder.difficulty = seed >= FIRST_ACT_SEED ? seed - FIRST_ACT_SEED : modulo((seed >> 16) + modulo(seed, 3), 3);
     builder.row = level.style.has_water ? WATER_ROW - 1 : 6 + pick(5);
-    int end = SHORTEST + 8 * builder.difficulty + pick(LONGEST - SHORTEST - 15), door_first = pick(2);
+    int end = SHORTEST + 8 * builder.difficulty + pick(LONGEST - SHORTEST - 15);
+    int first_gate = 1 + pick(2), door_first = pick(2);
     level.start = (Point){x_of(0) + 16, y_of(0)};
     add(BERRIES, x_of(2), y_of(0) - 10, 3);
     lay(FLAT), lay(TREE), lay(FLAT);
     for (int number = 0; number < 24; number++) {
-        const Section *section = &sections[choose_section(zone, number, door_first)];
+        const Section *section = &sections[choose_section(zone, number, first_gate, door_first)];
         int row = choose_row(section, number);
         int columns = CONNECTOR_COLUMNS + COLUMNS_A_ROW * magnitude(row - builder.row) + section->columns;
         if (builder.column + columns > end + 2)

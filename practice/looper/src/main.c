@@ -45,7 +45,7 @@ static void show_frame(void)
     show_card(&game);
 }
 
-static void __attribute__((noinline)) load(void)
+static NEVER_INLINE void load(void)
 {
     static const uint8_t registers[] = {
         [0] = 0x14 /* an interrupt at the water line */, [MODE_REGISTER] = DISPLAY_OFF,

@@ -2,6 +2,7 @@
 #include "game.h"
 
 enum { SNAP = 14, SLIP_SPEED = 5 * PIXEL / 2, SLIP_LOCK = 30, BLINK_FRAMES = 120 };
+enum { OUTRUNS_A_PUSH = 2 * PIXEL }; /* At this speed, not even a gust drives him into a wall behind. */
 enum { SHALLOW = 16, STEEP = 32 }; /* Angles. */
 
 static void shift_along(Hero *hero, int way, int16_t distance)
@@ -17,7 +18,7 @@ static int steepness(uint8_t angle)
 }
 
 /* The nearer of two sensors, at the corners of his feet, or of his head. */
-static Reading sense_corners(const Hero *hero, int way)
+static ALWAYS_INLINE Reading sense_corners(const Hero *hero, int way)
 {
     const Size *size = size_of(hero);
     int16_t x = pixels(hero->x), y = pixels(hero->y), across = 0, down = 0;
@@ -32,7 +33,7 @@ static Reading sense_corners(const Hero *hero, int way)
 }
 
 /* `low` lowers the sensor, so that he cannot walk into a low step. */
-static int is_stopped_by_wall(Hero *hero, int way, int16_t low)
+static ALWAYS_INLINE int is_stopped_by_wall(Hero *hero, int way, int16_t low)
 {
     int16_t x = pixels(hero->x) + (way == RIGHTWARD ? WALL_REACH : -WALL_REACH);
     int16_t distance = sense(x, pixels(hero->y) + low, way, hero->layer).distance;
@@ -113,9 +114,9 @@ static void move_in_air(Hero *hero)
     hero->vy += hero->pose == HURT ? forces->hurt_gravity : forces->gravity;
     if (hero->vy > FASTEST)
         hero->vy = FASTEST;
-    if (is_stopped_by_wall(hero, RIGHTWARD, 0) && hero->vx > 0)
+    if (hero->vx > -OUTRUNS_A_PUSH && is_stopped_by_wall(hero, RIGHTWARD, 0) && hero->vx > 0)
         hero->vx = 0;
-    if (is_stopped_by_wall(hero, LEFTWARD, 0) && hero->vx < 0)
+    if (hero->vx < OUTRUNS_A_PUSH && is_stopped_by_wall(hero, LEFTWARD, 0) && hero->vx < 0)
         hero->vx = 0;
     if (hero->vy < 0) {
         Reading ceiling = sense_corners(hero, UPWARD);
@@ -132,7 +133,7 @@ static void move_in_air(Hero *hero)
     }
 }
 
-void move(Hero *hero)
+NEVER_INLINE void move(Hero *hero)
 {
     hero->grounded ? move_on_ground(hero) : move_in_air(hero);
     if (level.style.wraps)

@@ -4,6 +4,8 @@
 
 #include <stdint.h>
 
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+#define NEVER_INLINE __attribute__((noinline))
 #define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
 
 extern const int16_t sines[]; /* 256 is both a whole turn and 1.0. */

@@ -1,8 +1,11 @@
 /* Which objects are awake, and where each one is. That depends on its age alone. */
 #include "game.h"
 
-enum { WAKE_BEHIND = 224, WAKE_AHEAD = SCREEN_WIDTH + 192, WAKE_HEIGHT = 400 };
+enum { WAKE_BEHIND = 240, WAKE_AHEAD = SCREEN_WIDTH + 224, WAKE_HEIGHT = 400 };
 enum { CRUSHER_STROKE = 80, SWING_ANGLE = 40, CRUMBLE_DELAY = 24, PLATFORM_PAUSE = 16 };
+enum { FORGET_FRAMES = 120 }; /* After which a crumbled platform is back. */
+
+static const uint8_t moves[KINDS] = {[WALKER ... FLYER] = 1, [CRUSHER] = 1, [FERRY ... SWING] = 1};
 
 /* How far to the side of it the hero's middle can be, and still be touched. */
 static const uint8_t reaches[KINDS] = {
@@ -95,28 +98,35 @@ static void slide_window(Game *game)
         game->slots[game->end_object++ & (SLOTS - 1)].age = 0;
 }
 
-void step_objects(Game *game)
+static NEVER_INLINE void step_object(Game *game, int16_t index, const Object *object, Slot *slot)
 {
-    enum { FORGET_FRAMES = 120 };
     Hero *hero = &game->hero;
-    slide_window(game);
-    int16_t middle = game->camera.y + SCREEN_HEIGHT / 2, end = game->end_object;
+    int is_ridden = hero->riding == index + 1;
+    if (slot->since && ++slot->since > FORGET_FRAMES)
+        slot->since = 0;
+    int16_t old_x = slot->x;
+    place(object, slot);
+    if (is_ridden)
+        shift(hero, slot->x - old_x, 0);
+    int16_t across = pixels(hero->x) - slot->x;
+    if ((is_ridden || magnitude(across) < reaches[object->kind]) && game->status == PLAYING)
+        touch(game, index, across, wrapped(pixels(hero->y) - slot->y));
+}
+
+NEVER_INLINE void step_objects(Game *game)
+{
+    if (!(game->frame & 3))
+        slide_window(game);
+    int16_t top = game->camera.y + SCREEN_HEIGHT / 2 - WAKE_HEIGHT, mask = level.wrap_mask;
+    int16_t x = pixels(game->hero.x), end = game->end_object;
     const Object *object = &level.objects[game->first_object];
-    for (int16_t index = game->first_object; index < end && game->status == PLAYING; index++, object++) {
+    for (int16_t index = game->first_object; index < end; index++, object++) {
         Slot *slot = &game->slots[index & (SLOTS - 1)];
-        if (magnitude(wrapped(object->y - middle)) > WAKE_HEIGHT) {
+        if ((uint16_t)((object->y - top) & mask) > 2 * WAKE_HEIGHT)
             slot->age = 0;
-            continue;
-        }
-        if (!slot->age++ || (slot->since && ++slot->since > FORGET_FRAMES))
-            slot->since = 0;
-        int16_t old_x = slot->x;
-        place(object, slot);
-        int is_ridden = hero->riding == index + 1;
-        if (is_ridden)
-            shift(hero, slot->x - old_x, 0);
-        int16_t across = pixels(hero->x) - slot->x;
-        if (is_ridden || magnitude(across) < reaches[object->kind])
-            touch(game, index, across, wrapped(pixels(hero->y) - slot->y));
+        else if (!slot->age++)
+            slot->x = object->x, slot->y = object->y, slot->since = 0, step_object(game, index, object, slot);
+        else if (moves[object->kind] || slot->since || magnitude(x - object->x) < reaches[object->kind])
+            step_object(game, index, object, slot);
     }
 }

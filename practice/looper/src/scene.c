@@ -6,7 +6,7 @@ enum { PLANE_COLUMNS = 64, PLANE_ROWS = 32, SHOWN_COLUMNS = 41, SHOWN_ROWS = 29,
 enum { LINE_REGISTER = 10, NO_LINE = 255 };
 
 static Point drawn; /* The tile at the top left of the screen. */
-static int16_t backdrop_x[3];
+static int16_t ground_x, backdrop_x[3];
 static const uint16_t *shown_colours;
 static volatile int16_t awaits_water_line;
 
@@ -17,7 +17,7 @@ static const uint16_t *begin_run(int16_t column, int16_t row)
 }
 
 /* A run ends where its chunk does, and the plane's edges fall there too. */
-static inline __attribute__((always_inline)) void draw_line(int16_t column, int16_t row, int is_column)
+static ALWAYS_INLINE void draw_line(int16_t column, int16_t row, int is_column)
 {
     for (int16_t left = is_column ? SHOWN_ROWS : SHOWN_COLUMNS, run; left; left -= run) {
         const uint16_t *tile = begin_run(column, row);
@@ -48,7 +48,7 @@ static void draw_ground(Point camera)
 }
 
 /* The table has an entry for each row of tiles, 32 bytes apart. */
-static inline __attribute__((always_inline)) void scroll_rows(int plane, int first, int count, int16_t x)
+static ALWAYS_INLINE void scroll_rows(int plane, int first, int count, int16_t x)
 {
     seek(SCROLL_TABLE + 32 * first + 2 * plane);
 #pragma GCC unroll 28
@@ -59,7 +59,8 @@ static inline __attribute__((always_inline)) void scroll_rows(int plane, int fir
 static void scroll(Point camera)
 {
     set_register(STEP_REGISTER, 32);
-    scroll_rows(0, 0, 28, camera.x);
+    if (camera.x != ground_x)
+        scroll_rows(0, 0, 28, ground_x = camera.x);
 #pragma GCC unroll 3
     for (int band = 0; band < 3; band++) {
         int16_t x = camera.x >> looks.parallax[band];
@@ -113,7 +114,7 @@ void show_scene(const Game *game)
 void start_scene(const Game *game)
 {
     shown_colours = 0, awaits_water_line = 0;
-    backdrop_x[0] = backdrop_x[1] = backdrop_x[2] = -1;
+    ground_x = backdrop_x[0] = backdrop_x[1] = backdrop_x[2] = -1;
     drawn = (Point){game->camera.x >> 3, (game->camera.y >> 3) - SHOWN_ROWS};
     COMMAND = WRITE_VERTICAL_SCROLL;
     DATA_PAIR = 0;

@@ -10,7 +10,7 @@ typedef struct {
 static Sprite list[MAX_SPRITES + 1], *next;
 static int16_t count, kept;
 
-inline __attribute__((always_inline)) void draw_part(int16_t left, int16_t top, uint16_t size, uint16_t entry)
+ALWAYS_INLINE void draw_part(int16_t left, int16_t top, uint16_t size, uint16_t entry)
 {
     if (count == MAX_SPRITES)
         return;
@@ -19,7 +19,7 @@ inline __attribute__((always_inline)) void draw_part(int16_t left, int16_t top, 
     sprite->entry = entry, sprite->x = OFFSET + left;
 }
 
-void draw_sprite(int picture, int16_t x, int16_t y, uint16_t flags)
+ALWAYS_INLINE void draw_sprite(int picture, int16_t x, int16_t y, uint16_t flags)
 {
     const Picture *art = &pictures[picture];
     if ((uint16_t)(x + 16) < SCREEN_WIDTH + 32 && (uint16_t)y < SCREEN_HEIGHT + 32)

@@ -4,15 +4,17 @@
 
 Level level;
 
-static inline const Block *block_at(int16_t x, int16_t y, int16_t layer)
+static ALWAYS_INLINE const Block *block_at(int16_t x, int16_t y, int16_t layer)
 {
-    uint8_t chunk = (&level.grid[0][0])[(int16_t)((x >> 2 & -GRID_ROWS) | (y >> 7 & level.row_mask))];
-    int16_t index = chunk << 7 | layer << 6 | (y >> 1 & 0x38) | (x >> 4 & 7);
-    return &blocks[(&chunk_blocks[0][0][0])[index]];
+    int16_t chunk = (&level.grid[0][0])[(int16_t)((x >> 2 & -GRID_ROWS) | (y >> 7 & level.row_mask))];
+    if (chunk == EMPTY)
+        return blocks;
+    int16_t index = chunk << 7 | (y & 0x70) | (x >> 3 & 14) | layer;
+    return (const Block *)((const uint8_t *)blocks + (int16_t)((&chunk_blocks[0][0][0])[index] << 7));
 }
 
 /* It looks in its own block, and then one further if that is empty, or one back if it is full. */
-Reading sense(int16_t x, int16_t y, int way, int layer)
+static ALWAYS_INLINE Reading sense_one_way(int16_t x, int16_t y, int way, int16_t layer)
 {
     int16_t line = (way & 1 ? y : x) & 15, depth = (way & 1 ? x : y) & 15, step = 16;
     if (way >= UPWARD)
@@ -30,4 +32,13 @@ Reading sense(int16_t x, int16_t y, int way, int layer)
             gap = 32;
     }
     return (Reading){gap - depth - 1, block->angles[way], block->is_ledge};
+}
+
+/* A copy for each way is twice as quick. */
+ALWAYS_INLINE Reading sense(int16_t x, int16_t y, int way, int layer)
+{
+    return way == DOWNWARD    ? sense_one_way(x, y, DOWNWARD, layer)
+           : way == RIGHTWARD ? sense_one_way(x, y, RIGHTWARD, layer)
+           : way == UPWARD    ? sense_one_way(x, y, UPWARD, layer)
+                              : sense_one_way(x, y, LEFTWARD, layer);
 }
