@@ -69,7 +69,7 @@ def test_the_backdrop_scrolls_in_three_slower_bands_and_its_colours_cycle(consol
             range(32), key=lambda x: (before[rows, 90 + x : 220 + x] != after[rows, 90:220]).sum()
         )
 
-    assert (scroll(np.s_[20:44]), scroll(np.s_[128:160])) == (6, 12)
+    assert (scroll(np.s_[20:44]), scroll(np.s_[104:114])) == (6, 12)
     console.lay_track("Spire")
     skies = {picture[:60, 100:].tobytes() for picture in pictures(console, [0] * 48)}
     assert len(skies) == 3
