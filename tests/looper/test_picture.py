@@ -3,6 +3,7 @@
 import itertools
 
 import numpy as np
+import pytest
 
 from practice.canvas import Canvas
 from practice.looper import LOOPER
@@ -59,17 +60,19 @@ def test_a_companion_follows_in_the_zones_with_a_spin_dash(console):
         assert in_hero_colour(behind).any() == has_one
 
 
-def test_the_backdrop_scrolls_in_three_slower_bands_and_its_colours_cycle(console):
-    console.lay_track("Mill", speed=1536)
+@pytest.mark.parametrize(
+    ("zone", "rows", "share"),
+    [("Mill", np.s_[20:44], 16), ("Canyon", np.s_[150:160], 8), ("Canyon", np.s_[190:200], 4)],
+)
+def test_the_backdrops_bands_scroll_more_slowly_than_the_ground(console, zone, rows, share):
+    console.lay_track(zone, speed=1536)
     console.run([RIGHT] * 80)
     before, *_, after = pictures(console, [RIGHT] * 17)
+    errors = [(before[rows, 90 + x : 280 + x] != after[rows, 90:280]).sum() for x in range(32)]
+    assert np.argmin(errors) == 16 * 6 / share
 
-    def scroll(rows):
-        return min(
-            range(32), key=lambda x: (before[rows, 90 + x : 220 + x] != after[rows, 90:220]).sum()
-        )
 
-    assert (scroll(np.s_[20:44]), scroll(np.s_[104:114])) == (6, 12)
+def test_three_colours_cycle(console):
     console.lay_track("Spire")
     skies = {picture[:60, 100:].tobytes() for picture in pictures(console, [0] * 48)}
     assert len(skies) == 3
