@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 import pandas as pd
 
 from sonic_agents.evaluation.scores import CHOSEN_ON, TRAINED_ON
-from sonic_agents.games.catalog import Level
+from sonic_agents.games.catalog import PRACTICE_GAMES, Level
 from sonic_agents.games.rules import MAX_EPISODE_STEPS
 from sonic_agents.games.seed_ranges import count_levels
 from sonic_agents.reports import comparison, imagination, levels, maps
@@ -221,8 +221,8 @@ class Sections:
     def _describe(self, terms: Conditions) -> str:
         games = sorted({level.game for level in terms.levels})
         text = f"Scores on {', '.join(games)}{_listed(terms.levels)}."
-        if any(game.startswith("Dasher-") for game in games):
-            text += " Dasher is the practice game, so these are not Sonic scores."
+        if set(games) & set(PRACTICE_GAMES):
+            text += " Scores on a practice game are not Sonic scores."
         if terms.episode_limit != MAX_EPISODE_STEPS:
             text += f" Episodes ended after {terms.episode_limit:,} steps."
         if terms.seconds:

@@ -15,9 +15,11 @@ from sonic_agents.video.presenter import Presenter
 
 logger = logging.getLogger(__name__)
 
-_WITHOUT_SPIN_DASH = "SonicTheHedgehog-Genesis"
-
-_GAMES_WITH_SONICS_MOVES = ("Sonic", "Dasher")
+_GAMES_WITH_SONICS_MOVES = ("Sonic", "Dasher", "Looper")
+_SPIN_DASH = {
+    "SonicTheHedgehog-Genesis": "",
+    "Looper-Genesis": " In some zones, Down with Space charges a spin dash.",
+}
 
 
 def play_by_keyboard(
@@ -50,8 +52,7 @@ def describe_controls(window: Window, level: Level) -> str:
     game = Catalog().game(level.game)
     if game.name.startswith(_GAMES_WITH_SONICS_MOVES) and _is_filtered(level):
         keys = "The arrows move, Space jumps and Down rolls."
-        if not game.name.startswith(_WITHOUT_SPIN_DASH):
-            keys += " Down with Space charges a spin dash."
+        keys += _SPIN_DASH.get(game.name, " Down with Space charges a spin dash.")
     else:
         buttons = sorted(filter(None, set(game.console.buttons) - {"UP", "DOWN", "LEFT", "RIGHT"}))
         named = (f"{b}: {' or '.join(names)}" for b in buttons if (names := window.key_names(b)))

@@ -106,13 +106,19 @@ def _flame(step: int) -> Thing:
     return Thing(art.pixels)
 
 
-def _ball(side: int, colour: int, is_hollow: bool = False) -> Thing:
+def _ball(side: int, colour: int) -> Thing:
+    art = Canvas(side, side)
+    art.fill(art.oval(side // 2, side // 2, side // 2 - 1), colour)
+    return _outlined(art)
+
+
+def _bubble(side: int) -> Thing:
     art, middle = Canvas(side, side), side // 2
     art.fill(
-        art.oval(middle, middle, middle - 1) & ~(is_hollow & art.oval(middle, middle, middle - 2)),
-        colour,
+        art.oval(middle, middle, middle - 1) & ~art.oval(middle + 1, middle + 1, middle - 3), WHITE
     )
-    art.fill(art.oval(middle - side // 6, middle - side // 6, max(1, side // 10)), WHITE)
+    art.fill(art.oval(middle, middle, middle - 1) & ~art.oval(middle, middle, middle - 2), WHITE)
+    art.fill(art.oval(middle, middle, middle) & ~art.oval(middle, middle, middle - 1), INK)
     return Thing(art.pixels)
 
 
@@ -125,7 +131,8 @@ def _grille(colour: int) -> Thing:
 
 def _streak() -> Thing:
     art = Canvas(16, 16)
-    art.fill(art.box(7, 0, 2, 12) | art.box(12, 8, 1, 8), WHITE)
+    art.fill(art.box(6, 0, 4, 13) | art.box(11, 7, 3, 9), BLUE)
+    art.fill(art.box(7, 1, 2, 11) | art.box(12, 8, 1, 7), WHITE)
     return Thing(art.pixels)
 
 
@@ -155,10 +162,11 @@ def things() -> dict[str, Thing]:
         **{f"PLATFORM_{n}": _platform(bool(n)) for n in range(2)},
         **{f"FLAME_{step}": _flame(step) for step in range(2)},
         "LINK": _ball(8, STEEL),
-        "SMALL_BUBBLE": _ball(8, CYAN, True),
-        "BUBBLE": _ball(24, CYAN, True),
+        "SMALL_BUBBLE": _bubble(8),
+        "BUBBLE": _bubble(24),
         "PUFF": _ball(16, WHITE),
         "GRILLE": _grille(CYAN),
+        "SOCKETS": _grille(WHITE),
         "NOZZLE": _grille(AMBER),
         "UPDRAFT": _streak(),
         "GUST": Thing(_streak().pixels.T),

@@ -113,7 +113,7 @@ static NEVER_INLINE void draw_object(const Object *object, const Slot *slot, int
         break;
     }
     case SPIKES:
-        draw_sprite(is_out(object, slot) ? PICTURE_SPIKES : PICTURE_GRILLE, x, y, 0);
+        draw_sprite(is_out(object, slot) ? PICTURE_SPIKES : PICTURE_SOCKETS, x, y, 0);
         break;
     case SPRING:
         draw_sprite(PICTURE_SPRING_0 + 2 * option + flashes, x, y, 0);
