@@ -148,7 +148,7 @@ def test_the_levels_are_frozen():
         style = level.tobytes()[: level.dtype.fields["object_count"][1]]
         digest.update(style + level["objects"][: level["object_count"]].tobytes())
         digest.update(level["grid"].tobytes())
-    assert digest.hexdigest()[:16] == "b88af371520e83da"
+    assert digest.hexdigest()[:16] == "ebb0f5aae161b5fb"
 
 
 def test_gymnasium_and_stock_stable_retro_play_it(monkeypatch):

@@ -40,7 +40,7 @@ LEVEL = np.dtype(
         *words("row_mask wrap_mask water_y goal_x right_edge object_count mark_count"),
         *words("start_x start_y"),
         ("objects", [*words("x y"), ("kind", "u1"), ("option", "u1")], 192),
-        ("marks", words("x y doors is_in_loop"), 48),
+        ("marks", words("x y doors layer"), 48),
         ("grid", "u1", (112, 32)),
     ]
 )

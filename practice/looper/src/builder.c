@@ -66,7 +66,7 @@ void add(int kind, int16_t x, int16_t y, int option)
 void mark(int16_t x, int16_t y)
 {
     Mark *next = &level.marks[level.mark_count++];
-    next->x = x, next->y = y, next->doors = (1 << builder.door_count) - 1, next->is_in_loop = 0;
+    next->x = x, next->y = y, next->doors = (1 << builder.door_count) - 1, next->layer = -1;
 }
 
 void add_berries(int right, int down)
@@ -85,22 +85,22 @@ void add_bubbles(int right, int down)
 void populate(int right, int down)
 {
     int16_t x = x_of(right), y = y_of(down);
-    int roll = pick(16 - 2 * builder.difficulty);
+    int roll = pick(12 - 2 * builder.difficulty);
     if (roll == 0 || roll == 1)
         add(roll && pick(2) ? SPIKY : WALKER, x, y, 44);
     else if (roll == 2)
         add(FLYER, x, y - 44, 56);
     else if (roll == 3)
         add(SPIKES, x, y, pick(2));
-    else if (roll < 8)
+    else if (roll < 7)
         add_berries(right, down);
 }
 
 /* A way up by two rows, through a ledge: rungs, or a spring. */
-void put_way_up(int right, int down)
+void put_way_up(int right, int down, int has_spring)
 {
     put(right, down - 2, LEDGE);
-    if (pick(3)) {
+    if (!has_spring) {
         put(right, down, FIRST_RUNG), put(right, down - 1, RUNGS);
     } else {
         put(right, down, FLAT), put(right, down - 1, EMPTY);

@@ -37,6 +37,12 @@ static inline int pick(int count)
     return draw(&builder.random, count);
 }
 
+/* Enough for loops, ramps and cracked walls. */
+static inline int has_speed(void)
+{
+    return level.style.is_curved && level.style.dry.top_speed >= 6 * PIXEL;
+}
+
 static inline int is_under_water(int down)
 {
     return level.style.has_water && builder.row + down >= WATER_ROW;
@@ -49,7 +55,7 @@ int16_t x_of(int right);
 int16_t y_of(int down);
 
 void put(int right, int down, int piece);
-void put_way_up(int right, int down);
+void put_way_up(int right, int down, int has_spring);
 void hollow(int right, int from_down, int to_down);
 void add(int kind, int16_t x, int16_t y, int option);
 void mark(int16_t x, int16_t y);

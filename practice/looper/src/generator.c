@@ -4,7 +4,7 @@
 enum { SHORTEST = 66, LONGEST = 101 }; /* Columns. The goal may lie two further on. */
 enum { DECK = 8, CONNECTOR_COLUMNS = 6, COLUMNS_A_ROW = 4 };
 
-/* The first two are what the zone is known for. */
+/* The first two are what the zone is known for, and come first. The others take turns. */
 static const uint8_t decks[WILD][DECK] = {
     [ORCHARD] = {SWINGS, LOOP_RUN, CRACKED, SPRING_WALL, FORK, RAMP, LOOP_RUN, PITS},
     [CANYON] = {CRUMBLES, RAMP, HALF_PIPE, PITS, LIFT_WALL, FORK, LOOP_RUN, CRACKED},
@@ -18,15 +18,12 @@ static const uint8_t decks[WILD][DECK] = {
 
 static int suits_style(int section)
 {
-    const Style *style = &level.style;
-    int has = style->wraps ? NEEDS_WRAP : NEEDS_BOTTOM;
-    if (style->is_curved && style->dry.top_speed >= 6 * PIXEL)
-        has |= NEEDS_SPEED;
+    int has = (level.style.wraps ? NEEDS_WRAP : NEEDS_BOTTOM) | (has_speed() ? NEEDS_SPEED : 0);
     return !(sections[section].needs & ~has);
 }
 
 /* Every fourth, from `first_gate`, needs a long way to the left. One of those has a door. */
-static int choose_section(int zone, int number, int first_gate, int door_first)
+static int choose_section(int zone, int number, int first_gate, int door_first, int turn)
 {
     if ((number & 3) == first_gate) {
         if (door_first == (number == first_gate))
@@ -34,7 +31,7 @@ static int choose_section(int zone, int number, int first_gate, int door_first)
         return builder.row > 8 ? BACK_AND_UP : BACK_AND_DOWN;
     }
     if (zone != WILD)
-        return decks[zone][number < 3 ? number > 0 : pick(DECK)];
+        return decks[zone][number < 3 ? number - (number > first_gate) : 2 + modulo(number + turn, DECK - 2)];
     for (;;) {
         int section = pick(FIRST_UNSEEN_SECTION);
         if (suits_style(section))
@@ -104,7 +101,7 @@ static void begin_gallery(void)
     builder.headroom++;
     lay(FLAT);
     builder.headroom--;
-    put_way_up(-1, 0);
+    put_way_up(-1, 0, !pick(3));
     builder.gallery_row = builder.row - 2, builder.gallery_left = 8 + pick(8);
 }
 
@@ -117,12 +114,12 @@ void generate_level(int zone, uint32_t seed)
     builder.difficulty = seed >= FIRST_ACT_SEED ? seed - FIRST_ACT_SEED : modulo((seed >> 16) + modulo(seed, 3), 3);
     builder.row = level.style.has_water ? WATER_ROW - 1 : 6 + pick(5);
     int end = SHORTEST + 8 * builder.difficulty + pick(LONGEST - SHORTEST - 15);
-    int first_gate = 1 + pick(2), door_first = pick(2);
+    int first_gate = pick(2), door_first = pick(2), turn = pick(DECK - 2);
     level.start = (Point){x_of(0) + 16, y_of(0)};
     add(BERRIES, x_of(2), y_of(0) - 10, 3);
     lay(FLAT), lay(TREE), lay(FLAT);
     for (int number = 0; number < 24; number++) {
-        const Section *section = &sections[choose_section(zone, number, first_gate, door_first)];
+        const Section *section = &sections[choose_section(zone, number, first_gate, door_first, turn)];
         int row = choose_row(section, number);
         int columns = CONNECTOR_COLUMNS + COLUMNS_A_ROW * magnitude(row - builder.row) + section->columns;
         if (builder.column + columns > end + 2)
@@ -132,7 +129,8 @@ void generate_level(int zone, uint32_t seed)
         builder.headroom = HEADROOM;
         add_bubbles(0, 0);
         lay_flats(1);
-        if (!builder.gallery_left && builder.row >= HIGHEST_FLOOR + 2 && pick(3))
+        int is_before_a_gate = ((number + 1) & 3) == first_gate; /* Which it might lead past. */
+        if (!builder.gallery_left && builder.row >= HIGHEST_FLOOR + 2 && !is_before_a_gate && pick(4))
             begin_gallery();
     }
     while (builder.column < end)

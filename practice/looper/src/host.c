@@ -23,7 +23,7 @@ static void follow_marks(Saved *saved)
     const Mark *mark = &level.marks[saved->mark];
     int across = magnitude(pixels(hero->x) - mark->x), down = wrapped(pixels(hero->y) - mark->y);
     int speed = magnitude(hero->grounded ? hero->ground_speed : hero->vx);
-    int is_there = mark->is_in_loop ? hero->layer : down < 0 && down > -160;
+    int is_there = mark->layer >= 0 ? hero->layer == mark->layer : down < 0 && down > -160;
     if (across < 32 && is_there && !(mark->doors & ~saved->game.doors))
         saved->mark++;
     else

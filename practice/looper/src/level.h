@@ -65,7 +65,7 @@ typedef struct {
 /* A floor that the intended route passes, with these doors open. Only the search reads it. */
 typedef struct {
     int16_t x, y, doors;
-    int16_t is_in_loop; /* If so, it is the roof, which he must pass onto the second layer. */
+    int16_t layer; /* At the top of a loop, the one that he must pass onto. Elsewhere -1. */
 } Mark;
 
 typedef struct {

@@ -17,13 +17,19 @@ static void run_up(void)
     lay_flats(3);
 }
 
+static void furnish_loop(int right, int down, int is_run_rightward)
+{
+    int16_t x = x_of(right) + CHUNK / 2, top = y_of(down) - 156;
+    add(LOOP_LINES, x, y_of(down), 0);
+    add(BERRIES, x, top, 3);
+    mark(x, top);
+    level.marks[level.mark_count - 1].layer = is_run_rightward;
+}
+
 static void loop_run(void)
 {
     run_up();
-    add(LOOP_LINES, x_of(0) + CHUNK / 2, y_of(0), 0);
-    add(BERRIES, x_of(0) + CHUNK / 2, y_of(0) - 156, 3);
-    mark(x_of(0) + CHUNK / 2, y_of(0) - 156);
-    level.marks[level.mark_count - 1].is_in_loop = 1;
+    furnish_loop(0, 0, 1);
     lay(LOOP);
     lay_flats(1);
 }
@@ -195,27 +201,26 @@ static void bumpers(void)
     }
 }
 
-static void shaft(int right, int down)
+static void shaft(int right, int down, int has_spring)
 {
-    put_way_up(right, down);
+    put_way_up(right, down, has_spring);
     mark(x_of(right), y_of(down - 2));
 }
 
 static int long_way(void)
 {
-    return 5 + builder.difficulty + pick(3);
+    return 8 + builder.difficulty + pick(2);
 }
 
-/* The switch is up on a ledge at the start, and the way to that ledge is by the door. */
+/* The switch is up on a broken ledge, at the start, and the way to that ledge is by the door. */
 static void locked(void)
 {
     int length = long_way();
     builder.headroom += 2, builder.gallery_left = 0;
     lay_lively_flats(length - 1), lay(FLAT);
     for (int right = -length; right < -1; right++)
-        put(right, -2, right > -length && builder.difficulty && !pick(4) ? STONE : LEDGE);
-    put(1 - length, -2, STONE); /* Its gaps are the way down. */
-    shaft(-1, 0);
+        put(right, -2, modulo(right + length, 3) != 1 || right == -2 ? LEDGE : is_slow() ? STONE : EMPTY);
+    shaft(-1, 0, 0);
     add(SWITCH, x_of(-length), y_of(-2), builder.door_count);
     add(DOOR, x_of(0) - 32, y_of(0), builder.door_count++);
     mark(x_of(-length), y_of(-2));
@@ -236,16 +241,30 @@ static void corridor(int from_right, int to_right, int down)
     add_bubbles(from_right, down);
 }
 
+/* The same, to be run to the left. Where the hero has the speed for one, it holds a loop. */
+static void way_back(int from_right, int to_right, int down)
+{
+    int loop = to_right - 5;
+    if (!has_speed() || is_under_water(down)) {
+        corridor(from_right, to_right, down);
+        return;
+    }
+    corridor(from_right, loop - 1, down);
+    for (int right = loop; right <= to_right; right++)
+        put(right, down - 1, EMPTY), put(right, down, FLAT);
+    put(loop, down, LOOP);
+    furnish_loop(loop, down, 0);
+}
+
 static void back_and_down(void)
 {
     int length = long_way();
     builder.gallery_left = 0;
     lay_lively_flats(length - 1), lay(EMPTY);
-    corridor(-length, -1, 2), corridor(-length, 0, 4);
+    mark(x_of(-1), y_of(2));
+    way_back(-length, -1, 2), corridor(-length, 0, 4);
     put(-length, 2, EMPTY);
-    if (pick(2))
-        add(SIDE_SPRING, x_of(-1) + 56, y_of(2), 1);
-    mark(x_of(-1), y_of(2)), mark(x_of(-length), y_of(4));
+    mark(x_of(-length), y_of(4));
     builder.column++, builder.row += 4;
 }
 
@@ -253,29 +272,32 @@ static void back_and_up(void)
 {
     int length = long_way();
     builder.gallery_left = 0;
-    corridor(0, length, 0), corridor(1, length, -2);
-    shaft(length, 0), add_bubbles(length, -2);
+    mark(x_of(length), y_of(-2));
+    corridor(0, length, 0), way_back(1, length, -2);
+    put_way_up(length, 0, pick(2)), add_bubbles(length, -2);
     builder.column++, builder.row -= 4;
-    lay(FLAT), shaft(-1, 2);
+    lay(FLAT), shaft(-1, 2, pick(2));
     lay_lively_flats(length - 1);
 }
 
 /* Two routes, one above the other. The lower one may be a dead end. */
 static void two_routes(void)
 {
-    int length = long_way(), is_dead_end = pick(3) <= builder.difficulty, marks = level.mark_count;
+    int length = long_way() - 2, is_dead_end = pick(3) <= builder.difficulty, marks = level.mark_count;
     builder.headroom += 2, builder.gallery_left = 0;
-    lay(FLAT), lay_lively_flats(length - 1);
-    shaft(-length, 0);
+    lay(FLAT), lay_lively_flats(length - 2), lay(FLAT);
+    shaft(-length, 0, pick(2));
     for (int right = 1 - length; right < 0; right++) {
         put(right, -2, pick(3) ? LEDGE : STONE);
         if (pick(2))
             add_berries(right, -2);
     }
-    if (is_dead_end)
+    if (is_dead_end) {
+        add(SIDE_SPRING, x_of(-1) + 56, y_of(0), 1);
         top_of_wall(2);
-    else
+    } else {
         level.mark_count = marks;
+    }
 }
 
 /* A shaft through the whole level, down which he falls for ever unless he lands on its stones. */
@@ -301,9 +323,9 @@ const Section sections[SECTIONS] = {
     [SPRING_WALL] = {spring_wall, 3, 3, 0, 0},
     [LIFT_WALL] = {lift_wall, 3, 3, 0, 0},
     [CRUSHERS] = {crushers, 4, 0, 0, 0},
-    [LOCKED] = {locked, 10, 2, 0, 0},
-    [BACK_AND_DOWN] = {back_and_down, 10, 0, 4, 0},
-    [BACK_AND_UP] = {back_and_up, 10, 4, 0, 0},
+    [LOCKED] = {locked, 12, 2, 0, 0},
+    [BACK_AND_DOWN] = {back_and_down, 12, 0, 4, 0},
+    [BACK_AND_UP] = {back_and_up, 12, 4, 0, 0},
     [FORK] = {two_routes, 9, 2, 0, 0},
     [SWINGS] = {swings, 8, 0, 0, NEEDS_BOTTOM},
     [CRUMBLES] = {crumbles, 6, 0, 0, NEEDS_BOTTOM},
