@@ -42,7 +42,7 @@ help:
 	@echo 'make contest  run that image against the referee (GAME=, STATE=, STEPS=)'
 	@echo 'make test-images  build and play every image'
 	@echo 'make generated  write the config keys in the manual, and the Dockerfiles that are alike'
-	@echo 'make practice rebuild the practice game (needs gcc-m68k-linux-gnu)'
+	@echo 'make practice rebuild the practice games (needs gcc-m68k-linux-gnu)'
 
 INSTALL = @sh scripts/make_venv.sh "$(VENV)" "$(PYTHON)" && $(BIN)/python scripts/fill_venv.py --torch="$$TORCH"
 

@@ -30,7 +30,9 @@ def main() -> None:
         print(*row.values(), flush=True)
         rows.append(row | {"actions": "".join(map(str, actions))})
     if not args.states:
-        cartridge.solutions.write_text(format_rows([rows[0], *(row.values() for row in rows)]))
+        cartridge.solutions.write_text(
+            format_rows([[*rows[0]], *([*row.values()] for row in rows)])
+        )
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """What the rules need of the pieces and the art, as shapes.h and its tables."""
 
 import math
+from collections.abc import Iterable
 
 from practice.looper.art.creatures import CREATURES
 from practice.looper.art.heroes import BODIES
@@ -19,7 +20,7 @@ def rule_headers() -> dict[str, str]:
         braces((braces(map(braces, gaps)), braces(angles), int(is_ledge)))
         for gaps, angles, is_ledge in found.blocks
     )
-    tables = {
+    tables: dict[str, Iterable[object]] = {
         "Piece pieces[]": entries,
         "uint8_t piece_chunks[]": layouts,
         "Block blocks[]": blocks,

@@ -60,7 +60,7 @@ def test_the_seven_actions_finish_each_act_by_way_of_a_long_stretch_to_the_left(
         )
         assert env.score == pytest.approx(10_000 - 4 * len(actions) / 18, abs=0.25)
     x, frames = (np.array([step[4][name] for step in steps]) for name in ("x", "frame"))
-    assert (np.maximum.accumulate(x) - x).max() > 400
+    assert (np.maximum.accumulate(x) - x).max() > 640  # Two screens.
     assert set(np.diff(frames[:-1])) == {4}  # The console keeps up.
 
 
@@ -143,6 +143,7 @@ def test_random_play_never_leaves_him_inside_the_ground_and_the_fast_path_is_tru
 
 def test_the_levels_are_frozen():
     """A level's name is stored with results, so what it plays must never change."""
+    assert Catalog().game(LOOPER.game).rom_hash.startswith("ae3ba1efd41349ad")
     digest = hashlib.sha256()
     for level in map(generated, (*LOOPER.acts, *SEEDED, *WILD)):
         style = level.tobytes()[: level.dtype.fields["object_count"][1]]

@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--only", nargs="+", choices=_PARTS, help="default: every part")
     add("--against", type=Path, metavar="DIR", help="time `train ppo` beside this checkout's")
-    text = "its first level is played (default: the practice game for env, else Airstriker)"
+    text = "its first level is played (default: Dasher for env, else Airstriker)"
     add("--games", metavar="LIST", help=text)
     add("--steps", type=options.count, default=6144, metavar="N", help="timed steps in a round")
     add("--envs", type=options.count, default=8, metavar="N", help="emulators (default: 8)")

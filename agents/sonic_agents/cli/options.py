@@ -88,7 +88,7 @@ def add_config_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_level_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--game", help="default: the first that the checkpoint trained on, or the practice game")
+    add("--game", help="default: the first that the checkpoint trained on, or Dasher")
     add("--state", help="a level of that game, such as DuneZone.Act2 or DuneZone.Seed7")
 
 

@@ -33,7 +33,7 @@ EXAMPLE = "sonic-agents solve --game Dasher-Genesis --state CavernZone.Act5 --ou
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--game", help="default: the practice game")
+    add("--game", help="default: Dasher")
     add("--state", help="a level of that game, such as DuneZone.Act2 or DuneZone.Seed7")
     add("--games", metavar="LIST", help="solve each level of a list. --out is then a folder")
     add("--out", "-o", nargs="+", type=Path, required=True, metavar="FILE", help=".bk2, .mp4, .gif")

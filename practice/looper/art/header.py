@@ -1,5 +1,7 @@
 """All the art as C: art.h with the names and sizes, and art_tables.h with the data."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from practice.canvas import Canvas
@@ -89,7 +91,7 @@ def art_headers() -> dict[str, str]:
         for zone in ZONES
     )
     titles = (*(zone.name.upper() for zone in ZONES), "WILD")
-    tables = {
+    tables: dict[str, Iterable[object]] = {
         "Picture pictures[]": pictures,
         "uint32_t thing_tiles[]": thing_rows,
         "uint16_t sprite_colours[]": colour_words(heroes.PALETTE) + colour_words(things.PALETTE),

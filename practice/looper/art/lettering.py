@@ -17,7 +17,7 @@ _GLYPHS = {
 def lettered(text: str, colour: int, shadow: int, wide: int = 1, tall: int = 2) -> np.ndarray:
     """Each letter fills `wide` x `tall` tiles."""
     rows = [[int(row, 32) for row in _GLYPHS[letter]] + [0] for letter in text]
-    bits = np.unpackbits(np.array(rows, np.uint8).T << 2, axis=1)
+    bits = np.unpackbits((np.array(rows).T << 2).astype(np.uint8), axis=1)
     ink = bits.repeat(tall, 0).repeat(wide, 1) > 0
     ink |= np.roll(ink, 1, 1)
     return np.where(ink, colour, shadow * np.roll(ink, (1, 1), (0, 1))).astype(np.uint8)

@@ -14,7 +14,9 @@ void start_building(void)
     for (int column = 0; column < MAX_COLUMNS; column++)
         for (int row = 0; row < GRID_ROWS; row++)
             level.grid[column][row] = SOLID;
-    builder.column = 1, builder.headroom = HEADROOM, builder.door_count = builder.gallery_left = 0;
+    builder.column = 1;
+    builder.headroom = HEADROOM;
+    builder.door_count = builder.gallery_left = 0;
 }
 
 int16_t x_of(int right)
@@ -50,7 +52,8 @@ void hollow(int right, int from_down, int to_down)
 
 static void open_above(int right, int down)
 {
-    hollow(right, level.style.is_roofed ? down - builder.headroom : -builder.row - EXTRA_ROWS, down);
+    hollow(right, level.style.is_roofed ? down - builder.headroom : -builder.row - EXTRA_ROWS,
+           down);
 }
 
 void add(int kind, int16_t x, int16_t y, int option)
@@ -58,15 +61,25 @@ void add(int kind, int16_t x, int16_t y, int option)
     if (level.object_count == MAX_OBJECTS)
         return;
     Object *place = &level.objects[level.object_count++];
-    for (; place > level.objects && place[-1].x > x; place--)
-        place->x = place[-1].x, place->y = place[-1].y, place->kind = place[-1].kind, place->option = place[-1].option;
-    place->x = x, place->y = y, place->kind = kind, place->option = option;
+    for (; place > level.objects && place[-1].x > x; place--) {
+        place->x = place[-1].x;
+        place->y = place[-1].y;
+        place->kind = place[-1].kind;
+        place->option = place[-1].option;
+    }
+    place->x = x;
+    place->y = y;
+    place->kind = kind;
+    place->option = option;
 }
 
 void mark(int16_t x, int16_t y)
 {
     Mark *next = &level.marks[level.mark_count++];
-    next->x = x, next->y = y, next->doors = (1 << builder.door_count) - 1, next->layer = -1;
+    next->x = x;
+    next->y = y;
+    next->doors = (1 << builder.door_count) - 1;
+    next->layer = -1;
 }
 
 void add_berries(int right, int down)
@@ -101,9 +114,11 @@ void put_way_up(int right, int down, int has_spring)
 {
     put(right, down - 2, LEDGE);
     if (!has_spring) {
-        put(right, down, FIRST_RUNG), put(right, down - 1, RUNGS);
+        put(right, down, FIRST_RUNG);
+        put(right, down - 1, RUNGS);
     } else {
-        put(right, down, FLAT), put(right, down - 1, EMPTY);
+        put(right, down, FLAT);
+        put(right, down - 1, EMPTY);
         add(SPRING, x_of(right), y_of(down), 1);
     }
 }
@@ -127,8 +142,10 @@ static void extend_gallery(int right, int piece_top)
 void lay(int name)
 {
     const Piece *piece = &pieces[name];
-    for (int column = 0; column < piece->columns; column++)
-        open_above(column, -piece->entry), extend_gallery(column, -piece->entry);
+    for (int column = 0; column < piece->columns; column++) {
+        open_above(column, -piece->entry);
+        extend_gallery(column, -piece->entry);
+    }
     put(0, 0, name);
     builder.column += piece->columns, builder.row += piece->exit - piece->entry;
 }

@@ -6,7 +6,7 @@
 
 enum { HEADROOM = 2, HIGHEST_FLOOR = 3, LOWEST_FLOOR = 14, WATER_ROW = 8 };
 
-/* The next column, and the row of its floor. Arguments named `right` and `down` count from there. */
+/* The next column, and its floor's row. Arguments named `right` and `down` count from there. */
 typedef struct {
     int16_t column, row, headroom, difficulty, door_count;
     int16_t gallery_row, gallery_left; /* An upper route, and how many more columns it may span. */

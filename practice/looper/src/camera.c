@@ -21,7 +21,8 @@ void step_camera(Game *game)
     game->camera.x = clamp(game->camera.x + pan, CHUNK, level.right_edge - SCREEN_WIDTH);
 
     /* Where crouching may be the start of a spin dash, the camera waits before it looks down. */
-    hero->crouching = hero->pose == CROUCHING ? hero->crouching + (hero->crouching <= CROUCH_WAIT) : 0;
+    hero->crouching =
+        hero->pose == CROUCHING ? hero->crouching + (hero->crouching <= CROUCH_WAIT) : 0;
     int looks_down = hero->crouching > (style->has_spin_dash ? CROUCH_WAIT : 0);
     game->camera_drop = clamp(game->camera_drop + (looks_down ? CROUCH_PAN : -CROUCH_PAN), 0,
                               style->camera_row - HIGHEST_ROW);
@@ -31,5 +32,6 @@ void step_camera(Game *game)
     int16_t slack = hero->grounded ? 0 : style->camera_slack;
     limit = hero->grounded && magnitude(hero->ground_speed) < FAST_HERO ? SLOW_PAN : FAST_PAN;
     y = game->camera.y + clamp(excess(row, -slack, slack), -limit, limit);
-    game->camera.y = style->wraps ? y & (LEVEL_HEIGHT - 1) : clamp(y, 0, LEVEL_HEIGHT - SCREEN_HEIGHT);
+    game->camera.y =
+        style->wraps ? y & (LEVEL_HEIGHT - 1) : clamp(y, 0, LEVEL_HEIGHT - SCREEN_HEIGHT);
 }

@@ -14,7 +14,8 @@ static void scatter(Game *game)
     for (int index = 0; index < game->scatter_count; index++) {
         int16_t speed = index < 16 ? 4 * PIXEL : 2 * PIXEL;
         uint8_t angle = toward(-(index & 1), 8 + (index & 14) * 8);
-        game->scattered[index] = (Scattered){0, 0, times_sine(speed, angle), -times_cosine(speed, angle)};
+        game->scattered[index] =
+            (Scattered){0, 0, times_sine(speed, angle), -times_cosine(speed, angle)};
     }
 }
 
@@ -70,8 +71,11 @@ void step_water(Game *game)
 {
     Hero *hero = &game->hero;
     int is_wet = pixels(hero->y) > level.water_y;
-    if (is_wet && !hero->is_wet)
-        hero->vx >>= 1, hero->ground_speed >>= 1, hero->vy >>= 2;
+    if (is_wet && !hero->is_wet) {
+        hero->vx >>= 1;
+        hero->ground_speed >>= 1;
+        hero->vy >>= 2;
+    }
     if (!is_wet && hero->is_wet)
         hero->vy = clamp(hero->vy * 2, -FASTEST, FASTEST);
     hero->is_wet = is_wet;

@@ -31,7 +31,8 @@ static int choose_section(int zone, int number, int first_gate, int door_first, 
         return builder.row > 8 ? BACK_AND_UP : BACK_AND_DOWN;
     }
     if (zone != WILD)
-        return decks[zone][number < 3 ? number - (number > first_gate) : 2 + modulo(number + turn, DECK - 2)];
+        return decks[zone][number < 3 ? number - (number > first_gate)
+                                      : 2 + modulo(number + turn, DECK - 2)];
     for (;;) {
         int section = pick(FIRST_UNSEEN_SECTION);
         if (suits_style(section))
@@ -111,17 +112,22 @@ void generate_level(int zone, uint32_t seed)
     start_building();
     builder.random = seeded(seed, zone);
     /* 65,536 leaves 1 over 3, so this is the seed modulo 3 in a 68000's short division. */
-    builder.difficulty = seed >= FIRST_ACT_SEED ? seed - FIRST_ACT_SEED : modulo((seed >> 16) + modulo(seed, 3), 3);
+    builder.difficulty =
+        seed >= FIRST_ACT_SEED ? seed - FIRST_ACT_SEED : modulo((seed >> 16) + modulo(seed, 3), 3);
     builder.row = level.style.has_water ? WATER_ROW - 1 : 6 + pick(5);
     int end = SHORTEST + 8 * builder.difficulty + pick(LONGEST - SHORTEST - 15);
     int first_gate = pick(2), door_first = pick(2), turn = pick(DECK - 2);
     level.start = (Point){x_of(0) + 16, y_of(0)};
     add(BERRIES, x_of(2), y_of(0) - 10, 3);
-    lay(FLAT), lay(TREE), lay(FLAT);
+    lay(FLAT);
+    lay(TREE);
+    lay(FLAT);
     for (int number = 0; number < 24; number++) {
-        const Section *section = &sections[choose_section(zone, number, first_gate, door_first, turn)];
+        const Section *section =
+            &sections[choose_section(zone, number, first_gate, door_first, turn)];
         int row = choose_row(section, number);
-        int columns = CONNECTOR_COLUMNS + COLUMNS_A_ROW * magnitude(row - builder.row) + section->columns;
+        int columns =
+            CONNECTOR_COLUMNS + COLUMNS_A_ROW * magnitude(row - builder.row) + section->columns;
         if (builder.column + columns > end + 2)
             continue;
         lead_to(row);
@@ -130,7 +136,8 @@ void generate_level(int zone, uint32_t seed)
         add_bubbles(0, 0);
         lay_flats(1);
         int is_before_a_gate = ((number + 1) & 3) == first_gate; /* Which it might lead past. */
-        if (!builder.gallery_left && builder.row >= HIGHEST_FLOOR + 2 && !is_before_a_gate && pick(4))
+        if (!builder.gallery_left && builder.row >= HIGHEST_FLOOR + 2 && !is_before_a_gate &&
+            pick(4))
             begin_gallery();
     }
     while (builder.column < end)
@@ -138,6 +145,7 @@ void generate_level(int zone, uint32_t seed)
     level.goal_x = builder.column * CHUNK;
     add(FLAG, level.goal_x, y_of(0), 0);
     mark(level.goal_x + CHUNK, y_of(0));
-    lay(FLAT), lay(TREE);
+    lay(FLAT);
+    lay(TREE);
     level.right_edge = builder.column * CHUNK;
 }

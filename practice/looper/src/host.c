@@ -40,13 +40,16 @@ void step_games(Saved *saved, const uint8_t *pads, int count, int sticky)
             step_game(game, frame == 0 && sticky ? hero->held : *pads);
             follow_marks(saved);
         }
-        saved->frame = game->frame, saved->status = game->status, saved->grounded = hero->grounded;
+        saved->frame = game->frame;
+        saved->status = game->status;
+        saved->grounded = hero->grounded;
         int speed = hero->grounded ? hero->ground_speed : hero->vx;
         saved->place = ((saved->mark * 512 + (hero->x >> 21)) * 64 + (hero->y >> 21 & 63)) * 8 +
                        clamp(speed / (2 * PIXEL), -3, 3) + 3;
         const int details[] = {
-            speed >> 7, hero->vy >> 9, hero->pose, hero->charge >> 9, hero->held >> 4, hero->faces_left,
-            hero->layer, !hero->berries, !hero->riding, hero->breath >> 9, hero->x >> 20, hero->y >> 20,
+            speed >> 7,      hero->vy >> 9,     hero->pose,    hero->charge >> 9,
+            hero->held >> 4, hero->faces_left,  hero->layer,   !hero->berries,
+            !hero->riding,   hero->breath >> 9, hero->x >> 20, hero->y >> 20,
         };
         saved->key = saved->place;
         for (int index = 0; index < COUNT(details); index++)

@@ -17,8 +17,11 @@ void copy_to_video(uint32_t command, const void *words, int count)
 {
     uint32_t source = (uint32_t)words >> 1;
     int room = 0x10000 - (source & 0xFFFF), now = count < room ? count : room;
-    set_register(19, now & 255), set_register(20, now >> 8);
-    set_register(21, source & 255), set_register(22, source >> 8 & 255), set_register(23, source >> 16 & 127);
+    set_register(19, now & 255);
+    set_register(20, now >> 8);
+    set_register(21, source & 255);
+    set_register(22, source >> 8 & 255);
+    set_register(23, source >> 16 & 127);
     __asm__ volatile("" ::: "memory");
     COMMAND = command | 0x80;
     for (; now < count; now++)
@@ -30,7 +33,8 @@ static uint16_t blend(uint16_t from, uint16_t to, int eighths)
 {
     uint16_t mixed = 0;
     for (int shift = 1; shift < 12; shift += 4)
-        mixed |= (times(from >> shift & 7, 8 - eighths) + times(to >> shift & 7, eighths) + 4) >> 3 << shift;
+        mixed |= (times(from >> shift & 7, 8 - eighths) + times(to >> shift & 7, eighths) + 4) >>
+                 3 << shift;
     return mixed;
 }
 
@@ -52,7 +56,8 @@ static uint16_t draw_bold_colour(Random *random)
 {
     for (;;) {
         uint16_t colour = draw_colour(random), *behind = looks.colours;
-        if (difference(colour, behind[4]) > 4 && difference(colour, behind[7]) > 4 && difference(colour, behind[9]) > 4)
+        if (difference(colour, behind[4]) > 4 && difference(colour, behind[7]) > 4 &&
+            difference(colour, behind[9]) > 4)
             return colour;
     }
 }
@@ -90,7 +95,8 @@ static void draw_colours(Random *random)
     int turn = 4 * draw(random, 3), swaps = draw(random, 2);
     for (int index = THINGS; index < COLOURS; index++) {
         uint16_t turned = (colours[index] << turn | colours[index] >> (12 - turn)) & WHITE;
-        colours[index] = swaps ? (turned & 0xE00) | (turned << 4 & 0xE0) | (turned >> 4 & 0xE) : turned;
+        colours[index] =
+            swaps ? (turned & 0xE00) | (turned << 4 & 0xE0) | (turned >> 4 & 0xE) : turned;
     }
 }
 
@@ -116,11 +122,13 @@ static void draw_status_display(Random *random)
 static void draw_looks(Choices *choices, uint32_t seed)
 {
     Random random = seeded(seed, WILD + 2);
-    choices->backdrop = draw_seen(&random, BACKDROPS), choices->texture = draw_seen(&random, TEXTURES);
+    choices->backdrop = draw_seen(&random, BACKDROPS);
+    choices->texture = draw_seen(&random, TEXTURES);
     choices->tree = draw_seen(&random, WILD), choices->thicket = draw_seen(&random, WILD);
     draw_colours(&random);
     draw_status_display(&random);
-    int nearest = draw(&random, 4) ? between(&random, 1, 3) : draw(&random, 2) * 15, spread = draw(&random, 2);
+    int nearest = draw(&random, 4) ? between(&random, 1, 3) : draw(&random, 2) * 15,
+        spread = draw(&random, 2);
     for (int band = 0; band < 3; band++)
         looks.parallax[2 - band] = nearest + (spread ? band : 0);
     looks.cycle_frames = draw(&random, 2) ? 4 << draw(&random, 3) : 0;
@@ -141,7 +149,8 @@ static void load_backdrop(const Backdrop *backdrop)
 {
     load_tiles(BACKDROP_TILES, backdrop->tiles, backdrop->tile_count);
     seek(PLANE_B);
-    for (const uint16_t *row = backdrop->grid; row < backdrop->grid + COUNT(backdrop->grid); row += 32)
+    for (const uint16_t *row = backdrop->grid; row < backdrop->grid + COUNT(backdrop->grid);
+         row += 32)
         for (int column = 0; column < 64; column++)
             DATA = BACKDROP_TILES + row[column & 31];
 }
@@ -150,10 +159,17 @@ void load_looks(int zone, uint32_t seed)
 {
     Choices choices = {zone, zone, zone, zone};
     for (int index = 0; index < COLOURS; index++)
-        looks.colours[index] = index < HERO ? zone_art[zone == WILD ? 0 : zone].colours[index] : sprite_colours[index - HERO];
-    looks.parallax[0] = 4, looks.parallax[1] = 3, looks.parallax[2] = 2;
-    looks.cycle_frames = 8, looks.jumps_curled = 1, looks.has_companion = level.style.has_spin_dash;
-    looks.status = (Point){16, 24}, looks.status_step = (Point){0, 16}, looks.icon = (Point){24, 216};
+        looks.colours[index] = index < HERO ? zone_art[zone == WILD ? 0 : zone].colours[index]
+                                            : sprite_colours[index - HERO];
+    looks.parallax[0] = 4;
+    looks.parallax[1] = 3;
+    looks.parallax[2] = 2;
+    looks.cycle_frames = 8;
+    looks.jumps_curled = 1;
+    looks.has_companion = level.style.has_spin_dash;
+    looks.status = (Point){16, 24};
+    looks.status_step = (Point){0, 16};
+    looks.icon = (Point){24, 216};
     looks.status_lines = 7, looks.bar = 0;
     if (zone == WILD)
         draw_looks(&choices, seed);
@@ -166,5 +182,6 @@ void load_looks(int zone, uint32_t seed)
     load_tiles(THICKET_TILES, zone_art[choices.thicket].thicket, GROUND_TILES - THICKET_TILES);
     load_tiles(THING_TILES, thing_tiles, THING_TILE_COUNT);
     load_tiles(THING_TILES + THING_TILE_COUNT, body_art[level.style.body].icon, 4);
-    load_tiles(THING_TILES + THING_TILE_COUNT + 4, creature_tiles[level.style.creatures], CREATURE_TILES);
+    load_tiles(THING_TILES + THING_TILE_COUNT + 4, creature_tiles[level.style.creatures],
+               CREATURE_TILES);
 }

@@ -32,9 +32,13 @@ static void prepare_frame(void)
 {
     draw_status(&game, shared.lives);
     draw_actors(&game);
-    shared.x = pixels(game.hero.x), shared.y = pixels(game.hero.y), shared.frame = game.frame;
+    shared.x = pixels(game.hero.x);
+    shared.y = pixels(game.hero.y);
+    shared.frame = game.frame;
     shared.camera_x = game.camera.x, shared.camera_y = game.camera.y;
-    shared.berries = game.hero.berries, shared.doors = game.doors, shared.dying = game.status == DYING;
+    shared.berries = game.hero.berries;
+    shared.doors = game.doors;
+    shared.dying = game.status == DYING;
 }
 
 static void show_frame(void)
@@ -48,10 +52,19 @@ static void show_frame(void)
 static NEVER_INLINE void load(void)
 {
     static const uint8_t registers[] = {
-        [0] = 0x14 /* an interrupt at the water line */, [MODE_REGISTER] = DISPLAY_OFF,
-        [2] = PLANE_A >> 10, [3] = WINDOW >> 10, [4] = PLANE_B >> 13, [5] = SPRITE_TABLE >> 9,
-        [10] = 0xFF, [11] = 2 /* each row of tiles scrolls by itself */, [12] = 0x81 /* 320 wide */,
-        [13] = SCROLL_TABLE >> 10, [STEP_REGISTER] = 2, [16] = 0x01 /* planes of 64 x 32 tiles */, [18] = 0,
+        [0] = 0x14 /* an interrupt at the water line */,
+        [MODE_REGISTER] = DISPLAY_OFF,
+        [2] = PLANE_A >> 10,
+        [3] = WINDOW >> 10,
+        [4] = PLANE_B >> 13,
+        [5] = SPRITE_TABLE >> 9,
+        [10] = 0xFF,
+        [11] = 2 /* each row of tiles scrolls by itself */,
+        [12] = 0x81 /* 320 wide */,
+        [13] = SCROLL_TABLE >> 10,
+        [STEP_REGISTER] = 2,
+        [16] = 0x01 /* planes of 64 x 32 tiles */,
+        [18] = 0,
     };
     for (unsigned number = 0; number < sizeof registers; number++)
         set_register(number, registers[number]);
@@ -87,7 +100,10 @@ static void after_ending(void)
 static void __attribute__((noreturn)) reset(void)
 {
     wake_console();
-    shared.zone = 0, shared.seed = FIRST_ACT_SEED, shared.lives = LIVES, shared.loading = 1;
+    shared.zone = 0;
+    shared.seed = FIRST_ACT_SEED;
+    shared.lives = LIVES;
+    shared.loading = 1;
     for (;;) {
         if (shared.loading)
             load();
@@ -113,6 +129,7 @@ static void __attribute__((interrupt_handler)) at_blank(void)
 }
 
 static const Header header __attribute__((section(".header"), used)) = {
-    {STACK, reset, [2 ... LINE_VECTOR - 1] = ignore, at_line, ignore, at_blank, [BLANK_VECTOR + 1 ... 63] = ignore},
+    {STACK, reset, [2 ... LINE_VECTOR - 1] = ignore, at_line, ignore, at_blank,
+     [BLANK_VECTOR + 1 ... 63] = ignore},
     HEADER_FIELDS("LOOPER"),
 };

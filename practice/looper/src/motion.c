@@ -2,7 +2,8 @@
 #include "game.h"
 
 enum { SNAP = 14, SLIP_SPEED = 5 * PIXEL / 2, SLIP_LOCK = 30, BLINK_FRAMES = 120 };
-enum { OUTRUNS_A_PUSH = 2 * PIXEL }; /* At this speed, not even a gust drives him into a wall behind. */
+/* At this speed, not even a gust drives him into a wall behind. */
+enum { OUTRUNS_A_PUSH = 2 * PIXEL };
 enum { SHALLOW = 16, STEEP = 32 }; /* Angles. */
 
 static void shift_along(Hero *hero, int way, int16_t distance)
@@ -85,7 +86,8 @@ static void move_on_ground(Hero *hero)
     hero->vy = -times_sine(hero->ground_speed, hero->angle);
     advance(hero);
     int16_t low = hero->angle ? 0 : (size_of(hero)->half_height >> 1) - 1;
-    if (way == DOWNWARD && hero->vx && is_stopped_by_wall(hero, hero->vx > 0 ? RIGHTWARD : LEFTWARD, low))
+    if (way == DOWNWARD && hero->vx &&
+        is_stopped_by_wall(hero, hero->vx > 0 ? RIGHTWARD : LEFTWARD, low))
         hero->ground_speed = hero->vx = 0;
     if (hero->riding)
         return;
@@ -99,7 +101,8 @@ static void move_on_ground(Hero *hero)
         /* A sudden turn is the corner of something, and not a slope to follow. */
         hero->angle = steepness(ground.angle - hero->angle) > STEEP ? way << 6 : ground.angle;
     }
-    if (steepness(hero->angle) > STEEP && magnitude(hero->ground_speed) < SLIP_SPEED && !hero->steering_lock) {
+    if (steepness(hero->angle) > STEEP && magnitude(hero->ground_speed) < SLIP_SPEED &&
+        !hero->steering_lock) {
         hero->steering_lock = SLIP_LOCK;
         launch(hero, hero->vx, hero->vy);
     } else if (steepness(hero->angle) >= 64 && magnitude(hero->ground_speed) < SLIP_SPEED) {

@@ -124,9 +124,13 @@ NEVER_INLINE void step_objects(Game *game)
         Slot *slot = &game->slots[index & (SLOTS - 1)];
         if ((uint16_t)((object->y - top) & mask) > 2 * WAKE_HEIGHT)
             slot->age = 0;
-        else if (!slot->age++)
-            slot->x = object->x, slot->y = object->y, slot->since = 0, step_object(game, index, object, slot);
-        else if (moves[object->kind] || slot->since || magnitude(x - object->x) < reaches[object->kind])
+        else if (!slot->age++) {
+            slot->x = object->x;
+            slot->y = object->y;
+            slot->since = 0;
+            step_object(game, index, object, slot);
+        } else if (moves[object->kind] || slot->since ||
+                 magnitude(x - object->x) < reaches[object->kind])
             step_object(game, index, object, slot);
     }
 }

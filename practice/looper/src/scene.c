@@ -12,8 +12,11 @@ static volatile int16_t awaits_water_line;
 
 static const uint16_t *begin_run(int16_t column, int16_t row)
 {
-    COMMAND = at_address(PLANE_A) + ((uint32_t)((row & (PLANE_ROWS - 1)) << 7 | (column & (PLANE_COLUMNS - 1)) << 1) << 16);
-    return &chunk_tiles[level.grid[column >> 4][row >> 4 & (ROWS - 1)]][(row & 15) << 4 | (column & 15)];
+    COMMAND =
+        at_address(PLANE_A) +
+        ((uint32_t)((row & (PLANE_ROWS - 1)) << 7 | (column & (PLANE_COLUMNS - 1)) << 1) << 16);
+    return &chunk_tiles[level.grid[column >> 4][row >> 4 & (ROWS - 1)]]
+                       [(row & 15) << 4 | (column & 15)];
 }
 
 /* A run ends where its chunk does, and the plane's edges fall there too. */
@@ -76,7 +79,9 @@ static void cycle(uint16_t *colours)
 {
     for (uint16_t *three = colours + CYCLING; three < colours + 32; three += 16) {
         uint16_t last = three[2];
-        three[2] = three[1], three[1] = three[0], three[0] = last;
+        three[2] = three[1];
+        three[1] = three[0];
+        three[0] = last;
     }
 }
 
@@ -100,7 +105,8 @@ void show_scene(const Game *game)
     scroll(game->camera);
     draw_ground(game->camera);
     if (looks.cycle_frames && !(game->frame & (looks.cycle_frames - 1))) {
-        cycle(looks.colours), cycle(looks.wet_colours);
+        cycle(looks.colours);
+        cycle(looks.wet_colours);
         shown_colours = 0;
     }
     int line = level.water_y - game->camera.y;

@@ -48,7 +48,9 @@ static void half_pipe(void)
     lay(RAMP_DOWN);
     builder.headroom++;
     add_berries(0, 0);
-    lay(FLAT), lay(FLAT), lay(RAMP_UP);
+    lay(FLAT);
+    lay(FLAT);
+    lay(RAMP_UP);
     mark_here();
 }
 
@@ -121,7 +123,8 @@ static void foot_of_wall(int rows)
 {
     builder.headroom += rows;
     lay_lively_flats(1);
-    lay(FLAT), lay(FLAT);
+    lay(FLAT);
+    lay(FLAT);
 }
 
 static void top_of_wall(int rows)
@@ -159,7 +162,9 @@ static void gusts(void)
 {
     lay_flats(1);
     add(GUST, x_of(1), y_of(0) + 16, 12);
-    lay_gap(STONE), lay_gap(builder.difficulty ? STONE : LEDGE), lay_gap(STONE);
+    lay_gap(STONE);
+    lay_gap(builder.difficulty ? STONE : LEDGE);
+    lay_gap(STONE);
     mark_here();
 }
 
@@ -217,9 +222,13 @@ static void locked(void)
 {
     int length = long_way();
     builder.headroom += 2, builder.gallery_left = 0;
-    lay_lively_flats(length - 1), lay(FLAT);
+    lay_lively_flats(length - 1);
+    lay(FLAT);
     for (int right = -length; right < -1; right++)
-        put(right, -2, modulo(right + length, 3) != 1 || right == -2 ? LEDGE : is_slow() ? STONE : EMPTY);
+        put(right, -2,
+            modulo(right + length, 3) != 1 || right == -2 ? LEDGE
+            : is_slow()                                   ? STONE
+                                                          : EMPTY);
     shaft(-1, 0, 0);
     add(SWITCH, x_of(-length), y_of(-2), builder.door_count);
     add(DOOR, x_of(0) - 32, y_of(0), builder.door_count++);
@@ -234,7 +243,8 @@ static void corridor(int from_right, int to_right, int down)
 {
     for (int right = from_right; right <= to_right; right++) {
         int is_inner = right > from_right && right < to_right, has_box = is_inner && !pick(5);
-        put(right, down - 1, EMPTY), put(right, down, has_box ? BOX : FLAT);
+        put(right, down - 1, EMPTY);
+        put(right, down, has_box ? BOX : FLAT);
         if (is_inner && !has_box)
             populate(right, down);
     }
@@ -250,8 +260,10 @@ static void way_back(int from_right, int to_right, int down)
         return;
     }
     corridor(from_right, loop - 1, down);
-    for (int right = loop; right <= to_right; right++)
-        put(right, down - 1, EMPTY), put(right, down, FLAT);
+    for (int right = loop; right <= to_right; right++) {
+        put(right, down - 1, EMPTY);
+        put(right, down, FLAT);
+    }
     put(loop, down, LOOP);
     furnish_loop(loop, down, 0);
 }
@@ -260,9 +272,11 @@ static void back_and_down(void)
 {
     int length = long_way();
     builder.gallery_left = 0;
-    lay_lively_flats(length - 1), lay(EMPTY);
+    lay_lively_flats(length - 1);
+    lay(EMPTY);
     mark(x_of(-1), y_of(2));
-    way_back(-length, -1, 2), corridor(-length, 0, 4);
+    way_back(-length, -1, 2);
+    corridor(-length, 0, 4);
     put(-length, 2, EMPTY);
     mark(x_of(-length), y_of(4));
     builder.column++, builder.row += 4;
@@ -273,19 +287,25 @@ static void back_and_up(void)
     int length = long_way();
     builder.gallery_left = 0;
     mark(x_of(length), y_of(-2));
-    corridor(0, length, 0), way_back(1, length, -2);
-    put_way_up(length, 0, pick(2)), add_bubbles(length, -2);
+    corridor(0, length, 0);
+    way_back(1, length, -2);
+    put_way_up(length, 0, pick(2));
+    add_bubbles(length, -2);
     builder.column++, builder.row -= 4;
-    lay(FLAT), shaft(-1, 2, pick(2));
+    lay(FLAT);
+    shaft(-1, 2, pick(2));
     lay_lively_flats(length - 1);
 }
 
 /* Two routes, one above the other. The lower one may be a dead end. */
 static void two_routes(void)
 {
-    int length = long_way() - 2, is_dead_end = pick(3) <= builder.difficulty, marks = level.mark_count;
+    int length = long_way() - 2, is_dead_end = pick(3) <= builder.difficulty,
+        marks = level.mark_count;
     builder.headroom += 2, builder.gallery_left = 0;
-    lay(FLAT), lay_lively_flats(length - 2), lay(FLAT);
+    lay(FLAT);
+    lay_lively_flats(length - 2);
+    lay(FLAT);
     shaft(-length, 0, pick(2));
     for (int right = 1 - length; right < 0; right++) {
         put(right, -2, pick(3) ? LEDGE : STONE);
@@ -309,7 +329,9 @@ static void well(void)
         hollow(right, 0, ROWS - 1);
         put(right, down, right ? STONE : LEDGE);
     }
-    builder.column += 3, builder.row += down, builder.gallery_left = 0;
+    builder.column += 3;
+    builder.row += down;
+    builder.gallery_left = 0;
     mark_here();
 }
 

@@ -1,8 +1,12 @@
-/* The status display, and the title card. The card is the window plane, which rises like a blind. */
+/* The status display, and the title card. The card is the window plane, and rises like a blind. */
 #include "video.h"
 
 enum { WINDOW_REGISTER = 18, CARD_ROWS = 28, LOWERED_ROWS = 16, LOWERED_FRAMES = 60 };
-enum { CARD = IN_FRONT | HERO_PALETTE | CARD_TILES, TITLE = 2, SUBTITLE = TITLE + 2 * TITLE_COLUMNS };
+enum {
+    CARD = IN_FRONT | HERO_PALETTE | CARD_TILES,
+    TITLE = 2,
+    SUBTITLE = TITLE + 2 * TITLE_COLUMNS
+};
 
 static struct {
     int16_t score, berries, seconds, next_second;
@@ -20,17 +24,22 @@ static void write_on_card(int first_tile, int column, int row, int columns)
 void start_status(int zone, uint32_t seed)
 {
     seek(CARD_TILES * 32);
-    for (int line = 0; line < 16; line++) /* A plain tile in the hero's main colour, and a striped one. */
+    /* A plain tile in the hero's main colour, and a striped one. */
+    for (int line = 0; line < 16; line++)
         DATA_PAIR = line < 8 ? 0x44444444 : line < 12 ? 0xBBBBBBBB : 0x33333333;
     load_tiles(CARD_TILES + TITLE, title_tiles[zone], 2 * TITLE_COLUMNS);
-    load_tiles(CARD_TILES + SUBTITLE, subtitle_tiles[seed < FIRST_ACT_SEED ? 0 : seed - FIRST_ACT_SEED + 1], 2 * SUBTITLE_COLUMNS);
+    load_tiles(CARD_TILES + SUBTITLE,
+               subtitle_tiles[seed < FIRST_ACT_SEED ? 0 : seed - FIRST_ACT_SEED + 1],
+               2 * SUBTITLE_COLUMNS);
     seek(WINDOW);
     for (int row = 0; row < CARD_ROWS; row++)
         for (int pair = 0; pair < 32; pair++)
             DATA_PAIR = row == LOWERED_ROWS - 1 ? (CARD + 1) * 0x10001u : CARD * 0x10001u;
     write_on_card(TITLE, 16, 8, TITLE_COLUMNS);
     write_on_card(SUBTITLE, 16, 11, SUBTITLE_COLUMNS);
-    shown.score = -1, shown.seconds = 0, shown.next_second = 60;
+    shown.score = -1;
+    shown.seconds = 0;
+    shown.next_second = 60;
 }
 
 /* It covers everything at first, then still hides the hero as play begins, and then it is gone. */
@@ -40,7 +49,8 @@ void show_card(const Game *game)
     if (late > LOWERED_FRAMES + LOWERED_ROWS)
         return;
     if (late > 0)
-        rows = late < LOWERED_FRAMES ? clamp(rows - late, LOWERED_ROWS, rows) : LOWERED_ROWS + LOWERED_FRAMES - late;
+        rows = late < LOWERED_FRAMES ? clamp(rows - late, LOWERED_ROWS, rows)
+                                     : LOWERED_ROWS + LOWERED_FRAMES - late;
     set_register(WINDOW_REGISTER, rows && level.style.card_frames ? rows : looks.bar);
 }
 

@@ -89,8 +89,10 @@ static void run(Hero *hero, int pad, int way)
         set_pose(hero, RUNNING);
     else if (magnitude(speed) >= SLOWEST_ROLL)
         set_pose(hero, ROLLING);
-    else
-        set_pose(hero, CROUCHING), speed = 0;
+    else {
+        set_pose(hero, CROUCHING);
+        speed = 0;
+    }
     hero->ground_speed = clamp(speed, -FASTEST, FASTEST);
 }
 
@@ -106,9 +108,11 @@ void steer(Game *game, int pad)
         hero->steering_lock--, way = 0;
     if (hero->pose == CHARGING)
         charge(game, pad, pressed);
-    else if (pressed & PAD_JUMP && hero->pose == CROUCHING && pad & PAD_DOWN && level.style.has_spin_dash)
-        set_pose(hero, CHARGING), hero->charge = 0;
-    else if (pressed & PAD_JUMP)
+    else if (pressed & PAD_JUMP && hero->pose == CROUCHING && pad & PAD_DOWN &&
+             level.style.has_spin_dash) {
+        set_pose(hero, CHARGING);
+        hero->charge = 0;
+    } else if (pressed & PAD_JUMP)
         jump(hero);
     else if (hero->pose == ROLLING)
         roll(hero, way);

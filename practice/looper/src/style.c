@@ -2,6 +2,7 @@
 #include "terrain.h"
 
 static const Style usual = {
+    /* In the order of Forces. These are the Sonic Physics Guide's figures. */
     .dry = {12, 12, 128, 24, 1536, 6, 32, 56, 48, 1664, 1024},
     .wet = {6, 6, 64, 12, 768, 3, 32, 16, 16, 896, 512},
     .springs = {10 * PIXEL, 16 * PIXEL},
@@ -24,7 +25,8 @@ static void draw_forces(Style *style, Random *random)
 {
     Forces *dry = &style->dry, *wet = &style->wet;
     int is_fast = draw(random, 5) < 2;
-    dry->top_speed = is_fast ? between(random, 6 * PIXEL, 8 * PIXEL) : between(random, 2 * PIXEL, 5 * PIXEL);
+    dry->top_speed =
+        is_fast ? between(random, 6 * PIXEL, 8 * PIXEL) : between(random, 2 * PIXEL, 5 * PIXEL);
     int16_t frames_to_top = 6 << draw(random, 5);
     frames_to_top += draw(random, frames_to_top);
     dry->acceleration = clamp(over(dry->top_speed, frames_to_top), 12, 128);
@@ -35,8 +37,17 @@ static void draw_forces(Style *style, Random *random)
     dry->jump = speed_to_rise(between(random, 84, 124), dry->gravity);
     dry->jump_cap = times(dry->jump, between(random, 4, 7)) >> 3;
     *wet = (Forces){
-        dry->acceleration >> 1, dry->friction >> 1, dry->braking >> 1, dry->air_acceleration >> 1,
-        dry->top_speed >> 1, 3, 32, dry->gravity >> 2, dry->gravity >> 2, dry->jump >> 1, dry->jump_cap >> 1,
+        .acceleration = dry->acceleration >> 1,
+        .friction = dry->friction >> 1,
+        .braking = dry->braking >> 1,
+        .air_acceleration = dry->air_acceleration >> 1,
+        .top_speed = dry->top_speed >> 1,
+        .rolling_friction = 3,
+        .rolling_braking = 32,
+        .gravity = dry->gravity >> 2,
+        .hurt_gravity = dry->gravity >> 2,
+        .jump = dry->jump >> 1,
+        .jump_cap = dry->jump_cap >> 1,
     };
     style->springs[0] = speed_to_rise(228, dry->gravity);
     style->springs[1] = speed_to_rise(585, dry->gravity);

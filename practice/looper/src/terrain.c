@@ -6,11 +6,13 @@ Level level;
 
 static ALWAYS_INLINE const Block *block_at(int16_t x, int16_t y, int16_t layer)
 {
-    int16_t chunk = (&level.grid[0][0])[(int16_t)((x >> 2 & -GRID_ROWS) | (y >> 7 & level.row_mask))];
+    int16_t chunk =
+        (&level.grid[0][0])[(int16_t)((x >> 2 & -GRID_ROWS) | (y >> 7 & level.row_mask))];
     if (chunk == EMPTY)
         return blocks;
     int16_t index = chunk << 7 | (y & 0x70) | (x >> 3 & 14) | layer;
-    return (const Block *)((const uint8_t *)blocks + (int16_t)((&chunk_blocks[0][0][0])[index] << 7));
+    return (const Block *)((const uint8_t *)blocks +
+                           (int16_t)((&chunk_blocks[0][0][0])[index] << 7));
 }
 
 /* It looks in its own block, and then one further if that is empty, or one back if it is full. */

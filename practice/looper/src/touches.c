@@ -1,11 +1,12 @@
-/* What each kind of object does to the hero. `across` and `down` lead from its base to his middle. */
+/* What each kind of object does to the hero. `across` and `down` lead from its base to him. */
 #include "game.h"
 
 enum { BUMPER_SPEED = 7 * PIXEL, BREAKING_SPEED = 9 * PIXEL / 2, SIDE_SPRING_LOCK = 16 };
 enum { UPDRAFT = 24, FASTEST_UPDRAFT = 5 * PIXEL, BERRY_SCORE = 1, ENEMY_SCORE = 10 };
 enum { APART, ON_TOP, BESIDE, BENEATH };
 
-static int overlaps(const Hero *hero, int16_t across, int16_t down, int16_t half_width, int16_t height)
+static int overlaps(const Hero *hero, int16_t across, int16_t down, int16_t half_width,
+                    int16_t height)
 {
     const Size *size = size_of(hero);
     return magnitude(across) < half_width + size->half_width && down - size->half_height < 0 &&
@@ -32,7 +33,8 @@ static int16_t sunk_below(const Hero *hero, int16_t down, int16_t height)
     return down + size_of(hero)->half_height + 1 + height;
 }
 
-static int collide(Hero *hero, int index, int16_t across, int16_t down, int16_t half_width, int16_t height)
+static int collide(Hero *hero, int index, int16_t across, int16_t down, int16_t half_width,
+                   int16_t height)
 {
     int16_t inside = half_width + WALL_REACH - magnitude(across);
     int16_t sunk = sunk_below(hero, down, height), head = size_of(hero)->half_height - down;
@@ -68,7 +70,8 @@ static void meet_enemy(Game *game, int index, int16_t across, int16_t down)
 {
     Hero *hero = &game->hero;
     Size size = level.style.creature_size;
-    if (game->gone[index] || !overlaps(hero, across, down, size.half_width - 2, 2 * size.half_height - 2))
+    if (game->gone[index] ||
+        !overlaps(hero, across, down, size.half_width - 2, 2 * size.half_height - 2))
         return;
     if (hero->pose < ROLLING || level.objects[index].kind == SPIKY) {
         hurt(game, across);
@@ -128,13 +131,17 @@ NEVER_INLINE void touch(Game *game, int index, int16_t across, int16_t down)
             hurt(game, across);
         break;
     case SPRING:
-        if (collide(hero, index, across, down, 16, 16) == ON_TOP)
-            launch(hero, hero->ground_speed, -level.style.springs[option]), slot->since = 1;
+        if (collide(hero, index, across, down, 16, 16) == ON_TOP) {
+            launch(hero, hero->ground_speed, -level.style.springs[option]);
+            slot->since = 1;
+        }
         break;
     case SIDE_SPRING:
         if (collide(hero, index, across, down, 8, 32) == BESIDE && (across < 0) == option) {
             hero->vx = hero->ground_speed = toward(across, 10 * PIXEL);
-            hero->steering_lock = SIDE_SPRING_LOCK, hero->faces_left = option, slot->since = 1;
+            hero->steering_lock = SIDE_SPRING_LOCK;
+            hero->faces_left = option;
+            slot->since = 1;
         }
         break;
     case BUMPER:
@@ -143,7 +150,8 @@ NEVER_INLINE void touch(Game *game, int index, int16_t across, int16_t down)
     case CRACKED_WALL:
         if (game->gone[index] || !overlaps(hero, across, down, 20, FLOOR))
             break;
-        if (hero->pose == ROLLING && hero->grounded && magnitude(hero->ground_speed) > BREAKING_SPEED)
+        if (hero->pose == ROLLING && hero->grounded &&
+            magnitude(hero->ground_speed) > BREAKING_SPEED)
             game->gone[index] = slot->since = 1;
         else
             collide(hero, index, across, down, 16, FLOOR + 32);
@@ -188,7 +196,8 @@ NEVER_INLINE void touch(Game *game, int index, int16_t across, int16_t down)
             shift(hero, -drift, 0);
         break;
     case FERRY ... VANISHING:
-        if (stands_on(hero, index, magnitude(across) < 40, sunk_below(hero, down, 0)) && !slot->since)
+        if (stands_on(hero, index, magnitude(across) < 40, sunk_below(hero, down, 0)) &&
+            !slot->since)
             slot->since = 1;
         break;
     }

@@ -6,7 +6,13 @@
 #include "console.h"
 #include "game.h"
 
-enum { PLANE_A = 0xC000, WINDOW = 0xD000, PLANE_B = 0xE000, SPRITE_TABLE = 0xF000, SCROLL_TABLE = 0xF400 };
+enum {
+    PLANE_A = 0xC000,
+    WINDOW = 0xD000,
+    PLANE_B = 0xE000,
+    SPRITE_TABLE = 0xF000,
+    SCROLL_TABLE = 0xF400
+};
 enum { TREE_TILES = 1, THICKET_TILES = 89, CARD_TILES = 0xF800 / 32 };
 enum { CREATURE_TILES = 96, TITLE_COLUMNS = 14, SUBTITLE_COLUMNS = 10 };
 enum { HERO_PALETTE = 2 << 13 };
