@@ -28,11 +28,11 @@ def write_references(cartridge: Cartridge) -> None:
     with cartridge.solutions.open(newline="") as file:
         best = {row["state"]: row["score"] for row in csv.DictReader(file)}
     acts = random_scores(cartridge.game, list(cartridge.acts), STEPS)
-    lines = [f"{state},{acts[state]:.0f},{best[state]}" for state in cartridge.acts]
+    lines = [f"{state},{round(acts[state])},{best[state]}" for state in cartridge.acts]
     for zone in cartridge.zones:
         states = [f"{zone}.Seed{seed}" for seed in SEEDS]
         generated = random_scores(cartridge.game, states, STEPS // 2)
-        lines.append(f"{zone}.Seed*,{fmean(generated.values()):.0f},")
+        lines.append(f"{zone}.Seed*,{round(fmean(generated.values()))},")
     (cartridge.integration / FILE_NAME).write_text("\n".join(["state,random,best", *lines, ""]))
 
 

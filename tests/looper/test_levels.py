@@ -14,6 +14,7 @@ from practice.looper.search import search
 from sonic_agents import make_env
 from sonic_agents.config.env import SONIC_ACTIONS
 from sonic_agents.envs.pads import action_pads
+from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import MAX_SEED, OUR_INTEGRATIONS, Catalog, Level
 from sonic_agents.games.emulator import Emulator
 from sonic_agents.games.level_lists import read_levels
@@ -46,6 +47,12 @@ def test_the_lists():
     assert zones_of(train) == zones_of(validation) == set(LOOPER.zones[:6])
     assert (zones_of(test), zones_of(wild[:99])) == ({"GaleZone", "EmberZone"}, {"WildZone"})
     assert sorted(level.state for level in Catalog().game(LOOPER.game).levels) == sorted(SOLUTIONS)
+
+
+def test_the_zone_with_no_acts_asks_for_a_seed():
+    for name in ("WildZone", "wildzone.Act1"):
+        with pytest.raises(UserError, match=r"Write WildZone\.Seed<N>"):
+            Catalog().game(LOOPER.game).level(name)
 
 
 @pytest.mark.parametrize("state", LOOPER.acts)

@@ -184,8 +184,8 @@ class Game:
         if match := self.match_state(state):
             return Level(self.name, match)
         hint = suggestion(state, self.states.values())
-        if self.seeded_zones and "seed" in state.casefold():
-            zone = nearest(state.partition(".")[0], self.seeded_zones, cutoff=0)
+        zone = nearest(state.partition(".")[0], self.seeded_zones, cutoff=0)
+        if zone and ("seed" in state.casefold() or not self.match_state(f"{zone}.Act1")):
             hint = (
                 f"Write {zone}.Seed<N>, with N from 0 to {MAX_SEED} and no thousands marks. "
                 f"In a list, a line may have one range, such as {zone}.Seed0-9999."
