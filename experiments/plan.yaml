@@ -50,7 +50,7 @@ looper_validation:
   test_games: looper_validation.csv
   budgets: [6000, 100000]
   ranked: true
-  rows: &looper_rows
+  rows:
     jerk: {agent: jerk, seeds: 3}
     pathfinder: {title: "`pathfinder`, no prior", agent: pathfinder, seeds: 3, test: --checkpoint none}
     pathfinder_prior: {title: "`pathfinder`, the bundled prior", agent: pathfinder}
@@ -62,7 +62,12 @@ looper_test:
   test_games: looper_test.csv
   budgets: [6000, 100000]
   ranked: true
-  rows: *looper_rows
+  rows:
+    jerk: {agent: jerk}
+    pathfinder: {title: "`pathfinder`, no prior", agent: pathfinder, test: --checkpoint none}
+    pathfinder_prior: {title: "`pathfinder`, the bundled prior", agent: pathfinder}
+    ppo: {agent: ppo, steps: 100000}
+    rainbow: {agent: rainbow, steps: 100000}
 
 bundled:
   train_games: practice_endless.csv
