@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import Counter
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -18,7 +19,9 @@ from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import MAX_SEED, OUR_INTEGRATIONS, Catalog, Level
 from sonic_agents.games.emulator import Emulator
 from sonic_agents.games.level_lists import read_levels
-from support.looper import DOWN, JUMP, KINDS, LEFT, RIGHT, generated, kinds_in
+from sonic_agents.games.movies import Movie
+from sonic_agents.games.recordings import read_recordings
+from support.looper import DOWN, JUMP, KINDS, LEFT, RIGHT, generated, is_in_ground, kinds_in
 from support.runs import rows
 
 SOLUTIONS = {row["state"]: row for row in rows(LOOPER.solutions)}
@@ -47,6 +50,18 @@ def test_the_lists():
     assert zones_of(train) == zones_of(validation) == set(LOOPER.zones[:6])
     assert (zones_of(test), zones_of(wild[:99])) == ({"GaleZone", "EmberZone"}, {"WildZone"})
     assert sorted(level.state for level in Catalog().game(LOOPER.game).levels) == sorted(SOLUTIONS)
+
+
+def test_no_level_of_an_unseen_zone_is_learnt_from(caplog):
+    for state in ("EmberZone.Seed3", "MillZone.Seed3"):
+        Movie(Level(LOOPER.game, state), [RIGHT] * 8).write_bk2(Path(f"{state}.bk2"))
+    assert [each.movie.level.state for each in read_recordings(["."])] == ["MillZone.Seed3"]
+    assert "EmberZone.Seed3, which is a validation level" in caplog.text
+
+
+def test_a_level_of_the_other_practice_game_names_that_game():
+    with pytest.raises(UserError, match="That is a level of Looper-Genesis"):
+        Catalog().game("Dasher-Genesis").level("CandyZone.Act2")
 
 
 def test_the_zone_with_no_acts_asks_for_a_seed():
@@ -137,13 +152,13 @@ def test_random_play_never_leaves_him_inside_the_ground_and_the_fast_path_is_tru
     choices = [RIGHT] * 3 + [RIGHT | JUMP] * 3 + [LEFT, LEFT | JUMP, DOWN, DOWN | JUMP]
     steps = [[int(pad)] * 4 for pad in np.repeat(rng.choice(choices, 200), 4)]
     emulator = Emulator(Level(LOOPER.game, state))
+    assert is_in_ground(level, level["start_x"], level["start_y"] + 1)
     assert "unseen pictures" in emulator.shortcuts
     for pads in steps:
         if emulator.advance(pads, draw=False)[1]:
-            break
+            emulator.start(Level(LOOPER.game, state))
         now = emulator.variables()
-        row = now["y"] >> 7 & level["row_mask"]
-        assert now["dying"] or level["grid"][now["x"] >> 7, row] != 1
+        assert now["dying"] or not is_in_ground(level, now["x"], now["y"])
     assert emulator.first_difference(steps[:60]) is None
     emulator.close()
 

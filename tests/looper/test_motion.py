@@ -22,19 +22,30 @@ def test_top_speed_takes_128_frames_to_gain_and_to_lose_and_12_to_brake(
     assert first(console.play([LEFT] * 20)["speed"] <= 0) == 12
 
 
-@pytest.mark.parametrize(("where", "frames", "top"), [(DRY, 60, 6), (WET, 112, 3)])
-def test_a_full_jumps_height_time_and_length(console, where, frames, top):
+def length_of_a_jump(top, push, jump, gravity):
+    """From the guide's rules, at top speed with RIGHT held. The units are 1/256 pixels."""
+    x, y, vx, vy = 0, 0, top, -jump
+    while y <= 0:
+        vx = min(top, vx + push)
+        vx -= vx / 32 * (-1024 < vy < 0)
+        x, y, vy = x + vx, y + vy, vy + gravity
+    return x / 256
+
+
+@pytest.mark.parametrize(
+    ("where", "frames", "figures"),
+    [(DRY, 60, (1536, 24, 1664, 56)), (WET, 112, (768, 12, 896, 16))],
+)
+def test_a_full_jumps_height_time_and_length(console, where, frames, figures):
     console.lay_track(**where)
     track = console.play([JUMP] * 130)
     assert height(track).max() == pytest.approx(100, abs=1)
     assert (track["grounded"] == 0).sum() == pytest.approx(frames, abs=1)
 
-    console.lay_track(**where, speed=top * 256)
+    console.lay_track(**where, speed=figures[0])
     track = console.play([JUMP | RIGHT] * 130)
     landing = 1 + first(track["grounded"][1:])
-    # Air drag takes a little while he rises, and under water he rises slowly all the way.
-    assert 0.6 * top * frames < across(track)[landing] < top * frames
-    assert track["vx"][landing - 1] == top * 256
+    assert across(track)[landing] == pytest.approx(length_of_a_jump(*figures), rel=0.02)
 
 
 @pytest.mark.parametrize(("where", "cap", "gravity"), [(DRY, 1024, 56), (WET, 512, 16)])

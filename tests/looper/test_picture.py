@@ -1,6 +1,7 @@
 """The things in Looper's picture that mislead an agent, as they would in Sonic's."""
 
 import itertools
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -95,6 +96,23 @@ def test_zones_and_wild_seeds_differ_in_small_grey_frames():
     assert min(np.abs(a - b).mean() for a, b in itertools.combinations(frames, 2)) > 10
 
 
+def test_wild_seeds_differ_in_their_status_displays_and_their_parallax():
+    layouts, parallaxes = set(), set()
+    with closing(Emulator(Level(LOOPER.game, "WildZone.Seed0"))) as emulator:
+        for seed in range(20):
+            emulator.start(Level(LOOPER.game, f"WildZone.Seed{seed}"))
+            state = emulator.console_state()
+            # The video chip's sprite and scroll tables come just before the title card's tiles.
+            card = state.index(b"\x44" * 32 + b"\xbb" * 16)
+            words = np.frombuffer(state[card - 0x800 : card], "<i2")
+            y, _, entry, x = words[:4]  # The first sprite is the status display's.
+            assert entry < 0
+            layouts.add((x, y))
+            ground, *bands = words[0x200], *words[0x201::160][:3]
+            parallaxes.add(tuple(round(ground / band) if band else 0 for band in bands))
+    assert len(layouts) > 15 and {len(set(each)) for each in parallaxes} >= {1, 3}
+
+
 def stored(rows):
     """As the emulator keeps tiles: each half of a row, low byte first."""
     return np.array(rows, ">u4").view(">u2").astype("<u2").tobytes()
@@ -115,7 +133,9 @@ def test_wild_levels_load_the_seen_zones_art_and_none_of_the_unseen_zones():
     unseen = [piece for index in range(SEEN_ZONES, len(ZONES)) for piece in art_of(index)]
     seen, found = art_of(0), set()
     emulator = Emulator(Level(LOOPER.game, "GaleZone.Act1"))
-    assert all(piece in emulator.console_state() for piece in art_of(SEEN_ZONES))
+    for index in range(SEEN_ZONES, len(ZONES)):
+        emulator.start(Level(LOOPER.game, f"{ZONES[index].name}Zone.Act1"))
+        assert all(piece in emulator.console_state() for piece in art_of(index))
     for seed in range(150):
         emulator.start(Level(LOOPER.game, f"WildZone.Seed{seed}"))
         state = emulator.console_state().rstrip(b"\0")

@@ -68,6 +68,14 @@ def kinds_in(level):
     return {KINDS[kind] for kind in level["objects"]["kind"][: level["object_count"]]}
 
 
+def is_in_ground(level, x, y):
+    """Whether this pixel is solid on both collision layers."""
+    found = cut()
+    chunk = list(found.chunks)[level["grid"][x >> 7, y >> 7 & level["row_mask"]]]
+    blocks = [list(found.blocks)[layer[(y >> 4 & 7) * 8 + (x >> 4 & 7)]] for layer in chunk.layers]
+    return all(block.gaps[0][x & 15] <= y & 15 <= 15 - block.gaps[2][x & 15] for block in blocks)
+
+
 class Console(Rig):
     def __init__(self):
         self._game = Catalog().game(LOOPER.game)

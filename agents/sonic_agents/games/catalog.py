@@ -190,6 +190,9 @@ class Game:
                 f"Write {zone}.Seed<N>, with N from 0 to {MAX_SEED} and no thousands marks. "
                 f"In a list, a line may have one range, such as {zone}.Seed0-9999."
             )
+        for name in set(PRACTICE_GAMES) - {self.name} if self.name in PRACTICE_GAMES else ():
+            if Game(name, _shipped_by_game()[name]).match_state(state):
+                hint = f"That is a level of {name}, so name that game."
         raise UserError(f"{self.name} has no level {state[:80]!r}. {hint}")
 
 

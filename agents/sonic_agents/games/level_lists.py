@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from sonic_agents.machine.csv_files import DELIMITERS, CsvFile
 
 MAX_LIST_BYTES = 4 << 20
 MAX_LEVELS = 1_000_000
+_UNSEEN_ZONES = ("Looper-Genesis/GaleZone.", "Looper-Genesis/EmberZone.")
 _GAME_HEADINGS = ("game", "games", "gamename", "gameid")
 _STATE_HEADINGS = ("state", "states", "statename", "level", "levels", "levelname")
 _SAMPLE_LINES = 50
@@ -183,3 +184,10 @@ def _table(rows: list[_Row], catalog: Catalog) -> tuple[tuple[int, int], list[_R
         column = (game_column(head[start]) if head else 0) or 0
         columns = (column, column + 1 if head and head[start].cell(column + 1) else abs(column - 1))
     return columns, [row for row in rows[start:] if not _header(row)]
+
+
+def kept_for_scoring(*more_lists: str) -> Callable[[Level], bool]:
+    """A test for the levels that nothing may learn from: the bundled lists', and unseen zones'."""
+    paths = (bundled.GAME_LISTS / name for name in (*bundled.TEST_LISTS, *more_lists))
+    listed = {level for path in paths for level in read_levels(path)}
+    return lambda level: level in listed or str(level).startswith(_UNSEEN_ZONES)

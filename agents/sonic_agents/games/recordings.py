@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import NamedTuple
@@ -12,12 +12,11 @@ from sonic_agents.games.catalog import MAX_SEED, Catalog, Level
 from sonic_agents.games.emulator import Emulator
 from sonic_agents.games.hosted import HostedEmulator, open_emulator
 from sonic_agents.games.importing import require_roms
-from sonic_agents.games.level_lists import read_levels
+from sonic_agents.games.level_lists import kept_for_scoring
 from sonic_agents.games.movies import Movie, read_bk2
 from sonic_agents.games.route_notes import read_note
 from sonic_agents.games.rules import FRAMES_PER_SECOND, is_finish
 from sonic_agents.games.states import stored_state
-from sonic_agents.machine import bundled
 
 logger = logging.getLogger(__name__)
 
@@ -42,9 +41,13 @@ def read_recordings(
     If `only` has any levels, a movie must be of one of them.
     """
     paths, recordings = _find(names), []
-    lists = (bundled.GAME_LISTS / name for name in (*bundled.TEST_LISTS, *_GENERATED_TESTS))
-    reasons = dict.fromkeys(held_out, "one of this run's held-out levels")
-    reasons |= {level: "a validation level" for path in lists for level in read_levels(path)}
+    is_for_scoring, held_out = kept_for_scoring(*_GENERATED_TESTS), set(held_out)
+
+    def objection(level: Level) -> str | None:
+        if is_for_scoring(level):
+            return "a validation level"
+        return "one of this run's held-out levels" if level in held_out else None
+
     with ExitStack() as stack:
         reader: _Reader | None = None
         for path in paths:
@@ -54,7 +57,7 @@ def read_recordings(
                     raise UserError("`solve` ran out of time, so it never finishes its level.")
                 _require_rom(movie.level.game)
                 reader = reader or stack.enter_context(closing(_Reader(movie.level)))
-                recording = reader.read(path, movie, reasons)
+                recording = reader.read(path, movie, objection)
                 if only and (level := recording.movie.level) not in only:
                     raise UserError(f"it is of {level.state}, which is not in the run's list.")
                 if not recording.is_finished and Catalog().game(movie.level.game).has_goal:
@@ -73,7 +76,7 @@ def read_recording(path: Path) -> Recording:
     """One movie, whatever level it is of."""
     movie = read_bk2(path)
     with closing(_Reader(movie.level)) as reader:
-        return reader.read(path, movie, {})
+        return reader.read(path, movie, lambda _: None)
 
 
 def level_of(movie: Movie) -> Level | None:
@@ -114,10 +117,10 @@ class _Reader:
         self._emulator: Emulator | HostedEmulator = open_emulator(level, filtered=False)
         self._starts: dict[Level, dict[str, int]] = {}
 
-    def read(self, path: Path, movie: Movie, reasons: dict[Level, str]) -> Recording:
+    def read(self, path: Path, movie: Movie, objection: Callable[[Level], str | None]) -> Recording:
         levels = self.levels_like(movie)
-        for level in filter(reasons.__contains__, levels):
-            raise UserError(f"it is of {level.state}, which is {reasons[level]}.")
+        for level in filter(objection, levels):
+            raise UserError(f"it is of {level.state}, which is {objection(level)}.")
         if not movie.pads:
             raise UserError("it has no frames.")
         self._emulator.start(movie.level, movie.state)

@@ -10,8 +10,7 @@ from sonic_agents.config.values import Layer
 from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import Level
 from sonic_agents.games.importing import require_levels
-from sonic_agents.games.level_lists import read_levels
-from sonic_agents.machine import bundled
+from sonic_agents.games.level_lists import kept_for_scoring, read_levels
 from sonic_agents.runs.resolving import resolve
 
 logger = logging.getLogger(__name__)
@@ -43,8 +42,7 @@ def choose_levels(agent: str, sources: Sequence[Source]) -> tuple[list[Source], 
     logger.info("Ranking on %s.", held_out)
     levels = read_levels(str(held_out))
     require_levels(levels)
-    paths = (bundled.GAME_LISTS / name for name in bundled.TEST_LISTS)
-    if any(set(read_levels(path)) & set(levels) for path in paths):
+    if any(map(kept_for_scoring(), levels)):
         logger.warning("This sweep tunes on validation levels, so their scores will flatter it.")
     return [Source("sweep", defaults, "stored"), *sources], levels
 

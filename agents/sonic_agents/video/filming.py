@@ -45,7 +45,7 @@ def film(
     best = BestEpisode(game)
 
     def offer(episode: Finished) -> None:
-        if registry.find_agent(agent).episodes_to_show > 1:
+        if episodes > 1:
             logger.info("Episode %d of %d: %.0f", referee.episodes, episodes, episode.score)
         on_score(episode.score)
         best.offer(episode)
