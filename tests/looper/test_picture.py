@@ -105,9 +105,8 @@ def test_wild_seeds_differ_in_their_status_displays_and_their_parallax():
             # The video chip's sprite and scroll tables come just before the title card's tiles.
             card = state.index(b"\x44" * 32 + b"\xbb" * 16)
             words = np.frombuffer(state[card - 0x800 : card], "<i2")
-            y, _, entry, x = words[:4]  # The first sprite is the status display's.
-            assert entry < 0
-            layouts.add((x, y))
+            y, _, entry, x = words[:4]  # Any status display comes first, with its top bit set.
+            layouts.add((x, y) if entry < 0 else None)
             ground, *bands = words[0x200], *words[0x201::160][:3]
             parallaxes.add(tuple(round(ground / band) if band else 0 for band in bands))
     assert len(layouts) > 15 and {len(set(each)) for each in parallaxes} >= {1, 3}
