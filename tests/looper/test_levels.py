@@ -21,6 +21,7 @@ from sonic_agents.games.emulator import Emulator
 from sonic_agents.games.level_lists import read_levels
 from sonic_agents.games.movies import Movie
 from sonic_agents.games.recordings import read_recordings
+from sonic_agents.reports.references import BEST, RANDOM, References
 from support.looper import DOWN, JUMP, KINDS, LEFT, RIGHT, generated, is_in_ground, kinds_in
 from support.runs import rows
 
@@ -50,6 +51,12 @@ def test_the_lists():
     assert zones_of(train) == zones_of(validation) == set(LOOPER.zones[:6])
     assert (zones_of(test), zones_of(wild[:99])) == ({"GaleZone", "EmberZone"}, {"WildZone"})
     assert sorted(level.state for level in Catalog().game(LOOPER.game).levels) == sorted(SOLUTIONS)
+
+
+def test_reports_take_the_routes_scores_for_the_known_best():
+    for state, row in SOLUTIONS.items():
+        lines = References({}).lines([Level(LOOPER.game, state)])
+        assert 0 < lines[RANDOM] < 2000 and lines[BEST] == float(row["score"])
 
 
 def test_no_level_of_an_unseen_zone_is_learnt_from(caplog):
@@ -98,7 +105,7 @@ def test_the_rom_generates_the_level_that_the_search_solves(state):
 def test_a_sample_of_generated_levels_can_be_finished(zone):
     for seed in range(1000, 1100 if zone == "WildZone" else 1012):
         state = f"{zone}.Seed{seed}"
-        assert replay(LOOPER, state, search(state)) > 9000, state
+        assert (route := search(state)) and replay(LOOPER, state, route) > 9000, state
 
 
 def test_lengths_and_room_for_every_object():

@@ -1,6 +1,8 @@
 /* The rules as a shared library, so that the search can step many saved games at once. */
 #include "game.h"
 
+enum { SHORT_OF_BREATH = 900 }; /* From here on, a bubble is worth more than a lead. */
+
 /* search.py reads the fields before `game`. */
 typedef struct {
     uint64_t place, key; /* Roughly where the hero is and how fast, and that in more detail. */
@@ -27,7 +29,8 @@ static void follow_marks(Saved *saved)
     if (across < 32 && is_there && !(mark->doors & ~saved->game.doors))
         saved->mark++;
     else
-        saved->progress = (saved->mark << 16) - across - magnitude(down + 16) / 2 + speed / 32;
+        saved->progress = (saved->mark << 16) - across - magnitude(down + 16) / 2 + speed / 32 -
+                          2 * clamp(SHORT_OF_BREATH - hero->breath, 0, SHORT_OF_BREATH);
 }
 
 /* A step is four frames, of which the first may still hold the previous step's pad. */
