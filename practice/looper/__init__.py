@@ -21,5 +21,6 @@ LOOPER = Cartridge(
     ),
     console_headers=art_headers,
     rule_headers=rule_headers,
-    compiler_flags=("-flto", "-fno-store-merging"),
+    # Merged stores could write a word at an odd address, which a 68000 cannot.
+    compiler_flags=("-O3", "-flto", "-flto-partition=one", "-fno-store-merging"),
 )

@@ -172,7 +172,7 @@ def test_random_play_never_leaves_him_inside_the_ground_and_the_fast_path_is_tru
 
 def test_the_levels_are_frozen():
     """A level's name is stored with results, so what it plays must never change."""
-    assert Catalog().game(LOOPER.game).rom_hash.startswith("ae3ba1efd41349ad")
+    assert Catalog().game(LOOPER.game).rom_hash.startswith("9ef771ab81978d0c")
     digest = hashlib.sha256()
     for level in map(generated, (*LOOPER.acts, *SEEDED, *WILD)):
         style = level.tobytes()[: level.dtype.fields["object_count"][1]]

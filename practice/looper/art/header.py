@@ -56,7 +56,7 @@ def _pictures(first_tile: int) -> tuple[list[str], list[str], list[int]]:
     entries = []
     for pixels, palette in drawn.values():
         height, width = pixels.shape
-        size = (width // 8 - 1) << 10 | (height // 8 - 1) << 8
+        size = (width // 8 - 1) << 2 | (height // 8 - 1)
         entries.append(braces((palette << 13 | first_tile, size, width // 2, height)))
         first_tile += pixels.size // 64
     assert first_tile <= _ROOM, f"{first_tile} tiles do not fit in the video chip."

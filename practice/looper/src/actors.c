@@ -58,10 +58,10 @@ static void draw_hero(const Game *game, int16_t x, int16_t y)
     uint16_t entry = HERO_PALETTE | HERO_TILES | flips | (game->status == DYING ? IN_FRONT : 0);
     int16_t wide = flips & MIRRORED ? x - 4 : x - 20, narrow = flips & MIRRORED ? x - 20 : x + 4;
     int16_t tall = flips & UPSIDE_DOWN ? y - 3 : y - 19, low = flips & UPSIDE_DOWN ? y - 19 : y + 5;
-    draw_part(wide, tall, 0xA00, entry);
-    draw_part(wide, low, 0x900, entry + 9);
-    draw_part(narrow, tall, 0x600, entry + 15);
-    draw_part(narrow, low, 0x500, entry + 21);
+    draw_part(wide, tall, 0xA, entry);
+    draw_part(wide, low, 0x9, entry + 9);
+    draw_part(narrow, tall, 0x6, entry + 15);
+    draw_part(narrow, low, 0x5, entry + 21);
     if (hero->pose == CHARGING)
         draw_sprite(PICTURE_PUFF, x + toward(hero->faces_left - 1, 18 + (game->frame & 6)), y + 14,
                     0);
@@ -183,7 +183,7 @@ static NEVER_INLINE void draw_object(const Object *object, const Slot *slot, int
     }
 }
 
-void draw_actors(const Game *game)
+NEVER_INLINE void draw_actors(const Game *game)
 {
     Point camera = game->camera;
     draw_hero(game, pixels(game->hero.x) - camera.x, wrapped(pixels(game->hero.y) - camera.y));

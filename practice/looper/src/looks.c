@@ -13,7 +13,7 @@ typedef struct {
 } Choices;
 
 /* The video chip's own copier cannot read across a multiple of 128 KB, so a copy stops there. */
-void copy_to_video(uint32_t command, const void *words, int count)
+ALWAYS_INLINE void copy_to_video(uint32_t command, const void *words, int count)
 {
     uint32_t source = (uint32_t)words >> 1;
     int room = 0x10000 - (source & 0xFFFF), now = count < room ? count : room;
@@ -24,6 +24,7 @@ void copy_to_video(uint32_t command, const void *words, int count)
     set_register(23, source >> 16 & 127);
     __asm__ volatile("" ::: "memory");
     COMMAND = command | 0x80;
+    __asm__ volatile("" ::: "memory");
     for (; now < count; now++)
         DATA = ((const uint16_t *)words)[now];
 }

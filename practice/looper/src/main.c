@@ -72,6 +72,7 @@ static NEVER_INLINE void load(void)
     start_game(&game);
     load_looks(shared.zone, shared.seed);
     start_status(shared.zone, shared.seed);
+    start_sprites();
     start_actors(&game);
     start_scene(&game);
     shared.start_x = level.start.x, shared.goal_x = level.goal_x;

@@ -64,7 +64,7 @@ static void place(const Object *object, Slot *slot)
     slot->x = x, slot->y = y;
 }
 
-int is_out(const Object *object, const Slot *slot)
+ALWAYS_INLINE int is_out(const Object *object, const Slot *slot)
 {
     uint8_t phase = slot->age + object->option;
     switch (object->kind) {

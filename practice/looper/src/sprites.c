@@ -4,19 +4,27 @@
 enum { MAX_SPRITES = 79, OFFSET = 128 }; /* The chip's coordinates of the screen's corner. */
 
 typedef struct {
-    uint16_t y, size_and_link, entry, x;
+    uint16_t y;
+    uint8_t size, link;
+    uint16_t entry, x;
 } Sprite;
 
-static Sprite list[MAX_SPRITES + 1], *next;
-static int16_t count, kept;
+static Sprite list[MAX_SPRITES + 1], *next, *kept;
 
-ALWAYS_INLINE void draw_part(int16_t left, int16_t top, uint16_t size, uint16_t entry)
+void start_sprites(void)
 {
-    if (count == MAX_SPRITES)
+    for (int index = 0; index <= MAX_SPRITES; index++)
+        list[index].link = index + 1;
+}
+
+ALWAYS_INLINE void draw_part(int16_t left, int16_t top, uint8_t size, uint16_t entry)
+{
+    Sprite *sprite = next;
+    if (sprite == &list[MAX_SPRITES])
         return;
-    Sprite *sprite = next++;
-    sprite->y = OFFSET + top, sprite->size_and_link = size | ++count;
+    sprite->y = OFFSET + top, sprite->size = size;
     sprite->entry = entry, sprite->x = OFFSET + left;
+    next = sprite + 1;
 }
 
 ALWAYS_INLINE void draw_sprite(int picture, int16_t x, int16_t y, uint16_t flags)
@@ -28,17 +36,22 @@ ALWAYS_INLINE void draw_sprite(int picture, int16_t x, int16_t y, uint16_t flags
 
 void keep_sprites(void)
 {
-    kept = count;
+    kept = next;
 }
 
 void clear_sprites(int even_the_kept)
 {
-    count = even_the_kept ? 0 : kept;
-    next = &list[count];
+    next = even_the_kept ? list : kept;
 }
 
+/* A sprite with no link ends the list. If there is none, one is put off the screen. */
 void show_sprites(void)
 {
-    next->y = next->size_and_link = 0, next->x = 1; /* Off the screen, with no link. */
-    copy_to_video(at_address(SPRITE_TABLE), list, (count + 1) * 4);
+    Sprite *last = next > list ? next - 1 : list;
+    uint8_t link = last->link;
+    if (next == list)
+        last->y = 0;
+    last->link = 0;
+    copy_to_video(at_address(SPRITE_TABLE), list, link * 4);
+    last->link = link;
 }

@@ -105,7 +105,7 @@ static void switch_layer(Hero *hero, int16_t across, int16_t down)
         hero->layer = across < 0;
 }
 
-NEVER_INLINE void touch(Game *game, int index, int16_t across, int16_t down)
+void touch(Game *game, int index, int16_t across, int16_t down)
 {
     Hero *hero = &game->hero;
     const Object *object = &level.objects[index];

@@ -68,10 +68,11 @@ void start_scene(const Game *game);
 void show_scene(const Game *game);
 void cross_water_line(void);
 
+void start_sprites(void);
 void show_sprites(void);
 void keep_sprites(void);
 void clear_sprites(int even_the_kept);
-void draw_part(int16_t left, int16_t top, uint16_t size, uint16_t entry);
+void draw_part(int16_t left, int16_t top, uint8_t size, uint16_t entry);
 
 /* (x, y) is the middle of its base, on the screen. */
 void draw_sprite(int picture, int16_t x, int16_t y, uint16_t flags);
