@@ -1,6 +1,5 @@
 """Time a step of each practice game along its acts' routes, in turns, and print the ratio."""
 
-import csv
 import time
 from statistics import median
 
@@ -13,8 +12,9 @@ ROUNDS = 5
 
 
 def microseconds(cartridge: Cartridge) -> float:
-    with cartridge.solutions.open(newline="") as file:
-        routes = {row["state"]: list(map(int, row["actions"])) for row in csv.DictReader(file)}
+    routes = {
+        state: [*map(int, row["actions"])] for state, row in cartridge.read_solutions().items()
+    }
     seconds = 0.0
     with DiscreteActions(make_env(cartridge.game)) as env:
         for state, route in routes.items():

@@ -35,18 +35,10 @@ _ODD_ACCESS = re.compile(
 def build_rom(cartridge: Cartridge, scratch: Path) -> bytes:
     for name, text in (cartridge.rule_headers() | cartridge.console_headers()).items():
         (scratch / name).write_text(text)
-    size, sources = (
-        cartridge.rom_size,
-        cartridge.paths(*cartridge.console_sources, *cartridge.rule_sources),
-    )
-    options = [
-        *_FLAGS.split(),
-        *cartridge.compiler_flags,
-        f"-DROM_SIZE={size}",
-        "-I.",
-        f"-I{_SHARED}",
-    ]
-    options += ["-T", str(_SHARED / "rom.ld")]
+    size = cartridge.rom_size
+    sources = cartridge.paths(*cartridge.console_sources, *cartridge.rule_sources)
+    options = [*_FLAGS.split(), *cartridge.compiler_flags, f"-DROM_SIZE={size}"]
+    options += ["-I.", f"-I{_SHARED}", "-T", str(_SHARED / "rom.ld")]
     subprocess.run([f"{_TOOLS}gcc", *options, *sources, "-o", "elf"], cwd=scratch, check=True)
     subprocess.run([f"{_TOOLS}objcopy", "-Obinary", "elf", "bin"], cwd=scratch, check=True)
     code = subprocess.check_output([f"{_TOOLS}objdump", "-d", "elf"], cwd=scratch, text=True)

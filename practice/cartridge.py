@@ -1,5 +1,6 @@
 """What the tools need to know of a practice game."""
 
+import csv
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,6 +28,11 @@ class Cartridge:
     @property
     def solutions(self) -> Path:
         return self.folder / "solutions.csv"
+
+    def read_solutions(self) -> dict[str, dict[str, str]]:
+        """Each act's row."""
+        with self.solutions.open(newline="") as file:
+            return {row["state"]: row for row in csv.DictReader(file)}
 
     def paths(self, *sources: str) -> list[Path]:
         return [self.folder / "src" / name for name in sources]

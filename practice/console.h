@@ -57,14 +57,29 @@ static inline int read_buttons(int select)
     return ~PAD_DATA;
 }
 
+/* With the bits of each game.h: down, left and right as the pad gives them, and then any jump. */
+static inline int read_pad(void)
+{
+    int main_row = read_buttons(0x40);
+    int second_row = read_buttons(0);
+    int jump = (main_row & 0x30) || (second_row & 0x10);
+    return (main_row & 0x0E) | (jump ? 0x10 : 0);
+}
+
 static inline void set_register(int number, int value)
 {
     CONTROL = 0x8000 | number << 8 | value;
 }
 
+/* The command to write to the video chip's memory there. */
+static inline uint32_t at_address(uint32_t address)
+{
+    return 0x40000000u | (address & 0x3FFF) << 16 | address >> 14;
+}
+
 static inline void seek(uint32_t address)
 {
-    COMMAND = 0x40000000u | (address & 0x3FFF) << 16 | address >> 14;
+    COMMAND = at_address(address);
 }
 
 #endif

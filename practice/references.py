@@ -1,7 +1,6 @@
 """Write the reference scores that reports draw: random play, and the known best."""
 
 import argparse
-import csv
 import tempfile
 from pathlib import Path
 from statistics import fmean
@@ -31,8 +30,7 @@ def random_scores(game: str, states: list[str], steps: int) -> dict[str, float]:
 
 
 def write_references(cartridge: Cartridge) -> None:
-    with cartridge.solutions.open(newline="") as file:
-        best = {row["state"]: row["score"] for row in csv.DictReader(file)}
+    best = {state: row["score"] for state, row in cartridge.read_solutions().items()}
     acts = random_scores(cartridge.game, list(cartridge.acts), STEPS[cartridge.game])
     lines = [f"{state},{round(acts[state])},{best[state]}" for state in cartridge.acts]
     for zone in cartridge.zones:

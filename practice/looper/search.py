@@ -17,10 +17,8 @@ _FIELDS = [
     *((name, "u2") for name in ("frame", "status", "grounded")),
 ]
 _PLACES = 48 * 512 * 64 * 8  # Marks, columns, rows and speeds.
-_NEAR, _FAR = (
-    300,
-    10,
-)  # A game counts for less from this many pixels behind, to this many times that.
+# A game counts for less from _NEAR pixels behind the leader, up to _FAR times as far.
+_NEAR, _FAR = 300, 10
 
 
 def start(state: str) -> tuple[ctypes.CDLL, np.ndarray]:
@@ -44,10 +42,8 @@ def search(
         alive = np.flatnonzero(games["status"] == PLAYING)
         alive = alive[np.argsort(-games["progress"][alive], kind="stable")]
         alive = alive[np.sort(np.unique(games["key"][alive], return_index=True)[1])]
-        place, behind = (
-            games["place"][alive],
-            games["progress"][alive[:1]] - games["progress"][alive],
-        )
+        place, progress = games["place"][alive], games["progress"][alive]
+        behind = progress[:1] - progress
         _, where, crowd = np.unique(place, return_inverse=True, return_counts=True)
         priority = (1 + visits[place] / 8) * (1 + rng.random(len(alive)) * crowd[where])
         priority *= 1 + np.minimum(behind / _NEAR, _FAR) ** 2

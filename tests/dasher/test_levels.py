@@ -14,10 +14,9 @@ from sonic_agents.envs.wrappers import ShrinkFrames
 from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import OUR_INTEGRATIONS, Catalog, Level
 from sonic_agents.games.level_lists import read_levels
-from support.runs import rows
 
 ACTS, GAME, ZONE_NAMES = DASHER.acts, DASHER.game, DASHER.zones
-SOLUTIONS = {row["state"]: row for row in rows(DASHER.solutions)}
+SOLUTIONS = DASHER.read_solutions()
 TRAIN, VALIDATION, SMALL = (read_levels(f"practice_{n}") for n in ("train", "validation", "small"))
 
 

@@ -23,9 +23,8 @@ from sonic_agents.games.movies import Movie
 from sonic_agents.games.recordings import read_recordings
 from sonic_agents.reports.references import BEST, RANDOM, References
 from support.looper import DOWN, JUMP, KINDS, LEFT, RIGHT, generated, is_in_ground, kinds_in
-from support.runs import rows
 
-SOLUTIONS = {row["state"]: row for row in rows(LOOPER.solutions)}
+SOLUTIONS = LOOPER.read_solutions()
 SEEDED = [f"{zone}.Seed{seed}" for zone in LOOPER.zones for seed in (*range(40), MAX_SEED)]
 WILD = [f"WildZone.Seed{seed}" for seed in range(1000)]
 OWN_OBJECTS = {

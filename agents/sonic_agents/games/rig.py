@@ -82,6 +82,12 @@ class Rig:
         picture: np.ndarray = self._core.get_screen()
         return picture
 
+    def first_picture(self, state: State) -> np.ndarray:
+        """It loads the state, and runs one frame with no button."""
+        self.load(state)
+        self.run([0])
+        return self.picture()
+
     def read(self, address: int, kind: str) -> int:
         """`kind` is a type as data.json writes it."""
         return int(self._memory.extract(address, kind))

@@ -32,9 +32,7 @@ class Evidence:
     plots: list[Plot] = field(default_factory=list)
 
     def note_picture(self, title: str, rig: Rig, state: State) -> None:
-        rig.load(state)
-        rig.run([0])
-        self.pictures[title] = rig.picture()
+        self.pictures[title] = rig.first_picture(state)
 
     def note_walk(self, rig: Rig, survey: Survey, x: Formula, y: Formula, jump: str | None) -> None:
         places: list[Place] = [survey.farthest]

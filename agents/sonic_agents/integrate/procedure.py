@@ -6,8 +6,6 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from sonic_agents.errors import UserError, refuse_newer_format
 from sonic_agents.games import probing
 from sonic_agents.games.catalog import POWER_ON, Catalog, Console, Game, Level
@@ -150,18 +148,12 @@ def _further_start(
     last = game.level(request.after or next(reversed(others), POWER_ON)).state
     start = work.next_start(last, pack(stored_state(game, last)))
     found = Finding("start", f"after {last}", "sure", "its exit leads to a new place")
-    picture = _first_picture(rig, start)
+    picture = rig.first_picture(start)
     for name, state in others.items():
-        if likeness(picture, _first_picture(rig, state)) >= SAME_PLACE:
+        if likeness(picture, rig.first_picture(state)) >= SAME_PLACE:
             reason = f"it looks like the start of {name}, so the game may have begun again"
             return start, found._replace(confidence="unsure", reason=reason)
     return start, found
-
-
-def _first_picture(rig: Rig, state: State) -> np.ndarray:
-    rig.load(state)
-    rig.run([0])
-    return rig.picture()
 
 
 def _game_name(name: str, console: Console) -> str:

@@ -13,14 +13,6 @@ static volatile struct {
 
 static Game game;
 
-static int read_pad(void)
-{
-    int main_row = read_buttons(0x40);
-    int second_row = read_buttons(0);
-    int jump = (main_row & 0x30) || (second_row & 0x10);
-    return (main_row & (PAD_DOWN | PAD_LEFT | PAD_RIGHT)) | (jump ? PAD_JUMP : 0);
-}
-
 static void publish(void)
 {
     shared.x = pixels(game.x);

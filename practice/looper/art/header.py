@@ -10,7 +10,7 @@ from practice.looper.art.backdrops import backdrop
 from practice.looper.art.creatures import CREATURES, creature_pictures
 from practice.looper.art.lettering import lettered
 from practice.looper.art.zones import WILD_BACKDROPS, ZONES
-from practice.looper.chunks import FIRST_GROUND_TILE, cut
+from practice.looper.chunks import FIRST_GROUND_TILE, SCENERY, cut
 from practice.tiles import braces, colour_words, distinct_tiles, sprite_rows, tile
 
 _ROOM = 0xC000 // 32  # Tiles before the video chip's tables.
@@ -74,10 +74,14 @@ def art_headers() -> dict[str, str]:
     first_thing = first_hero + heroes.SIDE**2 // 64
     names, pictures, thing_rows = _pictures(first_thing)
     numbers = {
-        **{"GROUND_TILES": FIRST_GROUND_TILE, "BACKDROP_TILES": first_backdrop},
-        **{"HERO_TILES": first_hero, "THING_TILES": first_thing},
-        **{"THING_TILE_COUNT": len(thing_rows) // 8},
-        **{"BACKDROPS": len(backdrops), "TEXTURES": len(textures)},
+        **{f"{name.upper()}_TILES": first for name, (first, _, _) in SCENERY.items()},
+        "GROUND_TILES": FIRST_GROUND_TILE,
+        "BACKDROP_TILES": first_backdrop,
+        "HERO_TILES": first_hero,
+        "THING_TILES": first_thing,
+        "THING_TILE_COUNT": len(thing_rows) // 8,
+        "BACKDROPS": len(backdrops),
+        "TEXTURES": len(textures),
     }
     zones = (
         (

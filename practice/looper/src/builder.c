@@ -167,9 +167,9 @@ void lay_lively_flats(int count)
 }
 
 /* The wall above it reaches the sky. */
-void lay_tunnel(int piece)
+void lay_tunnel(void)
 {
-    put(0, 0, piece);
+    put(0, 0, FLAT);
     builder.column++, builder.gallery_left = 0;
 }
 

@@ -67,7 +67,7 @@ void populate(int right, int down);
 void lay(int piece);
 void lay_flats(int count);
 void lay_lively_flats(int count);
-void lay_tunnel(int piece);
+void lay_tunnel(void);
 void lay_gap(int piece);
 
 #endif

@@ -21,13 +21,6 @@ static void wait_for_vertical_blank(void)
         wait_for_interrupt();
 }
 
-static int read_pad(void)
-{
-    int main_row = read_buttons(0x40), second_row = read_buttons(0);
-    int jump = (main_row & 0x30) || (second_row & 0x10);
-    return (main_row & (PAD_DOWN | PAD_LEFT | PAD_RIGHT)) | (jump ? PAD_JUMP : 0);
-}
-
 static void prepare_frame(void)
 {
     draw_status(&game, shared.lives);

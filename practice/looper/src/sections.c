@@ -58,7 +58,7 @@ static void cracked(void)
 {
     run_up();
     add(CRACKED_WALL, x_of(0) - 32, y_of(0), 0);
-    lay_tunnel(FLAT);
+    lay_tunnel();
 }
 
 static void pits(void)
@@ -172,7 +172,7 @@ static void flames(void)
 {
     for (int count = 3 + builder.difficulty; count--;) {
         add(FLAME, x_of(0), y_of(0), pick(128));
-        count & 1 ? lay_tunnel(FLAT) : lay(FLAT);
+        count & 1 ? lay_tunnel() : lay(FLAT);
     }
 }
 
@@ -180,7 +180,7 @@ static void crushers(void)
 {
     for (int count = 1 + builder.difficulty + pick(2); count--;) {
         add(CRUSHER, x_of(0), y_of(0), 32 * pick(4));
-        lay_tunnel(FLAT);
+        lay_tunnel();
     }
 }
 
@@ -234,7 +234,7 @@ static void locked(void)
     add(DOOR, x_of(0) - 32, y_of(0), builder.door_count++);
     mark(x_of(-length), y_of(-2));
     add_bubbles(-length, -2);
-    lay_tunnel(FLAT);
+    lay_tunnel();
     mark_here();
 }
 

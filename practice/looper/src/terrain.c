@@ -36,7 +36,7 @@ static ALWAYS_INLINE Reading sense_one_way(int16_t x, int16_t y, int way, int16_
     return (Reading){gap - depth - 1, block->angles[way], block->is_ledge};
 }
 
-/* A copy for each way is twice as quick. */
+/* In a copy for each way, the tests of `way` are compiled out. */
 ALWAYS_INLINE Reading sense(int16_t x, int16_t y, int way, int layer)
 {
     return way == DOWNWARD    ? sense_one_way(x, y, DOWNWARD, layer)

@@ -13,7 +13,7 @@ enum {
     SPRITE_TABLE = 0xF000,
     SCROLL_TABLE = 0xF400
 };
-enum { TREE_TILES = 1, THICKET_TILES = 89, CARD_TILES = 0xF800 / 32 };
+enum { CARD_TILES = 0xF800 / 32 };
 enum { CREATURE_TILES = 96, TITLE_COLUMNS = 14, SUBTITLE_COLUMNS = 10 };
 enum { HERO_PALETTE = 2 << 13 };
 enum { MIRRORED = 1 << 11, UPSIDE_DOWN = 1 << 12, IN_FRONT = 1 << 15 };
@@ -84,11 +84,6 @@ void show_pose(void);
 void start_status(int zone, uint32_t seed);
 void draw_status(const Game *game, int lives);
 void show_card(const Game *game);
-
-static inline uint32_t at_address(uint32_t address)
-{
-    return 0x40000000u | (address & 0x3FFF) << 16 | address >> 14;
-}
 
 static inline void load_tiles(int first, const uint32_t *rows, int count)
 {
