@@ -11,10 +11,13 @@ from sonic_agents.errors import UserError
 from sonic_agents.games import store as rom_store
 from sonic_agents.games.catalog import Catalog
 from sonic_agents.games.importing import require_roms
+from sonic_agents.integrate.cartridge import read_cartridge
 from support.cartridges import airstriker_rom, headed_rom, interleaved, own_integration, treadmill
 
 MINE, SONIC = "Mine-Genesis", "SonicTheHedgehog-Genesis"
 ROM = headed_rom()
+MARIO, NES_ROM = "SuperMarioBros-Nes", b"NES\x1a\x01\x01" + bytes(10 + 16384 + 8192)
+ATTRIBUTES = b"\x00\x05\x16\x07" + bytes(200)
 
 
 @pytest.fixture
@@ -115,6 +118,40 @@ def test_as_refuses_what_cannot_be_the_game(cli, store, content, game, message):
 def test_as_refuses_to_choose_between_roms(cli):
     code, _, err = cli("roms", "import", write("a", ROM), write("b", ROM), "--as", SONIC)
     assert (code, "takes one ROM" in err) == (2, True)
+
+
+def test_both_commands_find_the_rom_in_a_finder_zip(cli, store):
+    with zipfile.ZipFile("a.zip", "w") as archive:
+        archive.writestr("__MACOSX/game/._a.nes", ATTRIBUTES)
+        archive.writestr("game/.DS_Store", b"\0\0\0\1Bud1" + bytes(99))
+        archive.writestr("game/a.nes", NES_ROM)
+        archive.extractall("unpacked")
+    for path in ("a.zip", "unpacked"):
+        code, out, err = cli("roms", "import", path, "--as", MARIO)
+        assert (code, "a.nes: imported" in out) == (0, True), err
+    assert Catalog().game(MARIO).rom.read_bytes() == NES_ROM
+    assert read_cartridge(Path("a.zip"), None)[0] == NES_ROM
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (lambda: NES_ROM[:-1], "cut short: it has 24,591 bytes, and its header counts 24,592"),
+        (lambda: NES_ROM[:9], "cut short: it has only 9 bytes"),
+        (lambda: ATTRIBUTES, "macOS keeps attributes in it"),
+    ],
+)
+def test_both_commands_refuse_what_is_no_whole_nes_rom(cli, content, message):
+    write("a.nes", content())
+    for command in (("roms", "import", "a.nes", "--as", MARIO), ("integrate", "a.nes")):
+        code, _, err = cli(*command, *["--name", "Mine"] * ("integrate" in command))
+        assert (code, message in err) == (2, True), err
+    assert Catalog().game(MARIO).rom is None
+
+
+def test_a_nes_header_that_gives_its_size_as_a_power_is_not_read_as_banks(cli):
+    rom = b"NES\x1a\x38\x01\x00\x08\x00\x0f" + NES_ROM[10:]
+    assert cli("roms", "import", write("a.nes", rom), "--as", MARIO)[0] == 0
 
 
 def test_a_rom_dropped_in_the_store_is_found_and_left_there(mine, store):

@@ -19,6 +19,8 @@ from sonic_agents.games.store import MARKER, check_store, put_rom, store_dir
 WITHOUT_ROMS = "The practice game needs no ROM of yours: make train, or: sonic-agents train ppo"
 _TOO_LARGE = f"larger than any cartridge ({dumps.MAX_ROM_BYTES >> 20} MiB)"
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, OSError, EOFError, RuntimeError)
+# How the files begin that macOS adds to zips and folders: each file's twin `._NAME`, and .DS_Store.
+_FINDERS_FILES = (b"\x00\x05\x16\x07", b"\x00\x00\x00\x01Bud1")
 
 
 class ImportResult(NamedTuple):
@@ -184,7 +186,20 @@ def rom_defect(console: Console, rom: bytes) -> str | None:
     """Why this cannot be a whole ROM for that console."""
     if console.name == "Genesis":
         return dumps.genesis_defect(rom)
+    if console.name == "Nes" and rom.startswith(b"NES\x1a"):
+        return _nes_defect(rom)
     return "not a ROM: it is empty or plain text" if rom.isascii() and b"\0" not in rom else None
+
+
+def _nes_defect(rom: bytes) -> str | None:
+    """The core runs a file that is cut short, and shows nothing."""
+    if len(rom) <= 16:
+        return f"cut short: it has only {len(rom)} bytes"
+    size = 16 + rom[4] * 16384 + rom[5] * 8192
+    is_in_banks = 0xF not in divmod(rom[9], 16)  # NES 2.0 may give a size as a power of two.
+    if is_in_banks and len(rom) < size:
+        return f"cut short: it has {len(rom):,} bytes, and its header counts {size:,}"
+    return None
 
 
 def _store(source: str, game: Game, rom: bytes, note: str) -> ImportResult:
@@ -196,9 +211,18 @@ def _store(source: str, game: Game, rom: bytes, note: str) -> ImportResult:
 
 
 def rom_files(paths: Sequence[Path]) -> Iterator[RomFile]:
+    """Each file under `paths` and in their zips, less those of macOS that nobody named."""
     for path in paths:
         if not path.exists():
             raise UserError(f"{path} does not exist.")
+    for file in _walk(paths):
+        if not file.rom.startswith(_FINDERS_FILES):
+            yield file
+        elif Path(file.source) in paths:
+            yield RomFile(file.source, problem="not a ROM: macOS keeps attributes in it")
+
+
+def _walk(paths: Sequence[Path]) -> Iterator[RomFile]:
     for path in paths:
         if not path.is_dir():
             yield from _read(path)

@@ -14,8 +14,7 @@ def read_cartridge(path: Path, console_name: str | None) -> tuple[bytes, Console
     """`path` is a ROM, or a zip that holds one."""
     if path.is_dir():
         raise UserError(f"{path} is a folder. Give one ROM.")
-    # The Finder zips each file with a twin for its attributes, under the same suffix.
-    files = [file for file in rom_files([path]) if not _is_attributes(file.rom)]
+    files = list(rom_files([path]))
     known = [file for file in files if _console_of(file.source, file.rom)]
     if len(files := known or files) != 1:
         raise UserError(f"{path} holds {len(files)} files that may be ROMs. Unpack the one to use.")
@@ -28,24 +27,9 @@ def read_cartridge(path: Path, console_name: str | None) -> tuple[bytes, Console
             f"Cannot tell which console {source} is for. Give --console, as one of "
             f"{', '.join(sorted(known_consoles()))}."
         )
-    if defect := rom_defect(console, rom) or _nes_defect(console, rom):
+    if defect := rom_defect(console, rom):
         raise UserError(f"{source} is {defect}.")
     return rom, console
-
-
-def _is_attributes(content: bytes) -> bool:
-    return content.startswith(b"\x00\x05\x16\x07")
-
-
-def _nes_defect(console: Console, rom: bytes) -> str | None:
-    """The core runs a file that is cut short, and shows nothing."""
-    if console.name != "Nes" or not rom.startswith(b"NES\x1a") or len(rom) < 16:
-        return None
-    size = 16 + rom[4] * 16384 + rom[5] * 8192
-    is_in_banks = 0xF not in divmod(rom[9], 16)  # NES 2.0 may give a size as a power of two.
-    if is_in_banks and len(rom) < size:
-        return f"cut short: it has {len(rom):,} bytes, and its header counts {size:,}"
-    return None
 
 
 def _named(name: str) -> Console:
