@@ -1,4 +1,4 @@
-"""Spreading jobs and workers that run at once over a machine's GPUs."""
+"""Spreading jobs, workers and ranks that run at once over a machine's GPUs."""
 
 import logging
 import socket
@@ -53,6 +53,18 @@ def worker_device(name: str) -> str:
             turns[gpu] = turn
     logger.warning("The GPUs' free memory holds no more workers, so this one uses the CPU.")
     return "cpu"
+
+
+def rank_device(name: str, rank: int) -> tuple[str, str | None]:
+    """The device for the rank of this number on its machine, and if it is a GPU, that card's id.
+
+    Ranks take the GPUs in turn, so they share them where there are too few.
+    """
+    if choose_device(name).type != "cuda":
+        return "cpu", None
+    gpus = _gpus(name)
+    torch.cuda.set_device(gpu := gpus[rank % len(gpus)])
+    return f"cuda:{gpu}", str(torch.cuda.get_device_properties(gpu).uuid)
 
 
 def _claim(place: str) -> bool:

@@ -23,7 +23,7 @@ from sonic_agents.envs.pool import EnvPool, Episode
 from sonic_agents.errors import RunError
 from sonic_agents.games.catalog import Level
 from sonic_agents.loops.training import run_trainer
-from sonic_agents.machine import device as hardware
+from sonic_agents.machine.gpus import rank_device
 from sonic_agents.networks import state
 from sonic_agents.ppo.config import JointConfig, PPOConfig
 from sonic_agents.ppo.model import make_learner
@@ -77,10 +77,9 @@ class _Rank:
                 raise RunError(f"Rank {number} cannot train: {reason}.")
         config = JointConfig.model_validate(job["config"])
         levels, params = [Level(*level) for level in job["levels"]], config.train_params
-        if hardware.choose_device(params.device).type == "cuda":
-            device = hardware.choose_device(f"cuda:{os.environ['LOCAL_RANK']}")
-            params = params.model_copy(update={"device": str(device)})
-            torch.cuda.set_device(device)
+        device, card = rank_device(params.device, int(os.environ["LOCAL_RANK"]))
+        params, cards = params.model_copy(update={"device": device}), _gather(card)
+        by_nccl = all(cards) and len(set(cards)) == len(cards)  # It refuses ranks that share a GPU.
         self._taken: list[tuple[int, Sequence[Episode]]] = []
         self._is_in_step = False
         seed = int(np.random.SeedSequence([job["seed"], self._number]).generate_state(1)[0])
@@ -88,7 +87,7 @@ class _Rank:
         self.pool = EnvPool(levels, config.env_params, params.n_envs, curriculum=curriculum)
         env = PoolVecEnv(self.pool, lambda steps, ended: self._taken.append((steps, ended)))
         self.learner = make_learner(env, params, seed)
-        self.learner.before_step = lambda: average_gradients(self.learner.policy)
+        self.learner.before_step = lambda: average_gradients(self.learner.policy, by_nccl)
         self.learner.reset_envs()
 
     def __enter__(self) -> "_Rank":
@@ -139,12 +138,14 @@ class _Leader:
         return self.state.statistics
 
 
-def average_gradients(network: nn.Module) -> None:
+def average_gradients(network: nn.Module, by_nccl: bool = False) -> None:
+    """Without NCCL, the gradients travel through the main memory."""
     gradients = [p.grad for p in network.parameters() if p.grad is not None]
     flat = torch.cat([gradient.flatten() for gradient in gradients])
+    total = flat if by_nccl else flat.cpu()
     with _together():
-        distributed.all_reduce(flat)
-    flat /= distributed.get_world_size()
+        distributed.all_reduce(total)
+    flat = total.to(flat.device) / distributed.get_world_size()
     for gradient, mean in zip(gradients, flat.split([g.numel() for g in gradients]), strict=True):
         gradient.copy_(mean.view(gradient.shape))
 
