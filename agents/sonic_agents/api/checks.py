@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from sonic_agents import registry
+from sonic_agents.agent import AgentSpec
 from sonic_agents.config.learner import LearnerParams
 from sonic_agents.config.network import NetworkParams
 from sonic_agents.config.sections import Config
@@ -17,7 +18,7 @@ from sonic_agents.games.controls import announced_controls
 from sonic_agents.games.origins import warn_of_changes
 from sonic_agents.loops.agent_factory import make_agent
 from sonic_agents.machine.imports import is_reference, references_in, require_arguments
-from sonic_agents.machine.memory import check_memory, most_copies
+from sonic_agents.machine.memory import MemoryNeeds, check_memory, most_copies
 from sonic_agents.machine.processes import available_cores
 from sonic_agents.machine.reloading import remember
 from sonic_agents.runs.checkpoints import load_checkpoint
@@ -47,7 +48,20 @@ def check_agent(agent: str, config: Config, copies: int = 1, training: bool = Fa
     spec.check(config)
     remember(references_in([agent, config.model_dump(mode="json")]))
     if spec.trains:
-        check_memory(spec.memory(config, training), params, copies)
+        check_memory(_memory_needs(spec, config, training), params, copies)
+
+
+def _memory_needs(spec: AgentSpec, config: Config, training: bool) -> MemoryNeeds:
+    needs, params = spec.memory(config, training), config.train_params
+    if not isinstance(params, NetworkParams) or _ignores_device(config, training):
+        return needs
+    from sonic_agents.machine.device import choose_device
+
+    return needs._replace(on_gpu=choose_device(params.device).type == "cuda")
+
+
+def _ignores_device(config: Config, training: bool) -> bool:
+    return "train_params.device" in config.ignored(training)
 
 
 def check_loads(agent: str, config: Config) -> None:
@@ -87,12 +101,16 @@ def plan_jobs(agent: str, config: Config, wanted: int | None, trials: int) -> tu
     spec, jobs = registry.find_agent(agent), min(wanted or available_cores(), MAX_JOBS, trials)
     if not spec.trains:
         return jobs, []
-    if not wanted and 0 < (most := most_copies(spec.memory(config, False))) < jobs:
+    if not wanted and 0 < (most := most_copies(_memory_needs(spec, config, False))) < jobs:
         logger.info("The free memory holds %d of %d jobs at once.", most, jobs)
         jobs = most
     if not uses_torch(config):
         return jobs, []
+    if _ignores_device(config, training=False):
+        return jobs, ["cpu"] * jobs
     from sonic_agents.machine.gpus import job_devices
 
     devices = job_devices(config.train_params.device, jobs)
+    if "cpu" not in devices and len(set(devices)) < len(devices):
+        logger.info("Jobs that share a GPU wait for each other, so --device cpu may be faster.")
     return len(devices), devices

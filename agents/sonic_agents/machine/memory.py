@@ -12,6 +12,7 @@ from sonic_agents.errors import UserError
 EMULATOR_BYTES = 50 << 20
 WORKER_BYTES = 250 << 20  # torch, a network and an emulator.
 LEARNER_BYTES = 500 << 20  # torch, a network and a minibatch.
+CUDA_BYTES = 1 << 30  # Of the main memory, for CUDA's libraries, in each process that uses a GPU.
 
 
 class MemoryNeeds(NamedTuple):
@@ -21,6 +22,8 @@ class MemoryNeeds(NamedTuple):
     workers: int = 0  # Local ones.
     buffer_bytes: int = 0
     buffer_key: str = ""  # The key of `train_params` that `buffer_bytes` is in proportion to.
+    workers_use_device: bool = False  # The workers do, in place of the agent's own process.
+    on_gpu: bool = False  # The package sets this, from the config's device.
 
 
 def free_memory(top: Path = Path("/")) -> int:
@@ -51,6 +54,7 @@ def check_memory(needs: MemoryNeeds, params: object, copies: int = 1) -> None:
             advice.append(f"set train_params.{needs.buffer_key} to {round_number} or less")
     advice += ["lower train_params.n_envs"] * (needs.emulators > 1)
     advice += ["lower --workers"] * (needs.workers > 1) + ["lower --jobs"] * (copies > 1)
+    advice += ["use --device cpu"] * needs.on_gpu
     ways = ", or ".join(advice or ["free some memory"])
     raise UserError(
         f"{what} needs {needed / 2**30:,.1f} GiB{f' in each of {copies} jobs' * (copies > 1)}, and "
@@ -59,7 +63,8 @@ def check_memory(needs: MemoryNeeds, params: object, copies: int = 1) -> None:
 
 
 def _fixed_bytes(needs: MemoryNeeds) -> int:
-    return LEARNER_BYTES + needs.emulators * EMULATOR_BYTES + needs.workers * WORKER_BYTES
+    cuda = needs.on_gpu * (needs.workers if needs.workers_use_device else 1) * CUDA_BYTES
+    return LEARNER_BYTES + needs.emulators * EMULATOR_BYTES + needs.workers * WORKER_BYTES + cuda
 
 
 def _room_in_cgroups(top: Path) -> Iterator[int]:

@@ -44,7 +44,7 @@ def train(config: MetaConfig, run: Run) -> None:
 def memory(config: MetaConfig, training: bool) -> MemoryNeeds:
     params = config.train_params
     workers = params.local_workers(params.n_tasks) if training else 0
-    return ppo.rollout_memory(config, 1)._replace(workers=workers)
+    return ppo.rollout_memory(config, 1)._replace(workers=workers, workers_use_device=training)
 
 
 MAML = replace(

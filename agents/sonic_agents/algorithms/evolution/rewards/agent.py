@@ -19,7 +19,7 @@ def train(config: RewardConfig, run: Run) -> None:
 def memory(config: RewardConfig, training: bool) -> MemoryNeeds:
     params = config.train_params
     workers = params.local_workers(params.population) * training
-    return ppo.rollout_memory(config, 1)._replace(workers=workers)
+    return ppo.rollout_memory(config, 1)._replace(workers=workers, workers_use_device=training)
 
 
 SPEC = replace(
