@@ -1,4 +1,5 @@
 import logging
+import os
 import shutil
 import sys
 from pathlib import Path
@@ -17,6 +18,16 @@ from support.tiny import SOURCE as TINY_AGENT
 collect_less_often()
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--gpu", action="store_true", help="let the tests see the GPUs, for tests/gpu")
+
+
+def pytest_configure(config):
+    """`auto` must mean the CPU, since many tests need a seed to repeat its run exactly."""
+    if not config.getoption("--gpu"):
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
 
 
 @pytest.fixture(autouse=True)

@@ -1,28 +1,13 @@
 import hashlib
-import os
 import re
-import subprocess
 import sys
 from collections import Counter
 from pathlib import Path
 
 from sonic_agents.runs.checkpoints import load_checkpoint, to_bytes
 from support import movies
-from support.fleet import isolated
+from support.fleet import torchrun
 from support.runs import TINY, rows, settings, wait_for
-
-TORCHRUN = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2"]
-
-
-def torchrun(*arguments):
-    place = ("--master-addr", "127.0.0.1", "--master-port", "29500")
-    return subprocess.Popen(
-        [*isolated(), *TORCHRUN, *place, *map(str, arguments)],
-        env={**os.environ, "GLOO_SOCKET_IFNAME": "lo"},
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-    )
 
 
 def test_two_ranks_share_one_folder_stop_resume_and_end_with_the_same_weights():

@@ -134,3 +134,15 @@ def isolated():
         if subprocess.run([*prefix, "true"], capture_output=True).returncode == 0:
             return prefix
     pytest.skip("needs a network namespace")
+
+
+def torchrun(*arguments):
+    launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2"]
+    place = ("--master-addr", "127.0.0.1", "--master-port", "29500")
+    return subprocess.Popen(
+        [*isolated(), *launcher, *place, *map(str, arguments)],
+        env={**os.environ, "GLOO_SOCKET_IFNAME": "lo"},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
