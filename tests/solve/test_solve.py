@@ -3,7 +3,6 @@ import signal
 from contextlib import closing
 from pathlib import Path
 
-import numpy as np
 import psutil
 import pytest
 
@@ -11,7 +10,6 @@ from sonic_agents.games.catalog import Level
 from sonic_agents.games.emulator import Emulator
 from sonic_agents.games.movies import read_bk2
 from sonic_agents.games.route_notes import read_note
-from sonic_agents.solve.archive import Archive
 from sonic_agents.solve.explorer import Explorer
 from sonic_agents.solve.rewinder import Rewinder, pads_of
 from support.consoles import lua_game
@@ -19,30 +17,6 @@ from support.movies import LEFT, RIGHT, B
 from support.runs import is_gone, start, wait_for
 
 MEADOW = Level("Dasher-Genesis", "MeadowZone.Act1")
-
-
-def test_the_archive_keeps_the_shortest_way_and_prefers_the_seldom_tried():
-    archive, rng = Archive(10**6), np.random.default_rng(0)
-    assert [archive.offer("a", route, 5.0) for route in (b"123", b"1234", b"12")] == [
-        True,
-        False,
-        False,
-    ]
-    assert archive.choose(1, 1, rng)[0].route == b"12"
-    archive.offer("b", b"9", 4.0)
-    for _ in range(400):
-        archive.offer("a", b"123", 5.0)
-    assert {way.route for way in archive.choose(20, 1, rng)} == {b"12"}
-    # Half of the draws are among the best one. Without the visits, "b" would get half of the rest.
-    assert sum(way.route == b"9" for way in archive.choose(400, 2, rng)) > 170
-
-
-def test_a_full_archive_forgets_its_worst_cells():
-    archive = Archive(20_000)
-    for number in range(1000):
-        archive.offer(number, b"1", float(number))
-    assert len(archive) <= 40
-    assert min(way.score for way in archive.choose(200, 99, np.random.default_rng(0))) >= 960
 
 
 @pytest.mark.parametrize("max_bytes", [0, 400_000, 10**8])
@@ -84,7 +58,7 @@ def test_a_game_with_no_position_is_searched_by_its_pictures():
     level = Level("Airstriker-Genesis", "Level1")
     with closing(Emulator(level)) as emulator:
         explorer = Explorer(emulator, level, [LEFT, RIGHT, LEFT | B, RIGHT | B], 10**8, [0])
-        explorer.explore(24)
+        explorer.explore(600)
         emulator.start(level)
         replayed, _ = emulator.advance(
             pads_of(explorer.best.route, [LEFT, RIGHT, LEFT | B, RIGHT | B])

@@ -19,6 +19,7 @@ from sonic_agents.games.rules import FRAMES_PER_SECOND
 from sonic_agents.machine.outputs import SharedFolder, reserving
 from sonic_agents.machine.processes import available_cores
 from sonic_agents.runs.stopping import Stopped, StopRequest
+from sonic_agents.solve.moves import SPARE_ACTIONS
 from sonic_agents.solve.routes import Kept, RouteFiles, RouteFolder
 from sonic_agents.solve.solver import Solution, Solver, most_workers
 from sonic_agents.video.encoding import VIDEO_FORMATS
@@ -40,9 +41,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--seconds",
         type=options.seconds,
-        default=120,
+        default=300,
         metavar="S",
-        help="for each level (default: 120)",
+        help="for each level (default: 300)",
     )
     add("--workers", type=options.count, metavar="N", help="default: one for each core")
     add(
@@ -56,7 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--actions",
         nargs="+",
         metavar="BUTTONS",
-        help="such as LEFT RIGHT+jump NOOP (default: PPO's)",
+        help="such as LEFT RIGHT+jump NOOP (default: PPO's, and more once it is stuck)",
     )
     add("--seed", type=options.seed, default=0, metavar="N", help="default: 0")
     options.add_overlay(parser)
@@ -118,6 +119,7 @@ def _solve(
 ) -> None:
     """However the search ends, its best route is offered to `keeper`."""
     best: Solution | None = None
+    spare_actions = () if args.actions else SPARE_ACTIONS
 
     def status() -> str:
         assert best is not None
@@ -127,7 +129,7 @@ def _solve(
     with StopRequest() as stop_request:
         try:
             with ProgressDisplay(args.quiet) as display:
-                for best in solver.solutions(level, actions, args.seed):  # noqa: B007
+                for best in solver.solutions(level, actions, args.seed, spare_actions):  # noqa: B007
                     stop_request.check()
                     if display.seconds >= args.seconds:
                         break

@@ -148,6 +148,10 @@ class Emulator:
             listed |= {name: made[name] for name in sorted(missing) if name in made}
         return listed
 
+    def ram(self) -> np.ndarray:
+        """A copy of the console's RAM, as one array of bytes in the core's own order."""
+        return np.frombuffer(b"".join(self._data.memory.blocks.values()), np.uint8)
+
     def console_state(self) -> bytes:
         """What a .state file holds, unpacked. Take it on the plain path, where the sound runs."""
         return bytes(self._core.get_state())

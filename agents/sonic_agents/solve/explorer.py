@@ -1,25 +1,24 @@
-"""One worker's search: go back to a cell of the archive, play at random, and keep what is new."""
+"""One worker's search: go back to a cell of an archive, play at random, and keep what is new."""
 
 import math
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 
 from sonic_agents.games.catalog import Catalog, Level
 from sonic_agents.games.emulator import Emulator
 from sonic_agents.games.rules import FRAMES_PER_STEP, MAX_EPISODE_STEPS, is_finish
-from sonic_agents.solve.archive import Archive
+from sonic_agents.solve.archive import START, Archive, Way
+from sonic_agents.solve.cells import PictureCells, PlaceCells
+from sonic_agents.solve.doom import DYING_ACTIONS, probably_alive, surely_alive
+from sonic_agents.solve.facts import Change, LastingBytes
+from sonic_agents.solve.plans import Plan, Planner
 from sonic_agents.solve.rewinder import FRAMES_PER_ACTION, Rewinder
+from sonic_agents.solve.worlds import World, Worlds
 
 _MAX_ROUTE = MAX_EPISODE_STEPS * FRAMES_PER_STEP // FRAMES_PER_ACTION
-_TRY_ACTIONS, _PATIENCE = 60, 12  # The longest try, and the shortest.
-_CHANGE_ODDS = 0.3  # The next action is so much less likely for each button that it changes.
-_CELL_PIXELS, _SPEED_PIXELS = 32, 60  # A cell's side, and its range of distances in an action.
-_THUMBNAIL, _SHADES = (16, 12), 16
-_TRIES_AT_ONCE = 8  # Ranking the cells takes about as long as a try.
-_FRONT_CELLS, _CELLS_PER_STALL = 20, 0.5
+_SAVE_ACTIONS = 8  # The fewest between two save states in a try.
 _ARCHIVE_SHARE = 0.2  # Of the memory. The rest holds save states.
 
 
@@ -38,91 +37,132 @@ class Found(NamedTuple):
         return cls(values[0], values[1], bytes.fromhex(values[2]))
 
 
+class _Played(NamedTuple):
+    """Where each action of a try has led, and what it did to RAM."""
+
+    ways: list[Way]
+    changes: list[Change | None]
+    has_ended: bool
+
+
 class Explorer:
-    """`actions` are the pads to choose among. `best` is the best route so far."""
+    """`best` is the best route so far.
+
+    Args:
+        actions: the pads to choose among.
+        spare_actions: more pads, which are tried only once the search is stuck.
+    """
 
     def __init__(
-        self, emulator: Emulator, level: Level, actions: list[int], max_bytes: int, seed: list[int]
+        self,
+        emulator: Emulator,
+        level: Level,
+        actions: Sequence[int],
+        max_bytes: int,
+        seed: list[int],
+        spare_actions: Sequence[int] = (),
     ) -> None:
         emulator.start(level)
-        self._emulator, self._actions = emulator, actions
+        self._emulator, self._pads = emulator, [*actions, *spare_actions]
         kind = Catalog().game(level.game).reward_kind()
-        self._has_goal, self._is_distance = kind.has_goal, kind.is_distance
-        self._has_position = {"x", "y"} <= emulator.variables().keys()
-        self.archive = Archive(int(max_bytes * _ARCHIVE_SHARE))
-        self._rewinder = Rewinder(emulator, actions, int(max_bytes * (1 - _ARCHIVE_SHARE)))
-        self._rng = np.random.default_rng(seed)
-        changed = [[(a ^ b).bit_count() for b in actions] for a in actions]
-        self._likeness = _CHANGE_ODDS ** np.array(changed)
-        self._paid, self._played = np.zeros(len(actions)), np.ones(len(actions))
-        self.archive.offer(None, b"", 0.0)
-        self.best, self._stalled_tries = Found(False, -np.inf, b""), 0
+        self._has_goal = kind.has_goal
+        self._has_places = {"x", "y"} <= emulator.variables().keys()
+        self._cells = (
+            PlaceCells(emulator, kind.has_goal or kind.is_distance)
+            if self._has_places
+            else PictureCells(emulator)
+        )
+        self._archive_bytes = int(max_bytes * _ARCHIVE_SHARE)
+        self._rewinder = Rewinder(emulator, self._pads, max_bytes - self._archive_bytes)
+        self._lasting = LastingBytes(len(emulator.ram()))
+        self.archive, self.worlds = Archive(), Worlds(self._lasting)
+        self.archive.offer(START)
+        rng = np.random.default_rng(seed)
+        self._planner = Planner(self.archive, self.worlds, self._pads, len(actions), rng)
+        self.best = Found(False, -math.inf, b"")
+        self._fronts = [0.0]  # The score at each progress: a new region, with a higher score.
+        self._played = self._progress_at = 0  # In actions.
 
-    def explore(self, tries: int) -> None:
-        """The longer the best score has stood, the further back the tries start."""
-        for _ in range(0, tries, _TRIES_AT_ONCE):
-            among = _FRONT_CELLS + int(_CELLS_PER_STALL * self._stalled_tries)
-            for way in self.archive.choose(_TRIES_AT_ONCE, among, self._rng):
-                if self.best.is_finished:
-                    return
-                self._stalled_tries += 1
-                self._play(way.route, way.score, self._random_actions(), _PATIENCE)
+    def explore(self, actions: int) -> None:
+        """Make tries until they have played so many actions, or one finishes the level."""
+        end = self._played + actions
+        while self._played < end and not self.best.is_finished:
+            plan = self._planner.plan(self._played - self._progress_at, self._fronts)
+            played = self._play(plan)
+            alive = self._alive(played)
+            self._planner.learn(plan, played.ways, alive)
+            is_fatal = played.has_ended and not alive and len(played.ways) < DYING_ACTIONS
+            plan.archive.note_outcome(plan.way, is_fatal)
+            self._keep(played, alive, plan.world)
 
     def adopt(self, found: Found) -> None:
         """Add the cells along another worker's route, if that is better than any here."""
         if found[:2] > self.best[:2]:
-            self._play(b"", 0.0, found.route, math.inf)
+            played = self._play(Plan(None, self.archive, START, found.route, patience=_MAX_ROUTE))
+            self._keep(played, self._alive(played), None)
 
-    def _random_actions(self) -> Iterator[int]:
-        """A try favours the actions that have paid, or else some that it picks at random."""
-        gains = np.maximum(self._paid / self._played - (self._paid / self._played).mean(), 0)
-        weights = self._rng.dirichlet(np.full(len(gains), 2.0))
-        if gains.any() and self._rng.random() < (
-            0.8 if self._stalled_tries < _FRONT_CELLS else 0.3
-        ):
-            weights = 0.1 * weights + 0.9 * gains / gains.sum()
-        action = self._rng.choice(len(weights), p=weights)
-        changes = weights * self._likeness
-        totals = changes.cumsum(1) / changes.sum(1, keepdims=True)
-        for draw in self._rng.random(_TRY_ACTIONS):
-            yield int(action)
-            action = totals[action].searchsorted(draw)
+    def _play(self, plan: Plan) -> _Played:
+        """Play the plan's actions, for as long as they find new ground."""
+        way, ways, changes = plan.way, list[Way](), list[Change | None]()
+        self._rewinder.go_to(way.route)
+        self._cells.begin()
+        self.worlds.note_start(ram := self._emulator.ram(), plan.world)
+        seen = set[Hashable]()
+        unsaved, idle = 0, -plan.wait  # In actions.
+        for action in plan.actions:
+            if (after := self._act(way, action)) is None:
+                return _Played(ways, changes, has_ended=True)
+            ways.append(way := after)
+            before, ram = ram, self._emulator.ram()
+            # Without places a cell is the picture, which shows the state of the world.
+            changes.append(self._lasting.compare(before, ram) if self._has_places else None)
+            unsaved, idle = unsaved + 1, idle + 1
+            if unsaved >= _SAVE_ACTIONS and way.cell not in plan.archive:
+                self._rewinder.remember(way.route)
+                unsaved = 0
+            if way.cell.region not in seen and plan.archive.is_new_ground(way):
+                seen.add(way.cell.region)
+                idle = min(idle, 0)
+            # It plays on until it is clear that the hero was alive on the new ground.
+            if idle >= plan.patience and (way.cell.is_walking or idle >= DYING_ACTIONS):
+                break
+        return _Played(ways, changes, has_ended=False)
 
-    def _play(self, route: bytes, score: float, actions: Iterable[int], patience: float) -> None:
-        """Go on from `route`, until `patience` actions in a row have found no new cell."""
-        self._rewinder.go_to(route)
-        place, idle = self._place(), 0
-        for action in actions:
-            pads = [self._actions[action]] * FRAMES_PER_ACTION
-            reward, done = self._emulator.advance(pads, draw=not self._has_position)
-            route, score = route + bytes([action]), score + reward
-            self._paid[action] += reward
-            self._played[action] += 1
-            is_finished = done and self._has_goal and is_finish(score, reward)
-            if (is_finished, score) > self.best[:2]:
-                self.best, self._stalled_tries = Found(is_finished, score, route), 0
-            if done or len(route) >= _MAX_ROUTE:
-                return
-            before, place = place, self._place()
-            is_new = self.archive.offer(self._cell(score, before, place), route, score)
-            if (idle := 0 if is_new else idle + 1) >= patience:
-                return
+    def _act(self, way: Way, action: int) -> Way | None:
+        """Play one action from the end of a way. Returns None if the episode ends."""
+        pads = [self._pads[action]] * FRAMES_PER_ACTION
+        reward, done = self._emulator.advance(pads, draw=not self._has_places)
+        route, score = way.route + bytes([action]), way.score + reward
+        self._played += 1
+        is_finished = done and self._has_goal and is_finish(score, reward)
+        if (is_finished, score) > self.best[:2]:
+            self.best = Found(is_finished, score, route)
+        if done or len(route) >= _MAX_ROUTE:
+            return None
+        return Way(self._cells.after_action(score), route, score, max(way.peak, score))
 
-    def _place(self) -> tuple[int, int]:
-        variables = self._emulator.variables()
-        return variables.get("x", 0), variables.get("y", 0)
+    def _alive(self, played: _Played) -> int:
+        count = surely_alive if self._has_places else probably_alive
+        return count([way.cell for way in played.ways], played.has_ended)
 
-    def _cell(self, score: float, before: tuple[int, int], place: tuple[int, int]) -> Hashable:
-        if not self._has_position:
-            grey = cv2.cvtColor(self._emulator.screen(), cv2.COLOR_RGB2GRAY)
-            thumbnail = cv2.resize(grey, _THUMBNAIL, interpolation=cv2.INTER_AREA)
-            return round(score), (thumbnail // (256 // _SHADES)).tobytes()
-        x, y = place
-        # The score tells apart two parts of a level that use the same coordinates.
-        part = score // 1000 if self._has_goal or self._is_distance else round(score)
-        # Falling past a ledge is often the quicker way to its cell, and is not standing on it.
-        motion = round((x - before[0]) / _SPEED_PIXELS), y == before[1]
-        return part, x // _CELL_PIXELS, y // _CELL_PIXELS, motion
+    def _keep(self, played: _Played, alive: int, world: World | None) -> None:
+        """Offer the first `alive` ways to the main archive, and to the worlds that they are in."""
+        inside = alive  # How many of them are still in `world`.
+        for index, way in enumerate(played.ways[:alive]):
+            if way.score > self._fronts[-1] and not self.archive.has_region(way.cell):
+                self._fronts.append(way.score)
+                self._progress_at = self._played
+            self.archive.offer(way)
+            change = played.changes[index]
+            for fact in self._lasting.learn(change) if change else ():
+                self.worlds.enter(fact, way)
+                if world and fact.place == world.fact.place:
+                    inside = min(inside, index)
+        if world:
+            world.add_try(played.ways[:inside])
+        room = self._archive_bytes - self.worlds.shrink_to(self._archive_bytes // 2)
+        while self.archive.bytes > room and len(self.archive) > 1:
+            self.archive.forget_half()
 
 
 class Worker:
@@ -131,11 +171,15 @@ class Worker:
     def __init__(self, _: np.ndarray, level: list[str], max_bytes: int) -> None:
         self._emulator, self._max_bytes = Emulator(Level(*level)), max_bytes
 
-    def begin(self, level: list[str], actions: list[int], seed: list[int]) -> None:
-        self._explorer = Explorer(self._emulator, Level(*level), actions, self._max_bytes, seed)
+    def begin(
+        self, level: list[str], actions: list[int], spare_actions: list[int], seed: list[int]
+    ) -> None:
+        self._explorer = Explorer(
+            self._emulator, Level(*level), actions, self._max_bytes, seed, spare_actions
+        )
 
-    def search(self, best: list[Any], tries: int) -> list[Any]:
+    def search(self, best: list[Any], actions: int) -> list[Any]:
         """Returns the best route that it knows, and its number of cells."""
         self._explorer.adopt(Found.from_json(best))
-        self._explorer.explore(tries)
+        self._explorer.explore(actions)
         return [self._explorer.best.to_json(), len(self._explorer.archive)]

@@ -29,6 +29,11 @@ class Rewinder:
         self._emulator.restore(self._saved.get(known, self._start))
         if known != route:
             self._emulator.advance(pads_of(route[len(known) :], self._actions), draw=False)
+            self.remember(route)
+
+    def remember(self, route: bytes) -> None:
+        """Save the game, which must be at the end of this route."""
+        if route not in self._saved:
             self._saved[route] = saved = self._emulator.save()
             self.bytes += _size(saved)
         while self.bytes > self._max_bytes:

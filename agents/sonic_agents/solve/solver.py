@@ -15,7 +15,7 @@ from sonic_agents.solve.rewinder import pads_of
 
 PROCESS_MIB = 100  # What a process takes before it has stored anything.
 MIN_WORKER_MIB = PROCESS_MIB + 20
-_ROUND_TRIES = 32  # Counted and not timed, so that a seed gives the same route on any machine.
+_ROUND_ACTIONS = 1000  # Counted and not timed, so that a seed gives one route on any machine.
 
 
 class Solution(NamedTuple):
@@ -49,18 +49,25 @@ class Solver:
         ]
 
     def solutions(
-        self, level: Level, actions: Sequence[Sequence[str]], seed: int
+        self,
+        level: Level,
+        actions: Sequence[Sequence[str]],
+        seed: int,
+        spare_actions: Sequence[Sequence[str]] = (),
     ) -> Iterator[Solution]:
-        """The best route after each round of search, until one finishes the level."""
+        """The best route after each round of search, until one finishes the level.
+
+        `spare_actions` are tried only while the search is stuck.
+        """
         game = Catalog().game(level.game)
-        held = action_pads(actions, game.console.buttons, controls_of_game(game))
+        held = action_pads([*actions, *spare_actions], game.console.buttons, controls_of_game(game))
         pads = [pad_number(pad, len(pad)) for pad in held]
         for number, worker in enumerate(self._workers):
-            worker.call("begin", level, pads, [seed, number])
+            worker.call("begin", level, pads[: len(actions)], pads[len(actions) :], [seed, number])
         best = Found(False, -math.inf, b"")
         while not best.is_finished:
             for worker in self._workers:
-                worker.send("search", best.to_json(), _ROUND_TRIES)
+                worker.send("search", best.to_json(), _ROUND_ACTIONS)
             replies = [worker.receive() for worker in self._workers]
             best = max(best, *(Found.from_json(found) for found, _ in replies))
             movie = Movie(level, pads_of(best.route, pads))
