@@ -19,7 +19,8 @@ from sonic_agents.solve.worlds import World, Worlds
 
 _MAX_ROUTE = MAX_EPISODE_STEPS * FRAMES_PER_STEP // FRAMES_PER_ACTION
 _SAVE_ACTIONS = 8  # The fewest between two save states in a try.
-_ARCHIVE_SHARE = 0.2  # Of the memory. The rest holds save states.
+# Of the memory. The rest is lost in the gaps that save states of many sizes leave in the heap.
+_ARCHIVE_SHARE, _STATES_SHARE = 0.2, 0.45
 
 
 class Found(NamedTuple):
@@ -73,7 +74,7 @@ class Explorer:
             else PictureCells(emulator)
         )
         self._archive_bytes = int(max_bytes * _ARCHIVE_SHARE)
-        self._rewinder = Rewinder(emulator, self._pads, max_bytes - self._archive_bytes)
+        self._rewinder = Rewinder(emulator, self._pads, int(max_bytes * _STATES_SHARE))
         self._lasting = LastingBytes(len(emulator.ram()))
         self.archive, self.worlds = Archive(), Worlds(self._lasting)
         self.archive.offer(START)
