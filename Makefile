@@ -17,6 +17,8 @@ DEFAULT_CONFIG = $(if $(filter-out ppo,$(AGENT))$(filter --resume --checkpoint% 
 # The defaults of GAME and STATE are for demo and contest, so train takes only those that are given.
 given = $(filter command line,$(origin $(1)))
 LEVEL_FLAGS = $(if $(call given,GAME),--game "$$GAME") $(if $(call given,STATE),--state "$$STATE")
+LOOPER_DEMO = --game Looper-Genesis --state MillZone.Act1 --episodes 20
+DEMO_LEVEL = $(if $(call given,GAME)$(call given,STATE),--game "$$GAME" --state "$$STATE",$(LOOPER_DEMO))
 DOCKER ?= docker
 # stable-retro has no wheel for Linux on ARM, so on Apple silicon these images are emulated.
 WITH_EMULATOR := --platform linux/amd64
@@ -28,7 +30,7 @@ export AGENT GAMES STEPS CONFIG CHECKPOINT GAME STATE TORCH
 .PHONY: help demo-setup install setup demo train test test-quick test-slow lint bench results race doctor practice generated image contest test-images
 
 help:
-	@echo 'make demo     set up, then film pathfinder finishing a level that it has never seen (STATE=)'
+	@echo 'make demo     set up, then film pathfinder finishing a level of Looper (or GAME= and STATE=)'
 	@echo 'make train    set up, then train (GAMES= or GAME= and STATE=, STEPS=, AGENT=, CONFIG=, ARGS=)'
 	@echo 'make install  set up every sonic-agents command (PYTHON=, TORCH=)'
 	@echo 'make setup    the same, with the development tools and every extra'
@@ -57,8 +59,7 @@ setup:
 
 # Pathfinder needs torch only if it is given a checkpoint.
 demo: $(if $(filter --checkpoint%,$(ARGS)),install,demo-setup)
-	@$(BIN)/sonic-agents record pathfinder --checkpoint none --game "$$GAME" --state "$$STATE" \
-		--out demo.mp4 $(ARGS)
+	@$(BIN)/sonic-agents record pathfinder --checkpoint none $(DEMO_LEVEL) --out demo.mp4 $(ARGS)
 
 train: install
 	@CONFIG=$${CONFIG:-$(DEFAULT_CONFIG)}; \

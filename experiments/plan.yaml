@@ -26,7 +26,7 @@ validation:
 validation_prior:
   train_games: practice_train.csv
   test_games: practice_validation.csv
-  budgets: [6000, 100000]
+  budgets: [6000]
   rows:
     pathfinder_prior: {title: "`pathfinder`, the bundled prior", agent: pathfinder, seeds: 3}
 
@@ -38,13 +38,6 @@ validation_policy:
     frozen: {title: "the bundled policy, frozen", agent: ppo, seeds: 3, test: --checkpoint practice --frozen}
     tuned: {title: "the bundled policy, fine-tuned", agent: ppo, seeds: 3, test: --checkpoint practice}
 
-validation_1m:
-  train_games: practice_train.csv
-  test_games: practice_validation.csv
-  budgets: [1000000]
-  rows:
-    pathfinder: {title: "`pathfinder`, no prior", agent: pathfinder, test: --checkpoint none}
-
 looper_validation:
   train_games: looper_train.csv
   test_games: looper_validation.csv
@@ -53,7 +46,6 @@ looper_validation:
   rows:
     jerk: {agent: jerk, seeds: 3}
     pathfinder: {title: "`pathfinder`, no prior", agent: pathfinder, seeds: 3, test: --checkpoint none}
-    pathfinder_prior: {title: "`pathfinder`, the bundled prior", agent: pathfinder}
     ppo: {agent: ppo, steps: 100000}
     rainbow: {agent: rainbow, steps: 100000}
 
@@ -65,7 +57,6 @@ looper_test:
   rows:
     jerk: {agent: jerk}
     pathfinder: {title: "`pathfinder`, no prior", agent: pathfinder, test: --checkpoint none}
-    pathfinder_prior: {title: "`pathfinder`, the bundled prior", agent: pathfinder}
     ppo: {agent: ppo, steps: 100000}
     rainbow: {agent: rainbow, steps: 100000}
 
@@ -103,58 +94,6 @@ reference:
     dreamer: {agent: dreamer, steps: 150000, test: --frozen}
     mb-mpo: {agent: mb-mpo, steps: 300000, test: --frozen}
     simple: {agent: simple, seeds: 3}
-
-# On generated levels that pathfinder was not tuned on.
-pathfinder_parts:
-  train_games: practice_train.csv
-  test_games: practice_generated.csv
-  budgets: [20000]
-  rows:
-    whole: {title: "`pathfinder`, no prior", agent: pathfinder, seeds: 2, test: --checkpoint none}
-    no_height:
-      title: without height
-      agent: pathfinder
-      seeds: 2
-      test: --checkpoint none --set train_params.height=false
-    no_planning:
-      title: without planning
-      agent: pathfinder
-      seeds: 2
-      test: --checkpoint none --set train_params.planning=false
-    no_exploration:
-      title: without exploration
-      agent: pathfinder
-      seeds: 2
-      test: &no_exploration >-
-        --checkpoint none --set train_params.hope=0 --set train_params.repeat_cost=0
-        --set train_params.detour_cost=1e6
-
-# The levels and budget of the table above, whose first row has the written moves.
-skills_as_moves:
-  train_games: practice_train.csv
-  test_games: practice_generated.csv
-  budgets: [20000]
-  rows:
-    dads: {title: "`dads` alone", agent: dads, seeds: 2, steps: 500000}
-    pathfinder:
-      title: "`pathfinder`, with DADS's skills as its moves"
-      agent: pathfinder
-      seeds: 2
-      weights: dads
-    diayn: {title: "`diayn` alone", agent: diayn, seeds: 2, steps: 500000}
-    pathfinder_diayn:
-      title: "`pathfinder`, with DIAYN's skills as its moves"
-      agent: pathfinder
-      seeds: 2
-      weights: diayn
-
-pathfinder_parts_100k:
-  train_games: practice_train.csv
-  test_games: practice_generated.csv
-  budgets: [100000]
-  rows:
-    whole: {title: "`pathfinder`, no prior", agent: pathfinder, test: --checkpoint none}
-    no_exploration: {title: without exploration, agent: pathfinder, test: *no_exploration}
 
 # On training levels alone, since the default's settings were chosen by it.
 ablation:

@@ -19,7 +19,7 @@ from pip._vendor.packaging.requirements import Requirement
 
 ROOT = Path(__file__).resolve().parents[1]
 LEVELS = ("demo", "package", "dev")
-DEMO_GROUPS = ["play", "emulator", "video"]
+DEMO_GROUPS = ["play", "pathfinder", "emulator", "video"]
 TORCH = "torch==2.13.0"
 CPU_INDEX = "https://download.pytorch.org/whl/cpu"
 

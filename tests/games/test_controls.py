@@ -60,7 +60,6 @@ def test_they_are_measured_once(own_games, monkeypatch, name, measured, used):
     "player",
     [
         ("jerk",),
-        ("pathfinder", "--checkpoint", "none"),
         ("ppo",),  # The bundled policy's file says B.
         ("ppo", "--set", "env_params.actions=[LEFT,RIGHT,LEFT+jump,RIGHT+jump,DOWN,DOWN+jump]"),
     ],

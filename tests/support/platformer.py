@@ -31,6 +31,7 @@ class Platformer(gym.Env):
     which is deadly. Water lies below the row `water`, if any: it halves speeds and changes colours.
     """
 
+    top_speed = TOP_SPEED
     action_space = gym.spaces.MultiBinary(12)
     observation_space = gym.spaces.Box(0, 255, (HEIGHT, WIDTH, 3), np.uint8)
 
@@ -121,7 +122,7 @@ class Platformer(gym.Env):
             self.charge, self.vx = 0, DASH
         elif self.grounded and pressed:
             self.vy, self.grounded = -JUMP * pace**0.5, False
-        elif way and way * self.vx < TOP_SPEED * pace:
+        elif way and way * self.vx < self.top_speed * pace:
             self.vx += way * (BRAKING if self.grounded and way * self.vx < 0 else ACCELERATION)
         elif self.grounded:
             self.vx -= math.copysign(min(abs(self.vx), 2 * ACCELERATION), self.vx)

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections import deque
 from functools import cache
+from unittest.mock import patch
 
 import numpy as np
 
@@ -46,7 +47,7 @@ _SMALL = {
 _parse_once = cache(layers.parse_document)  # Presets would take a third of the time.
 _OWN = {
     "imitation": {"train_params.movies": "toy.bk2"},
-    "pathfinder": {"env_params.max_episode_steps": 100, "env_params.budget": 300},
+    "pathfinder": {"env_params.max_episode_steps": 1000, "env_params.budget": 2000},
     # These read some keys only in a later update or generation.
     **{
         agent: {"train_params.max_steps": 240, "env_params.budget": 240}
@@ -63,6 +64,7 @@ class ToyEmulator:
     """Going right pays as far as a wall, going left costs, and some jumps are a death."""
 
     pressed = hashlib.sha256()  # Of every pad that any of them has been given.
+    is_deadly = True
 
     def __init__(self, level, *_, **__):
         self.start(level)
@@ -78,7 +80,7 @@ class ToyEmulator:
             self._x = min(self._x + 3 * bool(pad & RIGHT) - 3 * bool(pad & LEFT) + 1, wall)
             self._y += bool(pad & B)
         self._pads += pads
-        return float(self._x - before), len(self._pads) > 16 and self._y % 5 == 1
+        return float(self._x - before), self.is_deadly and len(self._pads) > 16 and self._y % 5 == 1
 
     def screen(self):
         return np.random.default_rng([self._x % 999, self._y]).integers(0, 256, (64, 64, 3), "u1")
@@ -188,4 +190,6 @@ class TinyRuns:
         params = config.env_params
         game = contest.ContestEnv(LEVEL, params.max_episode_steps)
         referee = Referee(game, Budget(params.budget), config.train_params.seed)
-        run_agent(agent, config, ContestantEnv(referee, params.max_episode_steps))
+        # Frozen, pathfinder plans only in an episode that outlasts its trials of the buttons.
+        with patch.object(ToyEmulator, "is_deadly", agent != "pathfinder"):
+            run_agent(agent, config, ContestantEnv(referee, params.max_episode_steps))

@@ -18,7 +18,7 @@ class MapDrawing(BaseModel):
     format: int = FORMAT
     visits: list[tuple[float, float, int]] = []  # x, y, and the moves that began there
     deaths: list[tuple[float, float, int]] = []  # x, y, and how many
-    route: list[tuple[float, float]] = []  # Where each move of the best way is expected to end.
+    route: list[tuple[float, float]] = []  # The places along the best way.
 
 
 def read_map(path: Path) -> MapDrawing:

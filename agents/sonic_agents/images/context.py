@@ -76,6 +76,7 @@ def write_context(
     has_torch = _needs_torch(agent, config, code.libraries)
     groups = [
         "play",
+        *["pathfinder"] * (agent == "pathfinder"),
         *["torch"] * has_torch,
         *["frames"] * bool(code.files or config.env_params.wrappers),
     ]

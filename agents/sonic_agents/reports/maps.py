@@ -51,9 +51,7 @@ def _draw(axes: Axes, drawing: MapDrawing, colour: str) -> None:
     x, y, count = np.reshape(drawing.visits, (-1, 3)).T
     axes.scatter(x, -y, 4 + 4 * np.log1p(count), "0.6", linewidths=0, label="where it has been")
     x, y = np.reshape(drawing.route, (-1, 2)).T
-    axes.plot(
-        x, -y, ".-", color=colour, markersize=3, linewidth=1.2, label="the route that it trusts"
-    )
+    axes.plot(x, -y, ".-", color=colour, markersize=3, linewidth=1.2, label="its best route")
     x, y, count = np.reshape(drawing.deaths, (-1, 3)).T
     axes.scatter(
         x, -y, 14 + 14 * np.sqrt(count), "black", marker="x", label="where it died", zorder=3

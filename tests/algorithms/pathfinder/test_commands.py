@@ -1,4 +1,3 @@
-import itertools
 import json
 import subprocess
 import sys
@@ -10,11 +9,9 @@ from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
 from sonic_agents import make_env
-from sonic_agents.algorithms.pathfinder.agent import Pathfinder
 from sonic_agents.algorithms.pathfinder.config import read_pads
 from sonic_agents.config.layers import Source
 from sonic_agents.evaluation.maps import read_map
-from sonic_agents.games.rules import BUTTONS
 from sonic_agents.machine import bundled
 from sonic_agents.runs.resolving import resolve
 from support.runs import TINY, rows, settings, start
@@ -73,73 +70,29 @@ def test_a_socket_gives_the_same_episodes_and_no_prior_needs_no_torch(cli, prior
     assert monitor("results") == monitor(TRIAL) != []
 
 
-def test_the_prior_ranks_moves_by_the_policys_own_probabilities(cli, one_thread):
-
+def test_the_prior_plays_its_policys_buttons_for_as_long_as_in_training(cli, one_thread):
     from sonic_agents.algorithms.pathfinder.prior import Prior
 
     lstm = [*settings(policy="lstm", lstm_size=8), "--steps", 2, "--run-dir", "run"]
     assert cli("train", "ppo", *TINY, *lstm)[0] == 0
-    with make_env(*LEVEL) as env:
-        frame = env.reset()[0]
-        firsts = [("RIGHT",), ("LEFT",), ("RIGHT", "B")]
-        recurrent = Prior(Path("run/checkpoints/last.safetensors"), env, firsts)
-        prior = Prior(bundled.PRACTICE_CHECKPOINT, env, firsts)
-    assert (recurrent.frames_needed, prior.frames_needed) == (4, 3)
-    assert min(recurrent.doubts([frame] * 4)) == 0
-    assert prior.doubts([frame] * 3)[1] > 0.9  # The bundled policy does not start by going left.
     with safe_open(bundled.PRACTICE_CHECKPOINT, "numpy") as file:
         arrays = load_file(bundled.PRACTICE_CHECKPOINT)
-        # Now it is sure of RIGHT, from which the others differ by 2 buttons and 1.
-        arrays["weights/action_net.bias"][1] = 1000
+        arrays["weights/action_net.bias"][2] = 1000
         save_file(arrays, "sure.safetensors", file.metadata())
     with make_env(*LEVEL) as env:
-        prior = Prior(Path("sure.safetensors"), env, firsts)
-    assert prior.doubts([frame] * 3) == pytest.approx([0, 0.99, 0.9])
-    assert prior.choose([frame] * 3, np.random.default_rng(0)) == ("RIGHT",)
-    assert recurrent.choose([frame] * 4, np.random.default_rng(0)) in [
-        ("LEFT",),
-        ("RIGHT",),
-        ("B",),
-    ]
-
-
-@pytest.mark.parametrize(
-    ("change", "is_first"),
-    [({}, True), ({"prior_steps": 0}, False), ({"prior_reluctance": 1000}, False)],
-)
-def test_the_priors_own_move_is_tried_first(change, is_first):
-    class Hopper:
-        frames_needed, action_repeat = 1, 2
-
-        def __init__(self):
-            self.pads = itertools.cycle([("RIGHT", "C")] * 3 + [("RIGHT",)] * 9)
-
-        def doubts(self, frames):
-            return ()
-
-        def choose(self, frames, rng):
-            return next(self.pads)
-
-    params = resolve("pathfinder", [Source("test", {"train_params": change})]).train_params
-    with make_env(*LEVEL, max_episode_steps=40) as env:
-        (agent := Pathfinder(env, params, Hopper())).play_episode()
-        assert any(pad >> BUTTONS.index("C") & 1 for pad in env.pads[:8]) == is_first
-    if is_first:
-        (results,) = agent.start.results.values()
-        assert results.fewest_steps >= params.prior_steps
+        frame, rng = env.reset()[0], np.random.default_rng(0)
+        recurrent = Prior(Path("run/checkpoints/last.safetensors"), env)
+        prior = Prior(Path("sure.safetensors"), env)
+    assert (recurrent.frames_needed, prior.frames_needed) == (4, 3)
+    assert prior.choose([frame] * 3, rng) == [("LEFT", "jump")] * 2
+    assert recurrent.choose([frame] * 4, rng)[0] in [("LEFT",), ("RIGHT",), ("B",)]
 
 
 @pytest.mark.usefixtures("no_jobs")
 def test_the_default_prior_is_the_bundled_one_and_changes_the_play(cli):
     played = []
     for number, prior in enumerate(([], ["--checkpoint", "none"])):
-        level = [
-            "--state",
-            "MeadowZone.Seed1",
-            "--steps",
-            700,
-            *([] if prior else settings(prior_weight=1000, prior_steps=0)),
-        ]
+        level = ["--state", "MeadowZone.Seed1", "--steps", 900]
         code, out, _ = cli("evaluate", "pathfinder", *prior, *level, "--run-dir", number)
         assert (code, "trained on" in out) == (0, not prior)
         played.append(monitor(f"{number}/{LEVEL[0]}/MeadowZone.Seed1/0"))
@@ -199,7 +152,6 @@ def test_pads_are_read_as_written():
         (settings(moves=json.dumps({"a": {"pads": "RIGHT*x"}})), "a number of steps"),
         (settings(moves=json.dumps({"a": {"pads": "RIGHT*99999999"}})), "at most 200 steps"),
         (settings(moves=json.dumps({"a": {"pads": " "}})), "at least one step"),
-        (settings(moves="{}"), "at least 1 item"),
         (settings(x_bin=0), "x_bin"),
         (["--set", "train_params.moves.jump.reluctance=3"], "give train_params.moves whole"),
         (["--checkpoint", "practice", "practice"], "one checkpoint as its prior"),

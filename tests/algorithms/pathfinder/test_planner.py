@@ -1,146 +1,179 @@
-"""The map's bookkeeping and the planner's values, on cases worked by hand."""
+"""Values and choices, on terrain that is drawn by hand."""
 
-from itertools import pairwise
-
+import numpy as np
 import pytest
 
-from sonic_agents.algorithms.pathfinder.level_map import LevelMap, Try
-from sonic_agents.algorithms.pathfinder.planner import Planner
-from sonic_agents.algorithms.pathfinder.senses import Place
-from sonic_agents.config.layers import Source
-from sonic_agents.runs.resolving import resolve
+from sonic_agents.algorithms.pathfinder.model.body import FULL
+from sonic_agents.algorithms.pathfinder.model.platforms import Platforms
+from sonic_agents.algorithms.pathfinder.moves import Move
+from sonic_agents.algorithms.pathfinder.plan.graph import (
+    DEATH,
+    EDGE,
+    LINKS,
+    NOWHERE,
+    SPEEDS,
+    SURPRISE,
+    edge_value,
+    spot_at,
+)
+from sonic_agents.algorithms.pathfinder.plan.planner import Planner
+from sonic_agents.algorithms.pathfinder.plan.prizes import worths_at
+from sonic_agents.algorithms.pathfinder.plan.recorder import Recorder
+from sonic_agents.algorithms.pathfinder.sight.tracker import Place
+from support.pathfinding import PHYSICS, drawn, params
 
-# Two moves, the second with a reluctance of 100. A step costs 0.2 x 15 = 3 pixels.
-SETTINGS = {
-    "moves": {"a": {"pads": "RIGHT"}, "b": {"pads": "LEFT", "reluctance": 100}},
-    **{"x_bin": 10, "hope": 1000, "death_cost": 500, "detour_cost": 200, "step_cost": 0.2},
-    **{"memory": 1, "timed_moves": 0},
-}
-
-
-class World:
-    def __init__(self, reluctance=(0, 100), **changes):
-        values = {"train_params": SETTINGS | changes}
-        params = resolve("pathfinder", [Source("test", values)]).train_params
-        self.map = LevelMap(params, len(reluctance))
-        self.planner = Planner(self.map, params, reluctance)
-
-    def state(self, x, y=0, speed=0):
-        state = self.map.add((x // 10, y, speed))
-        self.planner.update(state)
-        return state
-
-    def record(self, state, move, arrival, steps=10, x=0, is_finish=False, waited=0):
-        played = Try(state, move, 0, steps, 0, Place(x, 0, 0, 0), waited, arrival)
-        self.map.record(played, is_finish)
+MOVES = [Move([()], steps, is_foreseen=True) for steps in (4, 40)]
+MOVES += [Move([(way,)], 2, is_foreseen=True) for way in ("RIGHT", "LEFT")]
+MOVES += [Move([(way, "jump")], 2, FULL, is_foreseen=True) for way in ("RIGHT", "LEFT")]
+RIGHT, LEFT, JUMP, JUMP_LEFT = range(2, 6)
+GROUND = 0, 0, 1024, 64
 
 
-def test_an_untried_move_is_worth_its_x_and_the_hope_less_its_reluctance():
-    world = World()
-    assert world.planner.update(world.state(200)) == [1205, 1105]  # The bin's middle is 205.
+def planner_of(*boxes, **settings):
+    planner = Planner(Platforms(drawn(*boxes)), params(**settings), len(MOVES))
+    planner.set_moves(MOVES, PHYSICS)
+    planner.novelty.appeals[:] = 0
+    planner.goals.begin_episode()
+    return planner
 
 
-def test_a_tried_move_is_a_weighted_mean_of_its_result_and_the_hope():
-    world = World()
-    here, there = world.state(0), world.state(500)
-    world.record(here, 0, there)
-    hope = 5 + 1000 / (1 + 1 / 50)  # One move has now been tried in the area.
-    result, weight = 1505 - 10 * 3, 0.165 / 1.16
-    assert world.planner.update(here) == pytest.approx(
-        [(result + weight * hope) / (1 + weight), hope - 100]
-    )
+def follow(planner, moves, x=40.0):
+    """The places that its forecasts lead to, if they all come true."""
+    places = [Place(x, 0, 0, 0, True)]
+    for _ in range(moves):
+        places.append(Place(*planner.choose(places[-1]).forecast[:3], 0, True))
+        planner.visit(places[-2:])
+    return places
 
 
-def test_a_result_is_the_expected_value_not_the_best_and_old_tries_fade():
-    world = World(memory=0.5)
-    here, there = world.state(0), world.state(500)
-    world.record(here, 0, there)
-    world.record(here, 0, None, x=300)
-    world.planner.update(here)
-    assert here.results[0].value == pytest.approx((0.5 * 1505 + (300 - 500)) / 1.5 - 30)
+def test_an_edges_value_by_hand():
+    values, trusts = np.zeros((5, SPEEDS)), np.ones(LINKS + 5)
+    values[3, 4:6], values[4, 4:6] = (1, 2), (3, 4)
+    edges, surprises = np.zeros(1, EDGE), np.zeros(3, SURPRISE)
+    for name, value in {
+        "near": 3,
+        "far": 4,
+        "speed": 4,
+        "far_share": 0.25,
+        "fast_share": 0.5,
+        "gain": 0.9,
+    }.items():
+        edges[name] = value
+    # The forecast ends at a value of 2. It is doubted by 4% until it has been confirmed.
+    assert edge_value(edges[0], surprises, values, trusts, 0.25) == pytest.approx(1.8 * 0.96)
+    edges["confirmed"], edges["surprised"] = 0.75, 2
+    surprises[:2] = [(1, 0.5, 4 * SPEEDS + 5), (1, 1, DEATH * SPEEDS)]
+    assert edge_value(edges[0], surprises, values, trusts, 0.25) == pytest.approx((1.8 + 2 + 0) / 3)
 
 
-def test_a_finish_beats_any_hope_and_waiting_for_a_moment_is_free():
-    world = World()
-    here = world.state(8000)
-    world.record(here, 0, None, steps=110, waited=100, x=9000, is_finish=True)
-    world.planner.update(here)
-    assert here.results[0].value == 9000 + 1000 + 500 - 30
-    assert not world.map.deaths
+def test_a_stall_makes_the_places_behind_the_front_more_alike():
+    xs = np.array([3000.0, 2400, 800])
+    assert np.log(worths_at(xs, 3000, 0)) == pytest.approx([0, -1, -2200 / 600])
+    assert np.log(worths_at(xs, 3000, 300)) == pytest.approx([0, -0.5, -1600 / 1200 - 1])
 
 
-def test_a_neighbours_result_counts_in_part():
-    world = World()
-    here, beside, far = world.state(0), world.state(0, speed=1), world.state(5000)
-    world.record(beside, 1, far)
-    world.planner.update(beside)
-    hope = 5 + 1000 / (1 + 1 / 50) - 100
-    assert world.planner.update(here)[1] == pytest.approx(
-        (0.165 * hope + 0.27 * (6005 - 30)) / (0.165 + 0.27)
-    )
+def test_it_crosses_a_pit_that_it_has_only_seen():
+    places = follow(planner_of((0, 0, 400, 64), (448, 0, 1024, 64)), 30)
+    assert max(place.x for place in places) > 900 and {place.y for place in places} == {0}
 
 
-def test_a_sudden_death_discredits_the_untried_moves_too():
-    world = World()
-    doomed = world.state(1000)
-    world.record(doomed, 0, None, steps=1, x=5000)
-    hope, death, survival = 1005 + 1000 / (1 + 1 / 50) - 100, 505, 1 - 1 / 1.5
-    assert world.planner.update(doomed)[1] == pytest.approx(death + (hope - death) * survival)
-
-
-def test_a_move_that_would_end_where_the_hero_has_died_is_suspect():
-    world = World()
-    world.record(world.state(0, y=9), 0, None, x=1000)
-    assert world.planner.update(world.state(1000))[0] == pytest.approx(
-        505 + 1500 * (1 - 0.4 * 1 / 1.5)
-    )
-
-
-def test_on_the_route_an_untried_move_is_a_detour():
-    world = World()
-    on_route, other = world.state(0), world.state(0, y=5)
-    on_route.value = 8000
-    world.map.extend_route(0, on_route)
-    world.planner.update_route(0)
-    assert world.planner.update(other) == [7800, 7700]
+STAIRS = (
+    GROUND,
+    (600, -96, 1024, 0),
+    (200, -32, 264, -24),
+    (296, -64, 360, -56),
+    (392, -96, 600, -88),
+)
 
 
 @pytest.mark.parametrize("planning", [True, False])
-def test_only_planning_carries_a_far_goal_back_along_a_way_that_goes_left(planning):
-    world = World(planning=planning)
-    way = [world.state(x, y) for x, y in ((900, 0), (500, 2), (100, 4), (600, 6), (8000, 8))]
-    for _ in range(50):
-        for here, there in pairwise(way):
-            world.record(here, 1, there)
-    for _ in range(3):
-        world.planner.sweep(world.map.columns)
-    right, left = world.planner.update(way[0])
-    assert left == pytest.approx(9005 - 4 * 30 if planning else 1505 - 30, abs=15)
-    assert (left > right) == planning
-    assert world.planner.best_route(way[0]) == way
+def test_only_a_plan_goes_back_for_the_stairs(planning):
+    planner = planner_of(*STAIRS, planning=planning)
+    planner.visit([Place(x, 0) for x in range(0, 600, 8)])
+    assert (max(place.x for place in follow(planner, 40, x=580.0)) > 700) == planning
 
 
-def test_a_step_costs_a_share_of_the_best_episodes_pace():
-    world = World()
-    here, there = world.state(0), world.state(500)
-    world.record(here, 0, there)
-    for distance, steps, cost in ((1000, 100, 2), (500, 10, 2), (990, 50, 3.96), (2000, 9000, 0.6)):
-        world.planner.measure_pace(distance, steps)
-        world.planner.update(here)
-        assert here.results[0].value == pytest.approx(1505 - 10 * cost)
+def test_a_move_that_has_killed_is_not_made_there_again():
+    planner, start = planner_of(GROUND), Place(40, 0, 8, 0, True)
+    first = planner.choose(start)
+    Recorder(planner, 0.9).death(first)
+    planner.drop_plan()
+    assert first.move == JUMP and planner.choose(start).move == RIGHT
 
 
-def test_a_priors_doubt_lowers_the_hope_by_its_weight():
-    world = World(prior_weight=300)
-    here = world.state(200)
-    here.doubts = [0.5, 0]
-    assert world.planner.update(here) == [1055, 1105]
+def test_a_surprise_that_pays_is_sought_again():
+    """Running left at the start throws him on top of the wall, as a spring might."""
+    planner, start = planner_of(GROUND, (600, -96, 1024, 0)), Place(100, 0, 0, 0, True)
+    planner.visit([Place(x, 0) for x in range(0, 600, 8)])
+    planner.choose(start)
+    Recorder(planner, 0.9).arrival(planner.impose(LEFT, start), Place(700, -96, 0, 0, True), 20)
+    assert planner.choose(start).move == LEFT
 
 
-def test_timed_moves_are_offered_only_before_a_place_that_keeps_killing():
-    world = World(reluctance=(0, 100, 50, 50), timed_moves=2)
-    near, far = world.state(700), world.state(100)
-    for deaths in range(1, 9):
-        assert len(world.planner.update(near)) == 2, deaths
-        world.record(near, 0, None, x=1000)
-    assert [len(world.planner.update(state)) for state in (near, far)] == [4, 2]
+@pytest.mark.parametrize(("memory", "weight"), [(1.0, 1.0), (0.5, 0.5)])
+def test_old_results_fade_by_the_memory(memory, weight):
+    planner, start = planner_of(GROUND), Place(40, 0, 0, 0, True)
+    planner.choose(start)
+    choice, recorder = planner.impose(RIGHT, start), Recorder(planner, memory)
+    recorder.death(choice)
+    recorder.arrival(choice, Place(*choice.forecast[:3]), 2)
+    edge = planner.graph.edges[spot_at(planner.graph, 40.0, 0.0, False), SPEEDS // 2, RIGHT]
+    assert (edge["confirmed"], edge["surprised"]) == (1, weight)
+
+
+def test_a_higher_step_cost_lowers_the_value_of_a_far_prize():
+    start = Place(40, 0, 0, 0, True)
+    free, costly = (planner_of(GROUND, step_cost=cost).choose(start).value for cost in (0, 0.5))
+    assert np.log(free / costly) == pytest.approx(0.5 * 950 / 600, rel=0.15)
+
+
+def test_near_the_end_of_an_episode_he_goes_right_and_explores_no_more():
+    planner = planner_of(GROUND)
+    follow(planner, 1, x=600.0)
+    planner.visit([Place(x, 0) for x in range(400, 1000, 8)])
+    start = Place(408, 0, 0, 0, True)
+    planner.drop_plan()
+    assert planner.choose(start).move in (LEFT, JUMP_LEFT)
+    assert planner.choose(start, is_ending=True).move in (RIGHT, JUMP)
+
+
+def test_a_door_that_opened_after_a_detour_sends_him_there_again():
+    planner = planner_of(GROUND, (800, -200, 824, 0), (96, -96, 304, -88))
+    goals, door = planner.goals, Place(788, 0)
+    floor, ledge = (
+        [Place(x, y) for x in range(100, last, 8)] for y, last in ((0, 790), (-96, 300))
+    )
+    for place in floor + ledge:
+        spot_at(planner.graph, float(place.x), float(place.y), True)
+    goals.visit(floor)
+    assert not goals.locks.note_stop(door, 1) and goals.locks.way_to_push(door) == 0
+    goals.visit(ledge)
+    assert goals.locks.way_to_push(door) == 1
+    beyond = [Place(x, 0) for x in range(830, 1900, 8)]  # It is learnt from only a move later.
+    for place in beyond:
+        spot_at(planner.graph, float(place.x), 0.0, True)
+    goals.visit(beyond)
+    goals.locks.note_step(door, beyond[0])
+
+    goals.begin_episode()
+    goals.visit(floor)
+    assert goals.locks.key_to_fetch() == NOWHERE  # It may simply have been open.
+    assert all(goals.locks.note_stop(door, 1) for _ in range(10))
+    assert planner.graph.spots[goals.locks.key_to_fetch()]["y"] == -96
+    goals.visit(ledge)
+    assert goals.locks.key_to_fetch() == NOWHERE
+    goals.begin_episode()
+    assert planner.graph.spots[goals.locks.key_to_fetch()]["y"] == -96
+
+
+@pytest.mark.parametrize("cost", [0, 300])
+def test_a_move_that_gets_him_nowhere_is_given_up_only_if_repeats_cost(cost):
+    planner, stuck = planner_of(GROUND, repeat_cost=cost), Place(40, 0, 8, 0, True)
+    planner.visit([Place(x, 0) for x in range(0, 600, 8)])
+    assert (len({planner.choose(stuck).move for _ in range(4)}) > 1) == bool(cost)
+
+
+@pytest.mark.parametrize(("size", "spots"), [(16, 4), (128, 1)])
+def test_the_bins_are_the_size_of_a_spot(size, spots):
+    graph = planner_of(x_bin=size, y_bin=size).graph
+    assert len({spot_at(graph, x, y, True) for x in (140, 180) for y in (-120, -80)}) == spots

@@ -10,9 +10,11 @@ import imageio_ffmpeg
 import numpy as np
 import pytest
 
+from sonic_agents import make_env
 from sonic_agents.envs.pool import EnvPool
 from sonic_agents.games.movies import read_bk2
 from sonic_agents.runs.checkpoints import Checkpoint, load_checkpoint, save_checkpoint
+from support.pathfinding import params
 from support.runs import rows, settings
 
 pytestmark = pytest.mark.usefixtures("no_jobs")
@@ -61,19 +63,20 @@ def test_record_shows_the_skills_side_by_side(cli, skills):
 
 
 def test_pathfinder_plays_skills_in_place_of_its_moves(cli, skills):
-    def score(name, **params):
-        short = ("--steps", 41, "--set", "env_params.max_episode_steps=40", "--run-dir", name)
-        # The Mega Drive has no button L2, and the one written move goes left.
-        Path("moves.yaml").write_text("train_params: {moves: {back: {pads: LEFT+L2}}}")
-        unusable = ("--config", "moves.yaml", *settings(**params))
-        code, _, err = cli("evaluate", "pathfinder", *skills, *LEVEL, *short, *unusable)
-        assert code == 0, err
-        return float(rows(Path(name, "scores.csv"))[0]["score"])
+    from sonic_agents.algorithms.pathfinder.given import given_moves
 
-    rightward = score("a")
-    assert rightward > 200  # The other two skills earn nothing, and none of them jumps.
-    assert score("b", skill_reluctance=0) < rightward
-    assert score("c", skill_steps=8) > max(rightward, 400)
+    with make_env("Dasher-Genesis") as env:
+        frame = env.reset()[0]
+        given = given_moves(env, params(weights_path="skills", skill_steps=5), [Path("skills")])
+    played = [
+        (m.policy([frame] * given.frames_needed)[0], m.reluctance, m.steps) for m in given.moves
+    ]
+    assert played == [(("RIGHT",), 0, 5), ((), 60, 5), (("LEFT",), 120, 5)]
+    # The Mega Drive has no button L2.
+    Path("moves.yaml").write_text("train_params: {moves: {back: {pads: LEFT+L2}}}")
+    short = ("--steps", 401, "--set", "env_params.max_episode_steps=400", "--config", "moves.yaml")
+    code, _, err = cli("evaluate", "pathfinder", *skills, *LEVEL, *short, "--run-dir", "out")
+    assert code == 0 and float(rows(Path("out/scores.csv"))[0]["score"]) > 200, err
 
 
 def test_no_other_family_can_be_pathfinders_checkpoint(cli):

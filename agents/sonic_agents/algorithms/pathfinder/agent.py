@@ -1,175 +1,150 @@
-"""Pathfinder's episodes: choose the best move on the map, play it, and record where it led."""
-
-from collections import Counter, deque
-from functools import partial
-from typing import TYPE_CHECKING
+"""Pathfinder's episodes: choose the best move on the map, play it, and learn from where it led."""
 
 import gymnasium as gym
 import numpy as np
 
+from sonic_agents.algorithms.pathfinder.chart import Chart
 from sonic_agents.algorithms.pathfinder.config import PathfinderParams
-from sonic_agents.algorithms.pathfinder.level_map import LevelMap, State, Try
-from sonic_agents.algorithms.pathfinder.moves import Player, make_moves
-from sonic_agents.algorithms.pathfinder.planner import Planner
+from sonic_agents.algorithms.pathfinder.experience import LONGEST_DYING, Experience, Played
+from sonic_agents.algorithms.pathfinder.given import Given
+from sonic_agents.algorithms.pathfinder.lessons import learn_from_trials
+from sonic_agents.algorithms.pathfinder.model.body import Body
+from sonic_agents.algorithms.pathfinder.moves import WAIT, WATCH, improvise
+from sonic_agents.algorithms.pathfinder.plan.planner import Choice, Planner
+from sonic_agents.algorithms.pathfinder.player import Player
+from sonic_agents.algorithms.pathfinder.repertoire import Repertoire
+from sonic_agents.algorithms.pathfinder.sight.tracker import Place
+from sonic_agents.algorithms.pathfinder.timing import Timing
+from sonic_agents.algorithms.pathfinder.trials import Trials
+from sonic_agents.algorithms.pathfinder.trust import Trust
 from sonic_agents.evaluation.maps import MapDrawing
-from sonic_agents.games.rules import FULL_WIDTH_REWARD
+from sonic_agents.games.rules import MAX_EPISODE_STEPS
 
-if TYPE_CHECKING:
-    from sonic_agents.algorithms.pathfinder.prior import Prior
-    from sonic_agents.algorithms.pathfinder.skill_moves import Skills
-
-_STALLED_STEPS = 20  # With no new ground. It then plans again,
-_MOVES_PER_PLAN, _PLAN_PIXELS = 20, 600  # after every so many moves, for this far to each side.
-_LONGEST_DYING = 60  # Steps from a death to the episode's end, until they have been measured.
-_SLOW_DEATH = 0.8  # The quantile of those measurements that is used.
-_LONG_STALL = 100  # Steps. An end after so long with no new ground may be the game's clock.
+_LAST_STEPS = 250  # Of an episode, in which he goes as far to the right as he can.
+_BLIND_VIEW = 200  # Pixels to each side, that are taken to be flat if he cannot be seen.
+_FRONT, _STALL = 64, 48  # Pixels behind the farthest floor, and steps since he got there.
+_DEAF_STEPS = 40  # For which a game may ignore the pad, once its title card has gone.
 
 
 class Pathfinder:
-    def __init__(
-        self,
-        env: gym.Env,
-        params: PathfinderParams,
-        prior: "Prior | None" = None,
-        skills: "Skills | None" = None,
-    ) -> None:
-        self._params, self._prior, self._skills = params, prior, skills
+    def __init__(self, env: gym.Env, params: PathfinderParams, given: Given) -> None:
         self._rng = np.random.default_rng([params.seed, 2])
-        self._moves = make_moves(params, env, prior is not None, skills.order if skills else ())
-        frames_kept = policy.frames_needed if (policy := prior or skills) else 1
-        self._player = Player(env, params, frames_kept)
-        self.dying_steps = _LONGEST_DYING
-        self._still_before_deaths: deque[int] = deque(maxlen=100)
-        self._longest_episode = 0, 0  # Its steps, and the x at which it ended.
-        self.forget()
-
-    def forget(self) -> None:
-        self.start: State | None = None
-        self.map = LevelMap(self._params, len(self._moves))
-        reluctance = [move.reluctance for move in self._moves]
-        untimed = sum(move.moment is None for move in self._moves)
-        self.planner = Planner(self.map, self._params, reluctance, untimed)
+        self.player, self.body = Player(env, params, given.frames_needed), Body()
+        self.repertoire = Repertoire(self.body, given.moves)
+        self.planner = Planner(self.player.platforms, params, self.repertoire.most)
+        self.planner.novelty.is_run[list(self.repertoire.runs.values())] = True
+        first = self.repertoire.improvising + 1
+        self.planner.novelty.is_given[first + given.has_prior : first + len(given.moves)] = True
+        self.trials, self._trust, self._chart = Trials(self.player, self._rng), Trust(), Chart()
+        self._timing = Timing(params.timed_moves, params.timing_cycle, self._rng)
+        self._experience = Experience(
+            self.player, self.body, self.planner, self._timing, params.memory
+        )
+        self._priors_move = first if given.has_prior else None
+        self._refit()
 
     def play_episode(self) -> None:
-        player = self._player
-        player.reset()
-        self.start = state = self._state()
-        path: list[State] = []
-        repeats: Counter[tuple[State, int]] = Counter()
-        # A hero who has died stands still for a while, so moves wait here until it has moved on.
-        unconfirmed: deque[Try] = deque()
-        self._farthest, self._last_gain = -1, 0
-        while True:
-            self._note_progress(state, len(path))
-            move = self._choose(state, repeats)
-            repeats[state, move] += 1
-            path.append(state)
-            unconfirmed.append(played := self._play(state, move))
-            if played.arrival is None:
-                break
-            state = played.arrival
-            alive_until = player.steps - min(player.still_steps, self.dying_steps)
-            while unconfirmed and unconfirmed[0].start + unconfirmed[0].steps <= alive_until:
-                self._record(unconfirmed.popleft())
-        is_finish = self._record_ending(unconfirmed)
-        self.planner.measure_pace(self._farthest * self._params.x_bin, self._last_gain + 1)
-        self.planner.update_path(path)
-        if not is_finish:
-            self.planner.sweep(self.map.columns)
+        player = self.player
+        self._begin_episode()
+        place = player.place
+        while not player.is_over:
+            self._chart.note_move(place)
+            choice = self._choose(place)
+            if steps := self._timing.wait_at(place.x, choice.forecast.x):
+                place = self._wait(place, steps)
+            else:
+                place = self._play(choice)
+            if self.body.measure():
+                self._refit()
+        fatal, death = self._experience.end_episode() or (None, None)
+        if fatal and (fatal.move == self._priors_move or self._is_at_front(fatal.start)):
+            self._trust.note_death(fatal.move == self._priors_move, player.steps)
+        self._chart.note_end(player.score, death)
 
     def drawing(self) -> MapDrawing:
-        def middle(x: int, y: int, *_: int) -> tuple[float, float]:
-            return (x + 0.5) * self._params.x_bin, y * self._params.y_bin
+        return self._chart.drawing()
 
-        visits: Counter[tuple[float, float]] = Counter()
-        for column in self.map.columns.values():
-            for state in column:
-                visits[middle(*state.cell)] += state.visits
-        route = self.planner.best_route(self.start) if self.start else []
-        return MapDrawing(
-            visits=[(*place, count) for place, count in visits.items()],
-            deaths=[(*middle(*cell), count) for cell, count in self.map.deaths.items()],
-            route=[middle(*state.cell) for state in route],
-        )
+    def _choose(self, place: Place) -> Choice:
+        player, planner = self.player, self.planner
+        if not player.tracker.hero:
+            player.terrain.assume_flat(place.x - _BLIND_VIEW, place.x + _BLIND_VIEW)
+        if way := planner.goals.locks.way_to_push(place):
+            return planner.impose(self.repertoire.runs[way], place)
+        is_trusted = self._trust.favours_prior(self.body.physics.top_speed)
+        if self._priors_move and is_trusted and self._is_at_front(place):
+            return planner.impose(self._priors_move, place)
+        steps_left = (self._experience.clock or MAX_EPISODE_STEPS) - player.steps
+        choice = planner.choose(place, is_ending=steps_left < _LAST_STEPS)
+        return choice if choice.value else planner.impose(self.repertoire.improvising, place)
 
-    def _state(self) -> State:
-        cell = self.map.cell_of(self._player.place)
-        if (state := self.map.find(cell)) is None:
-            state = self.map.add(cell)
-            if self._prior:
-                state.doubts = self._prior.doubts(self._player.frames)
-            self.planner.update(state)
-        return state
+    def _is_at_front(self, place: Place) -> bool:
+        goals = self.planner.goals
+        is_advancing = goals.stalled_steps < _STALL and goals.finish_x == np.inf
+        return is_advancing and place.x > goals.front - _FRONT
 
-    def _note_progress(self, state: State, moves: int) -> None:
-        column, steps = state.cell[0], self._player.steps
-        if column > self._farthest:
-            # The bound is for a game whose reward leaps, as a score does.
-            for passed in range(max(self._farthest + 1, column - 100), column + 1):
-                self.map.extend_route(passed, state)
-                self.planner.update_route(passed)
-            self._farthest, self._last_gain = column, steps
-        elif steps - self._last_gain > _STALLED_STEPS and moves % _MOVES_PER_PLAN == 0:
-            span = round(_PLAN_PIXELS / self._params.x_bin)
-            self.planner.sweep(range(column - span, min(column + span, self._farthest) + 1))
-
-    def _choose(self, state: State, repeats: Counter[tuple[State, int]]) -> int:
-        values = np.array(self.planner.update(state))
-        for move in state.results:
-            values[move] -= self._params.repeat_cost * repeats.get((state, move), 0)
-        return int((values + self._rng.random(len(values))).argmax())
-
-    def _play(self, state: State, move: int) -> Try:
-        player, results = self._player, state.results.get(move)
-        start, x, known = player.steps, player.place.x, results.fewest_steps if results else 0
-        waited = player.wait_for(self._moves[move].moment)
-        if self._skills and (skill := self._moves[move].skill) is not None:
-            choose = partial(self._skills.choose, rng=self._rng, skill=skill)
-            player.play_skill(choose, self._skills.action_repeat, self._params.skill_steps, known)
-        elif self._prior and not self._moves[move].pads:
-            choose = partial(self._prior.choose, rng=self._rng)
-            player.follow(choose, self._prior.action_repeat, self._params.prior_steps)
+    def _begin_episode(self) -> None:
+        player = self.player
+        player.reset()
+        if self.trials.is_done:
+            for _ in range(player.tracker.delay + 1):
+                player.step(())
+            for _ in range(_DEAF_STEPS):
+                if not player.place.x:
+                    player.step(("RIGHT",))
         else:
-            player.play(self._moves[move], known)
-        end = player.place._replace(x=player.senses.odometer.x) if player.is_over else player.place
-        arrival = None if player.is_over else self._state()
-        return Try(state, move, start, player.steps - start, end.x - x, end, waited, arrival)
+            self.trials.play()
+            learn_from_trials(
+                self.body, player, self.trials.jumps, player.steps - LONGEST_DYING * player.is_over
+            )
+            self._refit()
+        self.planner.goals.begin_episode()
+        self.planner.drop_plan()
+        self._timing.begin_episode()
 
-    def _record(self, played: Try, is_finish: bool = False) -> None:
-        self.map.record(played, is_finish)
-        self.planner.update(played.state)
+    def _refit(self) -> None:
+        self.repertoire.fit()
+        self.planner.set_moves(self.repertoire.moves, self.body.physics)
+        self.planner.novelty.appeals[:] = self.repertoire.appeals()
+        self.player.tracker.gravity = self.body.physics.gravity
 
-    def _record_ending(self, unconfirmed: deque[Try]) -> bool:
-        """Blame the move in which the hero died, if it did. Returns whether it finished."""
-        player = self._player
-        is_finish = player.score >= FULL_WIDTH_REWARD - 1
-        is_clock = self._has_run_out_of_time()
-        last_alive = player.steps - 1
-        if not (is_finish or is_clock):
-            self._measure_dying(min(player.still_steps, _LONGEST_DYING))
-            last_alive -= min(player.still_steps, self.dying_steps)
-        while len(unconfirmed) > 1 and unconfirmed[1].start <= last_alive:
-            self._record(unconfirmed.popleft())
-        if is_finish or not is_clock:
-            last = unconfirmed[0]
-            last.arrival, last.steps = None, max(1, last_alive + 1 - last.start)
-            last.waited = min(last.waited, last.steps)
-            self._record(last, is_finish)
-        return is_finish
+    def _play(self, choice: Choice) -> Place:
+        """Returns where he is then taken to be."""
+        player, repertoire, first = self.player, self.repertoire, self.player.steps
+        is_improvised = choice.move == repertoire.improvising
+        move = (
+            improvise(player.pad.others, self._rng)
+            if is_improvised
+            else repertoire.moves[choice.move]
+        )
+        if choice.move == WATCH:
+            player.platforms.watch_near(choice.start.x)
+        player.play(move, choice.forecast.steps)
+        place, has_found = player.place, False
+        front, was_at_front = self.planner.goals.front, self._is_at_front(choice.start)
+        if not player.is_over:
+            if player.platforms.is_watched(place.x):
+                player.terrain.tread(place.x, place.y)
+            has_found = self.planner.visit([step.place for step in player.trail[first:]]) > 1
+        if was_at_front:
+            gained = max(place.x, front) - max(choice.start.x, front)
+            gained += self.body.head_start(place.speed) - self.body.head_start(choice.start.speed)
+            self._trust.note(choice.move == self._priors_move, gained, player.steps - first)
+        if choice.is_trial:
+            repertoire.note_trial(choice.move, has_found)
+            self.planner.novelty.appeals[:] = repertoire.appeals()
+        if is_improvised and has_found and (index := repertoire.invent(move)) is not None:
+            choice, is_improvised = choice._replace(move=index), False
+            self._refit()
+        self._experience.add(Played(choice, move, first, player.steps, not is_improvised))
+        is_guessed = player.tracker.hero and not place.is_seen and move.is_foreseen
+        return place._replace(y=choice.forecast.y) if is_guessed else place
 
-    def _measure_dying(self, still_steps: int) -> None:
-        """Some kinds of death end the episode sooner than others, and the slow kind must be allowed
-        for. The very longest waits are left out: there the hero had stood still while alive."""
-        self._still_before_deaths.append(still_steps)
-        self.dying_steps = int(np.quantile(self._still_before_deaths, _SLOW_DEATH, method="lower"))
-
-    def _has_run_out_of_time(self) -> bool:
-        """A game's own clock looks like a death. But it ends only the longest episodes, all on the
-        same step, wherever the hero is."""
-        player, (longest, its_x) = self._player, self._longest_episode
-        if player.steps < longest:
-            return player.is_truncated
-        self._longest_episode = player.steps, player.senses.odometer.x
-        if player.steps == longest:
-            return player.is_truncated or abs(player.senses.odometer.x - its_x) > self._params.x_bin
-        return player.is_truncated or player.steps - self._last_gain > _LONG_STALL
+    def _wait(self, place: Place, steps: int) -> Place:
+        player, first = self.player, self.player.steps
+        brakes = self.body.physics.accelerations[0].max()
+        for _ in range(steps):
+            speed = player.place.speed
+            player.step((("RIGHT", "LEFT")[speed > 0],) if abs(speed) > brakes else ())
+        choice, move = self.planner.impose(WAIT, place), self.repertoire.moves[WAIT]
+        self._experience.add(Played(choice, move, first, player.steps, is_repeatable=False))
+        return player.place

@@ -52,8 +52,8 @@ def read_pads(text: str) -> list[tuple[str, ...]]:
 
 class MoveParams(Section):
     pads: str
-    jumps: bool = False  # It then ends when the hero lands, however long that takes.
-    reluctance: NonNegative = 0.0  # In pixels. Of the untried moves, the lowest is tried first.
+    jumps: bool = False  # It then goes on until the hero is on the ground.
+    reluctance: NonNegative = 0.0  # In pixels.
 
     @field_validator("pads")
     @classmethod
@@ -63,55 +63,34 @@ class MoveParams(Section):
 
 
 class PathfinderParams(TrainParams):
-    """Distances, hopes and costs are in pixels."""
-
-    moves: Annotated[dict[str, MoveParams], Field(min_length=1, max_length=64)]
-    """Its moves (short sequences of buttons) by name, up to 64. Each has `pads`, the sequence. It
-    may have `jumps`, which makes it end on landing, and `reluctance`: untried moves are tried from
-    the lowest reluctance up. Setting this key replaces them all."""
+    moves: Annotated[dict[str, MoveParams], Field(max_length=64)]
+    """Moves (short sequences of buttons) by name, up to 64, beside the runs and jumps that it makes
+    for itself. Each has `pads`, the sequence. With `jumps`, it goes on until the hero is on the
+    ground. With `reluctance`, it is tried as seldom as if it were so many pixels farther back.
+    Setting this key replaces them all."""
     timed_moves: Annotated[Whole, Field(le=64)]
-    """The number of timed moves. Each is the move of the lowest `reluctance`, made after waiting
-    for a different step of `timing_cycle`."""
+    """The number of different waits that it tries before a place where it often dies."""
     timing_cycle: Annotated[Count, Field(le=MAX_EPISODE_STEPS)]
-    """The length in steps of the cycle over which the timed moves are spread."""
-    timed_reluctance: NonNegative
-    """The reluctance of the timed moves, in pixels."""
-    x_bin: Annotated[Positive, Field(ge=1)]
-    """The width of a state, which is one cell of the map, in pixels."""
-    y_bin: Annotated[Positive, Field(ge=1)]
-    """A state's height, in pixels."""
-    speed_bin: Annotated[Positive, Field(ge=1)]
-    """A state's range of speeds, in pixels a step."""
+    """The longest of those waits, in steps."""
+    x_bin: Annotated[Positive, Field(ge=8, le=128)]
+    """The width of a spot, which is one place to stand on the map, in pixels."""
+    y_bin: Annotated[Positive, Field(ge=8, le=128)]
+    """A spot's height, in pixels."""
     longest_jump: Annotated[Count, Field(le=MAX_MOVE_STEPS)]
-    """The steps after which a jump ends, even if no landing was seen."""
-    hope: NonNegative
-    """The pixels of new ground that an untried move is expected to open, in a place where nothing
-    has been tried."""
-    detour_cost: NonNegative
-    """The pixels that an untried move is expected to lose, if it only comes back to the known
-    route."""
+    """The steps after which a move ends, even if no landing was seen."""
     step_cost: Share
-    """The cost of a step, as a share of the distance that a step gained in the best episode."""
-    death_cost: NonNegative
-    """The cost of a death, in pixels."""
+    """The cost of a step, as a share of the distance that the hero runs in a step."""
     repeat_cost: NonNegative
-    """The cost of a move in pixels, for each time that this episode has already made it from the
-    same state."""
+    """The cost of a move in pixels, for each time that it has been made in vain from one spot."""
     memory: Annotated[Share, Field(gt=0)]
-    """Each time that a move is tried from a state, the weight of its earlier results there is
+    """Each time that a move is tried from a spot, the weight of its earlier results there is
     multiplied by this."""
-    prior_weight: NonNegative
-    """The reluctance that is added to a move that the prior would never make. The prior is the
-    trained policy that is given as the checkpoint."""
     prior_steps: Annotated[Whole, Field(le=MAX_MOVE_STEPS)] = 0
-    """With a prior, there is one more move: the prior plays for so many steps, and then until the
-    hero is on the ground. 0 leaves that move out."""
-    prior_reluctance: Annotated[float, Field(allow_inf_nan=False)] = 0.0
-    """That move's reluctance. Below 0, it is tried before any other."""
-    skill_steps: Annotated[Count, Field(le=MAX_MOVE_STEPS)] = 2
+    """The prior is the trained policy that is given as the checkpoint. In each turn it plays
+    for so many steps, and then until the hero is on the ground. With 0, it gets no turn."""
+    skill_steps: Annotated[Count, Field(le=MAX_MOVE_STEPS)] = 8
     """With a checkpoint of `diayn` or `dads`, its skills take the place of `moves`. Each plays for
-    so many steps. One that begins with a jump button plays until the hero lands. Short moves time
-    a jump better, but in a single step a hero at rest may not move at all."""
+    so many steps, and then until the hero is on the ground."""
     skill_reluctance: NonNegative = 60.0
     """The skill that goes farthest to the right has no reluctance, and each of the others has so
     much more than the one before it."""
@@ -120,7 +99,7 @@ class PathfinderParams(TrainParams):
     height: bool
     """`false` ignores the pictures, so the map is flat."""
     planning: bool
-    """`false` values a move only by the x at which it ends."""
+    """`false` looks only one move ahead."""
 
     @field_validator("moves")
     @classmethod
@@ -138,18 +117,16 @@ class PathfinderConfig(BareConfig):
             return EnvParams.model_validate(
                 read_description(path).settings_by_role["env_params"]
             ).actions
-        return [
-            names for move in self.train_params.moves.values() for names in read_pads(move.pads)
-        ]
+        # It finds the buttons for the roles by itself.
+        steps = (step for move in self.train_params.moves.values() for step in read_pads(move.pads))
+        return [[name for name in step if name not in ROLES] for step in steps]
 
     def ignored(self, training: bool) -> Reasons:
         params, found = self.train_params, super().ignored(training)
-        of_prior = "prior_weight prior_steps prior_reluctance"
+        of_prior = "prior_steps"
         of_skills = "skill_steps skill_reluctance"
-        if not params.prior_steps:
-            found |= because("train_params.prior_steps is 0", "prior_reluctance")
         if not params.timed_moves:
-            found |= because("train_params.timed_moves is 0", "timing_cycle timed_reluctance")
+            found |= because("train_params.timed_moves is 0", "timing_cycle")
         if not params.height:
             found |= because("train_params.height is false", "y_bin")
         if not params.checkpoints:

@@ -6,10 +6,10 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 
+from sonic_agents.algorithms.pathfinder.moves import Buttons
 from sonic_agents.config.env import EnvParams
 from sonic_agents.config.layers import Source
 from sonic_agents.config.values import Layer
-from sonic_agents.envs.pads import buttons_in
 from sonic_agents.envs.wrappers import ShrinkFrames
 from sonic_agents.ppo.config import PPOConfig
 from sonic_agents.runs.resolving import resolve
@@ -31,14 +31,16 @@ class PolicyView:
 
     def __init__(self, env: gym.Env, params: EnvParams) -> None:
         self._shrink = ShrinkFrames(env, params.frame_shape[:2], params.color).observation
-        self.action_repeat = params.action_repeat
-        self._actions = [buttons_in(env, action) for action in params.actions]
+        self._action_repeat = params.action_repeat
+        self._actions = [tuple(action) for action in params.actions]
         self.frames_needed = (params.stack - 1) * params.action_repeat + 1
 
     def _observation(self, frames: Sequence[np.ndarray]) -> np.ndarray:
         """`frames` are the last `frames_needed` pictures, oldest first."""
-        return np.concatenate([self._shrink(f) for f in list(frames)[:: self.action_repeat]], 2)
+        return np.concatenate([self._shrink(f) for f in list(frames)[:: self._action_repeat]], 2)
 
-    def _draw_buttons(self, chances: np.ndarray, rng: np.random.Generator) -> Sequence[str]:
+    def _draw_buttons(self, chances: np.ndarray, rng: np.random.Generator) -> list[Buttons]:
+        """For each step for which the policy held an action in training."""
         weights = chances.astype(float) ** _SHARPNESS
-        return self._actions[rng.choice(len(weights), p=weights / weights.sum())]
+        action = self._actions[rng.choice(len(weights), p=weights / weights.sum())]
+        return [action] * self._action_repeat

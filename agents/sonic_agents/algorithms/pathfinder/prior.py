@@ -1,4 +1,4 @@
-"""A trained policy's opinion of the untried moves, and its own choice of buttons."""
+"""A trained policy, whose play is one of pathfinder's moves."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,45 +8,23 @@ import gymnasium as gym
 import numpy as np
 import torch
 
+from sonic_agents.algorithms.pathfinder.moves import Buttons
 from sonic_agents.algorithms.pathfinder.policy_view import PolicyView, policy_config
-from sonic_agents.envs.pads import buttons_in
 from sonic_agents.machine.threads import threads
 from sonic_agents.networks.state import set_weights
 from sonic_agents.ppo.policy import make_policy
 from sonic_agents.runs.checkpoints import load_checkpoint
 
-_MISMATCH = 0.1  # An action's support for a move falls by this factor for each button that differs.
-
 
 class Prior(PolicyView):
-    """It judges a move by its first buttons."""
-
-    def __init__(
-        self,
-        path: Path,
-        env: gym.Env,
-        first_buttons: Sequence[Sequence[str]],
-        cnn: str | None = None,
-    ) -> None:
+    def __init__(self, path: Path, env: gym.Env, cnn: str | None = None) -> None:
         config = policy_config("ppo", path, cnn)
         super().__init__(env, params := config.env_params)
         self._policy: Any = make_policy(config.train_params, params, 0, learns=False)
         set_weights(self._policy, load_checkpoint(path).group("weights"))
         self._has_memory = config.train_params.policy == "lstm"
-        firsts = [buttons_in(env, names) for names in first_buttons]
-        differences = [[len({*action} ^ {*first}) for action in self._actions] for first in firsts]
-        self._support = _MISMATCH ** np.array(differences)
 
-    def doubts(self, frames: Sequence[np.ndarray]) -> list[float]:
-        """For each move, from 0 for the policy's favourite to 1 for one that it would never make.
-
-        `frames` are the last `frames_needed` pictures, oldest first.
-        """
-        support = self._support @ self._chances(frames)
-        doubts: list[float] = (1 - support / support.max()).tolist()
-        return doubts
-
-    def choose(self, frames: Sequence[np.ndarray], rng: np.random.Generator) -> Sequence[str]:
+    def choose(self, frames: Sequence[np.ndarray], rng: np.random.Generator) -> list[Buttons]:
         return self._draw_buttons(self._chances(frames), rng)
 
     def _chances(self, frames: Sequence[np.ndarray]) -> np.ndarray:

@@ -8,6 +8,7 @@ import numpy as np
 
 from sonic_agents.agent import Setup
 from sonic_agents.algorithms.pathfinder.config import SKILL_AGENTS
+from sonic_agents.algorithms.pathfinder.moves import Buttons
 from sonic_agents.algorithms.pathfinder.policy_view import PolicyView, policy_config
 from sonic_agents.algorithms.skills.config import SkillConfig
 from sonic_agents.algorithms.skills.player import SkillPlayer
@@ -29,7 +30,7 @@ class Skills(PolicyView):
 
     def choose(
         self, frames: Sequence[np.ndarray], rng: np.random.Generator, skill: int
-    ) -> Sequence[str]:
+    ) -> list[Buttons]:
         with threads(1):
             chances = self._player.chances(self._observation(frames), skill)
         return self._draw_buttons(chances.numpy(), rng)

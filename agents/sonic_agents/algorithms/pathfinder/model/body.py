@@ -1,0 +1,200 @@
+"""How the hero runs and jumps, measured from his own steps. Speeds are in pixels a step."""
+
+from collections import Counter, deque
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from sonic_agents.algorithms.pathfinder.compiled import lean
+
+LONGEST_MOVE = 64  # Steps that are foreseen.
+SHORT, MEDIUM, FULL = HOLDS = range(3)  # How long a jump's button is held.
+_ALONG, _AGAINST, _RELEASED = range(3)  # The pad's direction, beside the hero's.
+_SAMPLES, _JUMPS = 400, 25  # That are kept of each kind.
+_STEADY_STEPS = 5  # At one speed, which make it a top speed.
+_OUTLIER = 0.25  # Of the top speed. A larger error is a wall's or an enemy's doing.
+_GROWTH = 1.3  # It measures again when it has so many times the steps, or a new kind of jump.
+_LEAST_RISE, _LEAST_GRAVITY = 6, 0.3
+
+
+class Physics(NamedTuple):
+    top_speed: float
+    accelerations: np.ndarray  # (on the ground or in the air, along or against or released)
+    jump_falls: np.ndarray  # (holds, steps): how far he sinks in each step of a jump.
+    gravity: float
+    fastest_fall: float
+    height: float
+    # What a slope of 1 adds: to his speed in each step on it, to his speed as he jumps from it,
+    # and to his fall in that jump for each unit of his speed.
+    slope_pull: float
+    slope_kick: float
+    slope_carry: float
+
+
+@lean
+def next_speed(speed: float, way: int, accelerations: np.ndarray, top_speed: float) -> float:
+    """`way` is the pad's direction: -1, 0 or 1."""
+    if not way:
+        return np.sign(speed) * max(0.0, abs(speed) - accelerations[_RELEASED])
+    along = speed * way
+    if along < 0:
+        turned = along + accelerations[_AGAINST]
+        return way * min(turned, accelerations[_ALONG], top_speed)
+    return way * max(along, min(along + accelerations[_ALONG], top_speed))
+
+
+class Body:
+    """Until he has been measured, he is taken to be slow and to jump a little."""
+
+    def __init__(self) -> None:
+        self._runs = [[deque[tuple[float, float]](maxlen=_SAMPLES) for _ in range(3)] for _ in "ga"]
+        self._jumps = [deque[Sequence[float]](maxlen=_JUMPS) for _ in HOLDS]
+        self._pulls, self._kicks, self._carries = (
+            deque[tuple[float, float]](maxlen=_SAMPLES) for _ in range(3)
+        )
+        self._steady_speeds: Counter[int] = Counter()
+        self._recent: deque[float] = deque(maxlen=_STEADY_STEPS)
+        self._fastest_run, self._fastest_fall, self._slowest = 2.0, 0.0, np.inf
+        self._steps = self._measured_at = 0
+        self.height = 24.0
+        self.measure()
+
+    def note_step(
+        self, before: float, after: float, way: int, is_in_air: bool, slope: float = 0.0
+    ) -> None:
+        self._steps += 1
+        physics = self.physics
+        if slope:
+            level = next_speed(before, way, physics.accelerations[0], physics.top_speed)
+            self._pulls.append((slope, after - level))
+            self._recent.clear()
+            self._slowest = np.inf
+            return
+        sign = way or np.sign(before)
+        relation = _RELEASED if not way else _AGAINST if before * way < 0 else _ALONG
+        is_cruising = relation == _ALONG and before * sign >= 0.9 * self.physics.top_speed
+        if (before or after) and not is_cruising:
+            self._runs[is_in_air][relation].append((before * sign, after * sign))
+        if relation != _ALONG or after * sign <= 0:
+            self._recent.clear()
+            self._slowest = np.inf
+            return
+        self._recent.append(after * sign)
+        self._slowest = min(self._slowest, before * sign)
+        if len(self._recent) == _STEADY_STEPS:
+            self._fastest_run = max(self._fastest_run, min(self._recent))
+            # A speed that he has not run up to may be a slope's or a spring's.
+            if np.ptp(self._recent) < 1.5 and self._slowest < 0.85 * after * sign:
+                self._steady_speeds[round(sum(self._recent) / _STEADY_STEPS * 2)] += 1
+
+    def note_slope_jump(self, slope: float, speed: float, kick: float, sinking: float) -> None:
+        """`kick` is the speed that he gained, and `sinking` the fall, beyond a level jump's."""
+        self._kicks.append((slope, kick))
+        self._carries.append((slope * speed, sinking))
+
+    def note_jump(self, hold: int, heights: Sequence[float]) -> None:
+        """`heights` are his y after each step in the air, from 0 at the take-off."""
+        if heights and min(heights) < -_LEAST_RISE:
+            self._jumps[hold].append(heights)
+            if len(self._jumps[hold]) in (1, 3):
+                self._measured_at = 0
+
+    def note_fall(self, fall: float) -> None:
+        self._fastest_fall = max(self._fastest_fall, fall)
+
+    def measure(self, is_due: bool = False) -> bool:
+        """Update `physics`, if enough is new. Returns whether it did."""
+        if not is_due and self._measured_at and self._steps < _GROWTH * self._measured_at:
+            return False
+        self._measured_at = max(self._steps, 1)
+        top = self._top_speed()
+        accelerations = np.zeros((2, 3))
+        for relation in range(3):
+            ground, air = (runs[relation] for runs in self._runs)
+            accelerations[0, relation] = _acceleration(ground or air, relation, top)
+            accelerations[1, relation] = _acceleration(air or ground, relation, top)
+        arcs = [_typical_arc(self._jumps[hold]) for hold in HOLDS]
+        full = arcs[FULL] or [-12.0, -22.0, -30.0, -34.0, -36.0, -34.0, -30.0, -22.0, -12.0]
+        gravity = _gravity(full)
+        fastest = max(self._fastest_fall, -min(np.diff([0, *full])))
+        falls = np.array([_falls(arc or full, gravity, fastest) for arc in arcs])
+        slopes = map(_ratio, (self._pulls, self._kicks, self._carries))
+        self.physics = Physics(top, accelerations, falls, gravity, fastest, self.height, *slopes)
+        return True
+
+    def air_steps(self, hold: int) -> int:
+        """Of a jump on level ground."""
+        return int(np.argmax(self.physics.jump_falls[hold].cumsum() >= 0)) + 1
+
+    def rising_steps(self) -> int:
+        return int(self.physics.jump_falls[FULL].cumsum().argmin()) + 1
+
+    def run_up_steps(self) -> float:
+        return float(self.physics.top_speed / self.physics.accelerations[0, _ALONG])
+
+    def head_start(self, speed: float) -> float:
+        """The pixels that this speed is worth, beside a run to the right from a standstill."""
+        top, acceleration = self.physics.top_speed, self.physics.accelerations[0, _ALONG]
+        lacking = top - min(max(speed, 0), top)
+        return float((top**2 - lacking**2) / (2 * acceleration))
+
+    def _top_speed(self) -> float:
+        """The speed that he keeps most, with the faster ones favoured, or else his fastest."""
+        counts = self._steady_speeds
+        if sum(counts.values()) < _STEADY_STEPS:
+            return self._fastest_run
+        return max(counts, key=lambda double: counts[double] * double**3) / 2
+
+
+def _acceleration(samples: Sequence[tuple[float, float]], relation: int, top: float) -> float:
+    """The one that explains most of the changes of speed."""
+    if not samples:
+        return top / 4
+    before, after = np.array(samples).T
+    candidates = top * np.geomspace(0.002 if relation == _RELEASED else 0.015, 2, 50)[:, None]
+    expected = {
+        _ALONG: np.minimum(before + candidates, top),
+        _AGAINST: np.minimum(before + candidates, top),
+        _RELEASED: np.maximum(before - candidates, 0),
+    }[relation]
+    errors = np.minimum(np.abs(expected - after), max(_OUTLIER * top, 2)) ** 2
+    return float(candidates[errors.sum(1).argmin(), 0])
+
+
+def _ratio(pairs: Sequence[tuple[float, float]]) -> float:
+    """The median of effect over cause, in which a large cause counts for more."""
+    causes, effects = np.array([(1.0, 0.0), *(pair for pair in pairs if pair[0])]).T
+    order = np.argsort(ratios := effects / causes)
+    weights = np.abs(causes[order]).cumsum()
+    return float(ratios[order][weights.searchsorted(weights[-1] / 2)])
+
+
+def _typical_arc(jumps: Sequence[Sequence[float]]) -> list[float]:
+    """The median height at each step, for as long as half of the jumps last."""
+    arc: list[float] = []
+    for step in range(LONGEST_MOVE):
+        heights = [jump[step] for jump in jumps if len(jump) > step]
+        if 2 * len(heights) < max(len(jumps), 1):
+            break
+        arc.append(float(np.median(heights)))
+    return arc
+
+
+def _gravity(arc: list[float]) -> float:
+    """From the way down if there is enough of it, since many games pull less on the way up."""
+    top = int(np.argmin(arc))
+    falls = np.diff(arc[max(0, top - 1) :])
+    rising = max(_LEAST_GRAVITY, -2 * arc[top] / (top + 1) ** 2)
+    if len(falls) < 4:
+        return rising
+    return float(np.clip(np.polyfit(range(len(falls)), falls, 1)[0], 0.75 * rising, 2.5 * rising))
+
+
+def _falls(arc: list[float], gravity: float, fastest: float) -> list[float]:
+    falls = [after - before for before, after in pairwise([0.0, *arc])]
+    fall = max(falls[-1], 0.75 * gravity * (len(arc) - 1 - int(np.argmin(arc))))
+    while len(falls) < LONGEST_MOVE:
+        falls.append(fall := min(fall + gravity, fastest))
+    return falls

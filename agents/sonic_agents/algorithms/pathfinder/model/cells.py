@@ -1,0 +1,104 @@
+"""The level as a grid of small cells: what is known of each, and what it is therefore taken for."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sonic_agents.algorithms.pathfinder.compiled import lean
+from sonic_agents.algorithms.pathfinder.extent import LEVEL_HEIGHT, LEVEL_WIDTH
+
+CELL = 8  # Pixels.
+COLUMNS, ROWS = LEVEL_WIDTH // CELL, LEVEL_HEIGHT // CELL
+REACH = (
+    12  # Pixels from the hero's middle to a wall that stops him, and from his feet to his waist.
+)
+# The flags of a cell's kind. He may pass a floor from below. A platform has been in a swept cell.
+SEEN, FLOOR, WALL, SWEPT = 1, 2, 4, 8
+HARM_CELLS, _HARM = 3, 0.5  # What looks harmful counts as part of a death, so far up from it.
+_SLOPE_CELLS = 3  # On each side, over which a slope is measured.
+_RISK_NOISE, _RISK_SHARE = 0.004, 0.3  # A smaller change of a risk is not worth new forecasts.
+
+_RECORD = np.dtype(
+    [
+        # How often he has stood on it, fallen through it, passed it, been stopped by it, and died.
+        *[(name, np.int16) for name in ("stood", "fell", "passed", "bumped")],
+        ("deaths", np.float32),
+        ("look", np.float32),  # The chance that it is solid, by its pixels.
+        ("looks_solid", np.bool_),
+        *[(name, np.bool_) for name in ("has_hurt", "looks_harmful")],
+        ("sightings", np.int16),
+        ("solid_sightings", np.int16),  # In a row.
+        ("hides", np.bool_),  # He has passed behind it.
+        ("is_trodden", np.bool_),  # It is of a small ledge that he has stood on in this episode.
+        ("is_swept", np.bool_),
+        ("is_rung", np.bool_),  # It is swept, and a plan may count on a floor in it.
+    ]
+)
+
+
+class Cells(NamedTuple):
+    records: np.ndarray
+    kinds: np.ndarray
+    risks: np.ndarray  # The chance of dying in each.
+    changed: np.ndarray  # By column: whether a kind or a risk has. Its reader clears it.
+
+
+def new_cells() -> Cells:
+    grids = (np.zeros((COLUMNS, ROWS), kind) for kind in (_RECORD, np.uint8, np.float32))
+    records, kinds, risks = grids
+    return Cells(records, kinds, risks, np.zeros(COLUMNS, bool))
+
+
+@lean
+def cell_of(x: float, y: float) -> tuple[int, int]:
+    return int(np.floor(x / CELL)) % COLUMNS, int(np.floor(y / CELL)) % ROWS
+
+
+@lean
+def kind_at(kinds: np.ndarray, x: float, y: float) -> int:
+    return kinds[cell_of(x, y)]
+
+
+@lean
+def judge(cells: Cells, index: tuple[int, int]) -> None:
+    """Set a cell's kind and risk. What he has done there outweighs its look."""
+    cell = cells.records[index]
+    is_wall = cell.bumped + cell.looks_solid > cell.passed
+    is_floor = cell.stood + cell.looks_solid > cell.fell + (cell.passed > 0 and not cell.stood)
+    is_seen = cell.sightings + cell.passed + cell.stood + cell.bumped > 0
+    kind = SEEN * is_seen | FLOOR * is_floor | WALL * is_wall
+    if cell.is_swept:
+        kind = SEEN | SWEPT | FLOOR * cell.is_rung
+    deaths = cell.deaths
+    for below in range(HARM_CELLS):
+        if cells.records[index[0], (index[1] + below) % ROWS].looks_harmful:
+            deaths = cell.deaths + _HARM
+    risk = deaths / (deaths + cell.passed + 1)
+    is_new_risk = abs(risk - cells.risks[index]) > _RISK_NOISE + _RISK_SHARE * risk
+    if kind != cells.kinds[index] or is_new_risk:
+        cells.kinds[index], cells.risks[index], cells.changed[index[0]] = kind, risk, True
+
+
+@lean
+def surface_near(kinds: np.ndarray, x: float, y: float, up: int, down: int) -> float:
+    """The height of a floor's top within so many cells of `y`, or NaN."""
+    column, row = int(np.floor(x / CELL)) % COLUMNS, int(np.floor(y / CELL + 0.5))
+    for near in range(row - up, row + down + 1):
+        if kinds[column, near % ROWS] & FLOOR and not kinds[column, (near - 1) % ROWS] & FLOOR:
+            return float(near * CELL)
+    return np.nan
+
+
+@lean
+def slope_at(kinds: np.ndarray, x: float, y: float) -> float:
+    """How far the floor sinks for each pixel to the right. It is 0 beside a step or an edge."""
+    span = _SLOPE_CELLS * CELL
+    if surface_near(kinds, x - span, y, 0, 0) == y == surface_near(kinds, x + span, y, 0, 0):
+        return 0.0
+    left = right = y
+    for gap in range(CELL, span + 1, CELL):
+        left = surface_near(kinds, x - gap, left, 1, 1)
+        right = surface_near(kinds, x + gap, right, 1, 1)
+        if np.isnan(left + right):
+            return 0.0
+    return (right - left) / (2 * span) if abs(right - left) > CELL else 0.0

@@ -1,0 +1,145 @@
+"""Judging cells by their pixels.
+
+The cells that the hero has stood on or passed through show what solid ground and open air look like
+in this game. Each small pattern of pixels is counted in both kinds, and so is each colour.
+"""
+
+import numpy as np
+
+from sonic_agents.algorithms.pathfinder.compiled import lean
+from sonic_agents.algorithms.pathfinder.model.cells import (
+    CELL,
+    COLUMNS,
+    HARM_CELLS,
+    ROWS,
+    Cells,
+    judge,
+)
+from sonic_agents.algorithms.pathfinder.sight.pictures import CODES, COLOURS, code_at
+
+_UNKNOWN, _SOLID, _OPEN, _HARMFUL, _SUBSOIL = range(-1, 4)  # What a cell is an example of.
+_SUBSOIL_CELLS = 4  # So far under a floor, what is no background is solid too.
+_FIXED = 0.55  # The chance of being fixed in the level, above which a colour is no background's.
+_UPPER, _LOWER = ((1, 1), (1, 5)), ((5, 2), (5, 6))  # The pixels of a cell that are judged.
+_PATTERN = 2  # Pixels each way.
+_HUNCH = 4  # The weight, in examples, of what a colour says of a pattern.
+_LOOKS_SOLID, _HYSTERESIS = 0.5, 0.08
+_STEADIEST = 4  # Sightings over which a cell's look is averaged.
+_HURT_ODDS = 3  # A cell is harmful if he has been in it at most so often for each hurt.
+_STILL = 24  # Sightings. What looks solid for so long is no moving platform.
+_SPRITE = 28  # Pixels around the hero, in which he hides the level.
+
+
+def new_examples() -> np.ndarray:
+    """For each pattern and then each colour: how often it was solid, open and harmful."""
+    return np.zeros((CODES + COLOURS, 3), np.float32)
+
+
+@lean
+def look(
+    cells: Cells,
+    examples: np.ndarray,
+    fixed_chances: np.ndarray,
+    picture: np.ndarray,
+    camera: tuple[int, int],
+    hero: tuple[float, float],
+    learns: bool,
+    is_solid: np.ndarray,
+) -> None:
+    """Fill `is_solid`, whose first cell is the first that is wholly in view.
+
+    `camera` is the picture's x and y, and `hero` his column and row in it.
+    """
+    x, y = camera
+    for i in range(is_solid.shape[0]):
+        for j in range(is_solid.shape[1]):
+            column, row = x // CELL + 1 + i, y // CELL + 1 + j
+            top, left = row * CELL - y, column * CELL - x
+            if abs(left - hero[0]) < _SPRITE and -_SPRITE < top - hero[1] < _SPRITE / 4:
+                continue
+            column, row = column % COLUMNS, row % ROWS
+            label = _label(cells, column, row) if learns else _UNKNOWN
+            chance, harmful = 0.0, 0
+            for pixels in (_UPPER, _LOWER):  # A ledge may be thinner than a cell.
+                half = 0.0
+                for down, across in pixels:
+                    at = top + down, left + across
+                    half += _solid_chance(examples, fixed_chances, picture, at, label) / len(pixels)
+                    harmful += _is_harmful(examples, fixed_chances, picture, at)
+                chance = max(chance, half)
+            is_solid[i, j] = chance > _LOOKS_SOLID
+            _note_stillness(cells, column, row, is_solid[i, j])
+            if learns:
+                _note_look(cells, column, row, chance, harmful >= 2)
+
+
+@lean
+def _label(cells: Cells, column: int, row: int) -> int:
+    cell, above = cells.records[column, row], cells.records[column, (row - _SUBSOIL_CELLS) % ROWS]
+    if cell.is_swept:
+        return _UNKNOWN
+    if cell.has_hurt and cell.deaths * _HURT_ODDS > cell.stood + cell.passed:
+        return _HARMFUL
+    if cell.stood > cell.fell + cell.passed or cell.bumped > cell.passed + 1:
+        return _SOLID
+    if not (cell.stood or cell.hides) and (cell.passed > cell.bumped or cell.fell > 1):
+        return _OPEN
+    is_under_floor = above.stood > above.fell + above.passed
+    return _SUBSOIL if is_under_floor and not (cell.passed or cell.fell) else _UNKNOWN
+
+
+@lean
+def _solid_chance(
+    examples: np.ndarray,
+    fixed_chances: np.ndarray,
+    picture: np.ndarray,
+    at: tuple[int, int],
+    label: int,
+) -> float:
+    """It also counts the pixel as an example. With none, what is fixed in the level is solid."""
+    chance = fixed_chances[picture[at]]
+    if label == _SUBSOIL:
+        label = _SOLID if chance > _FIXED else _UNKNOWN
+    for entry in (CODES + picture[at], code_at(picture, at[0], at[1], _PATTERN)):
+        if label != _UNKNOWN:
+            examples[entry, label] += 1
+        solid = examples[entry, _SOLID]
+        chance = (solid + _HUNCH * chance) / (solid + examples[entry, _OPEN] + _HUNCH)
+    return chance
+
+
+@lean
+def _is_harmful(
+    examples: np.ndarray, fixed_chances: np.ndarray, picture: np.ndarray, at: tuple[int, int]
+) -> bool:
+    solid, safe, harmful = examples[code_at(picture, at[0], at[1], _PATTERN)]
+    return harmful > solid + safe + 1
+
+
+@lean
+def _note_stillness(cells: Cells, column: int, row: int, is_solid: bool) -> None:
+    cell = cells.records[column, row]
+    cell.solid_sightings = min(cell.solid_sightings + 1, _STILL) * is_solid
+    if cell.is_swept and cell.solid_sightings == _STILL:
+        for near in range(row - 2, row + 3):
+            other = cells.records[column, near % ROWS]
+            other.is_swept = other.is_rung = False
+            judge(cells, (column, near % ROWS))
+
+
+@lean
+def _note_look(cells: Cells, column: int, row: int, chance: float, looks_harmful: bool) -> None:
+    cell = cells.records[column, row]
+    if cell.is_trodden:
+        return
+    cell.sightings = min(cell.sightings + 1, _STEADIEST)
+    cell.look += (chance - cell.look) / cell.sightings
+    margin = (-_HYSTERESIS if cell.looks_solid else _HYSTERESIS) * (cell.sightings > 1)
+    looks_solid = cell.look > _LOOKS_SOLID + margin
+    if cell.looks_solid and not looks_solid:
+        cell.bumped = 0  # It may have been a door.
+    cell.looks_solid = looks_solid
+    rows = HARM_CELLS if looks_harmful != cell.looks_harmful else 1
+    cell.looks_harmful = looks_harmful
+    for up in range(rows):
+        judge(cells, (column, (row - up) % ROWS))

@@ -1,0 +1,131 @@
+"""Marking the cells with what has happened in them."""
+
+import numpy as np
+
+from sonic_agents.algorithms.pathfinder.compiled import compiled
+from sonic_agents.algorithms.pathfinder.model.cells import (
+    CELL,
+    REACH,
+    ROWS,
+    WALL,
+    Cells,
+    cell_of,
+    judge,
+    kind_at,
+)
+
+# The hero's feet after a step. `wall` is the side on which one has stopped him, or 0.
+FOOTPRINT = np.dtype(
+    [("x", float), ("y", float), ("stands", bool), ("wall", np.int8), ("is_seen", bool)]
+)
+_MOST_COUNTED = 200
+_MOST_PARTS = 16  # Of a step. A longer one is a leap of the reward, and no way through the level.
+_DANGER_CELLS, _PATROL_CELLS = 2, 6  # A death casts suspicion so far each way, and less so far.
+PIT_REACH = 384  # Pixels to each side.
+_PIT_ROWS, _PIT_DEATHS = 4, 30  # That are marked, and as how many deaths.
+_FIRM = 5  # Times that he has stood in a cell, after which it is no platform's.
+
+
+@compiled
+def mark_trail(cells: Cells, trail: np.ndarray, height: float) -> None:
+    last = -1, -1
+    for step in range(1, len(trail)):
+        before, after = trail[step - 1], trail[step]
+        dx, dy = after.x - before.x, after.y - before.y
+        is_falling = dy > CELL / 2 and not (before.stands or after.stands)
+        # In the step in which he lands, only its end is on the floor.
+        has_landed = after.stands and not before.stands
+        parts = 1 if has_landed else min(int(max(abs(dx), abs(dy)) / CELL) + 1, _MOST_PARTS)
+        for part in range(parts - 1, -1, -1):
+            x, y = after.x - dx * part / parts, after.y - dy * part / parts
+            under = cell_of(x, y + CELL / 2)
+            if under == last:
+                continue
+            last = under
+            if after.stands:
+                _mark_floor(cells, under, True)
+            elif is_falling:
+                _mark_floor(cells, cell_of(x, y - CELL), False)
+            for up in range(REACH, max(int(height), REACH + 1), CELL):
+                _mark_passage(cells, cell_of(x, y - up), is_falling, before.is_seen & after.is_seen)
+        for up in range(REACH, REACH + 2 * CELL if after.wall else 0, CELL):
+            index = cell_of(after.x + after.wall * REACH, after.y - up)
+            cell = cells.records[index]
+            cell.bumped, cell.passed = min(cell.bumped + 1, _MOST_COUNTED), cell.passed // 2
+            judge(cells, index)
+
+
+@compiled
+def _mark_floor(cells: Cells, index: tuple[int, int], has_held: bool) -> None:
+    """The other count fades, so that a floor that has come or gone is soon believed."""
+    cell = cells.records[index]
+    if has_held:
+        cell.stood, cell.fell = min(cell.stood + 1, _MOST_COUNTED), _faded(cell.fell)
+    elif not cell.is_trodden:
+        cell.fell, cell.stood = min(cell.fell + 1, _MOST_COUNTED), _faded(cell.stood)
+    judge(cells, index)
+
+
+@compiled
+def _faded(count: int) -> int:
+    return count if count <= 2 else count * 3 // 4
+
+
+@compiled
+def _mark_passage(cells: Cells, index: tuple[int, int], is_falling: bool, is_seen: bool) -> None:
+    cell = cells.records[index]
+    if not (cell.is_trodden and is_falling):
+        cell.passed, cell.bumped = min(cell.passed + 1, _MOST_COUNTED), 0
+        cell.hides |= not is_seen
+        judge(cells, index)
+
+
+@compiled
+def mark_death(cells: Cells, x: float, y: float, weight: float) -> None:
+    """What killed him may walk to and fro, so the suspicion spreads farther to the sides."""
+    for across in range(-_PATROL_CELLS, _PATROL_CELLS + 1):
+        share = min(1.0, _DANGER_CELLS / max(1, abs(across)))
+        for down in range(-_DANGER_CELLS, _DANGER_CELLS + 1):
+            index = cell_of(x + across * CELL, y - REACH + down * CELL)
+            cells.records[index].deaths += weight * share
+            cells.records[index].has_hurt |= abs(across) <= 1 and down >= 0
+            judge(cells, index)
+
+
+@compiled
+def pit_walls(cells: Cells, x: float, y: float) -> tuple[float, float]:
+    """The nearest to the left and to the right, or else the ends of the widest pit."""
+    left = right = x
+    while x - left < PIT_REACH and not kind_at(cells.kinds, left - CELL, y) & WALL:
+        left -= CELL
+    while right - x < PIT_REACH and not kind_at(cells.kinds, right + CELL, y) & WALL:
+        right += CELL
+    return left, right
+
+
+@compiled
+def mark_pit(cells: Cells, x: float, y: float) -> None:
+    """A pit is as deadly from wall to wall, and so is what lies just below, such as lava."""
+    left, right = pit_walls(cells, x, y)
+    for near in np.arange(left, right + 1, CELL):
+        for down in range(_PIT_ROWS):
+            index = cell_of(near, y + down * CELL)
+            cell = cells.records[index]
+            cell.deaths += _PIT_DEATHS
+            cell.has_hurt |= cell.looks_solid and left + CELL < near < right - CELL
+            judge(cells, index)
+
+
+@compiled
+def mark_platform(cells: Cells, x: float, y: float, half_width: float) -> None:
+    """A plan may count on a floor at every second row of its way, since he can wait for it."""
+    for near in np.arange(x - half_width + CELL / 2, x + half_width, CELL):
+        column, top = cell_of(near, y + 1)
+        cell = cells.records[column, top]
+        if cell.stood > _FIRM * (1 + cell.fell) and not cell.is_swept:
+            continue
+        for row in range(top - 1, top + 3):
+            cell = cells.records[column, row % ROWS]
+            cell.is_swept = True
+            cell.is_rung |= row == top // 2 * 2
+            judge(cells, (column, row % ROWS))

@@ -1,0 +1,94 @@
+"""What the hero is after: new ground, a door's key, the finish, or the end of the episode."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sonic_agents.algorithms.pathfinder.model.terrain import Terrain
+from sonic_agents.algorithms.pathfinder.plan.graph import MOST_SPOTS, NOWHERE, Graph, spot_at
+from sonic_agents.algorithms.pathfinder.plan.locks import Locks
+from sonic_agents.algorithms.pathfinder.plan.prizes import (
+    DETOUR,
+    Novelty,
+    spot_chances,
+    take_prizes,
+    worths_at,
+)
+from sonic_agents.algorithms.pathfinder.sight.tracker import Place
+
+_FINISH_CHANCE, _DOOR_CHANCE = 30.0, 0.2  # Beside new ground's, which is 1.
+_PROGRESS = 32  # Pixels.
+_LETDOWN, _LETDOWN_BINS = 0.5, 3
+
+
+class Goals:
+    """Attributes:
+    front: the x of the farthest floor that he has stood on.
+    stalled_steps: that he has spent near it, since he got there.
+    finish_x: where the level has been seen to finish, or infinity.
+    key: the spot that he must go to before anything else, or NOWHERE.
+    worths: by spot, as they were at the last plan.
+    """
+
+    def __init__(self, graph: Graph, novelty: Novelty, terrain: Terrain) -> None:
+        self._graph, self._novelty, self._terrain = graph, novelty, terrain
+        self.locks, self.worths = Locks(graph, terrain), np.zeros(MOST_SPOTS)
+        self.front, self.stalled_steps, self.finish_x = 0.0, 0, np.inf
+        self._episode, self._scale = 0, (0.0, 0)
+
+    @property
+    def is_curious(self) -> bool:
+        return not self._is_ending and self.key == NOWHERE
+
+    def begin_episode(self) -> None:
+        self._episode, self._is_ending, self.key = self._episode + 1, False, NOWHERE
+        self.locks.begin_episode(self._episode)
+
+    def update(self, is_ending: bool) -> bool:
+        """Returns whether he is now after something else.
+
+        An episode scores the x at which it ends, so if it `is_ending`, only that counts.
+        """
+        before = self._is_ending, self.key
+        self._is_ending, self.key = is_ending, NOWHERE if is_ending else self.locks.key_to_fetch()
+        return (self._is_ending, self.key) != before
+
+    def prizes(self, order: np.ndarray) -> np.ndarray:
+        """By spot. Only those in `order` need be right."""
+        spots = self._graph.spots[: self._graph.size[0]]
+        self._scale = self.front, 0 if self._is_ending else self.stalled_steps
+        worths = self.worths[: len(spots)]
+        worths[:] = worths_at(np.minimum(spots["x"], self.finish_x), *self._scale)
+        if self.key != NOWHERE:
+            return worths * (np.arange(len(spots)) == self.key)
+        if self._is_ending:
+            chances = (spots["episodes"] > 0).astype(float)
+        else:
+            chances = spot_chances(self._graph, self._novelty.is_touched, order, self._episode)
+            doors = self.locks.spots_to_try() + self.locks.untested_spots(self.front)
+            chances[doors] = np.maximum(chances[doors], _DOOR_CHANCE)
+        return worths * np.where(spots["x"] >= self.finish_x, _FINISH_CHANCE, chances)
+
+    def finish_prize(self) -> float:
+        is_sought = self.finish_x < np.inf and self.key == NOWHERE
+        return _FINISH_CHANCE * self.worth_at(self.finish_x) if is_sought else 0.0
+
+    def worth_at(self, x: float) -> float:
+        return float(worths_at(np.array(x), *self._scale))
+
+    def visit(self, places: Sequence[Place]) -> tuple[int, float]:
+        """Take the prizes along a move. Returns how many were new ground, and the best one."""
+        end, trail = places[-1], np.array([place[:2] for place in places])
+        if end.x > self.front + _PROGRESS and self._terrain.has_floor(end.x, end.y):
+            self.front, self.stalled_steps = end.x, 0
+            self._novelty.front[0] = end.x
+        elif end.x > self.front - DETOUR and self.finish_x == np.inf:
+            self.stalled_steps += len(places) - 1
+        is_touched, kinds = self._novelty.is_touched, self._terrain.kinds
+        return take_prizes(self._graph, is_touched, kinds, trail, self._episode, self.worths)
+
+    def note_letdown(self, x: float, y: float) -> None:
+        """A prize that he keeps coming close to, and never takes, must not hold him for ever."""
+        graph = self._graph
+        for bins in range(-_LETDOWN_BINS, _LETDOWN_BINS + 1) if x < self.finish_x else ():
+            graph.spots["letdowns"][spot_at(graph, x + bins * graph.x_bin, y, False)] += _LETDOWN

@@ -1,0 +1,78 @@
+"""Comparing where a move has led with its forecast."""
+
+import numpy as np
+
+from sonic_agents.algorithms.pathfinder.model.forecast import IS_UNKNOWN
+from sonic_agents.algorithms.pathfinder.plan.graph import (
+    DEATH,
+    FINISH,
+    LINKS,
+    SPEEDS,
+    speed_index,
+    spot_at,
+)
+from sonic_agents.algorithms.pathfinder.plan.planner import Choice, Planner
+from sonic_agents.algorithms.pathfinder.plan.tries import CONFIRMED, record_try
+from sonic_agents.algorithms.pathfinder.sight.tracker import Place
+
+_SLACK, _SLACK_SHARE = 14, 0.1  # Pixels, and of the move's length, by which its x may be out.
+_LENIENCY = 1.3  # A link's trust is this times the share of its forecasts that came true.
+_DISTRUST = 0.35  # The share of its trust that a spot loses when it is missed.
+_ROUGHLY = 2  # Times that slack, within which it has at least come to the right floor.
+_SAME_FLOOR = 20  # Pixels.
+_FATAL_TRIES = 12  # A leap into the unknown that kills counts as so many tries of its area.
+
+
+class Recorder:
+    def __init__(self, planner: Planner, memory: float) -> None:
+        self._planner, self._memory = planner, memory
+        self._links = np.zeros((LINKS, 2))  # The forecasts that came true, and those that did not.
+
+    def arrival(self, choice: Choice, end: Place, steps: int) -> None:
+        expected, planner = choice.forecast, self._planner
+        error = abs(end.x - expected.x) / (_SLACK + _SLACK_SHARE * abs(expected.x - choice.start.x))
+        is_near = error < _ROUGHLY and abs(end.y - expected.y) < _SAME_FLOOR
+        speed, foreseen = (speed_index(planner.model.physics, at.speed) for at in (end, expected))
+        state = spot_at(planner.graph, end.x, end.y, True) * SPEEDS + round(speed)
+        is_exact = self._judge_aim(choice, is_near) and error < 1 and abs(speed - foreseen) < 1
+        self._record(choice, CONFIRMED if is_exact else state, steps)
+
+    def death(self, choice: Choice) -> None:
+        self._record(choice, DEATH * SPEEDS, 0)
+        self._judge_aim(choice, False)
+        if choice.forecast.ending == IS_UNKNOWN:
+            self._planner.novelty.area_tries[choice.area] += _FATAL_TRIES
+
+    def finish(self, choice: Choice, x: float, steps: int) -> None:
+        self._record(choice, FINISH * SPEEDS, steps)
+        self._planner.goals.finish_x = x
+
+    def _record(self, choice: Choice, state: int, steps: int) -> None:
+        if choice.forecast.is_timed and state // SPEEDS != DEATH:
+            return
+        (x, y, speed, *_), model = choice.start, self._planner.model
+        index, gain = speed_index(model.physics, speed), model.discount**steps
+        record_try(self._planner.graph, choice.move, x, y, index, state, gain, self._memory)
+
+    def _judge_aim(self, choice: Choice, is_reached: bool) -> bool:
+        """Returns whether the move was aimed at a spot, and reached it.
+
+        A wrong map makes many forecasts wrong alike, so all of a link's are doubted together.
+        """
+        planner, expected = self._planner, choice.forecast
+        if not planner.model.is_foreseen[choice.move] or expected.ending == IS_UNKNOWN:
+            return False
+        counts = self._links[choice.link]
+        counts[:] = counts * self._memory + (is_reached, not is_reached)
+        planner.novelty.trusts[choice.link] = min(
+            1.0, _LENIENCY * (counts[0] + 0.5) / (counts.sum() + 0.5)
+        )
+        for bins in (-2, -1, 0, 1, 2):
+            spot = spot_at(
+                planner.graph, expected.x + bins * planner.graph.x_bin, expected.y, False
+            )
+            nearness, trust = 1 / (1 + abs(bins)), planner.novelty.trusts[LINKS + spot]
+            planner.graph.spots["missed"][spot] += nearness * (not is_reached)
+            change = 1 - trust if is_reached else -_DISTRUST * trust
+            planner.novelty.trusts[LINKS + spot] += nearness * change
+        return is_reached

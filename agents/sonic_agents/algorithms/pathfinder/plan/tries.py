@@ -1,0 +1,56 @@
+"""Recording where a move has led. Nearby states share the result, with less weight."""
+
+import numpy as np
+
+from sonic_agents.algorithms.pathfinder.compiled import compiled
+from sonic_agents.algorithms.pathfinder.plan.graph import NOWHERE, SPEEDS, Graph, spot_at
+
+CONFIRMED = -1  # In place of a state: the move ended as foreseen.
+_SPREAD_BINS, _SPREAD_SPEEDS = 2.2, 1.3  # The distances at which a result counts for nothing.
+
+
+@compiled
+def record_try(
+    graph: Graph,
+    move: int,
+    x: float,
+    y: float,
+    speed: float,
+    arrival: int,
+    gain: float,
+    memory: float,
+) -> None:
+    """`speed` is an index that need not be whole, and `gain` the discount for the move's steps."""
+    for bins in range(-2, 3):
+        spot = spot_at(graph, x + bins * graph.x_bin, y, False)
+        nearness = 1 - abs(graph.spots[spot].x - x) / graph.x_bin / _SPREAD_BINS
+        for index in range(SPEEDS if spot != NOWHERE and nearness > 0 else 0):
+            likeness = 1 - abs(index - speed) / _SPREAD_SPEEDS
+            if likeness > 0:
+                edge, surprises = graph.edges[spot, index, move], graph.surprises[spot, index, move]
+                _add(edge, surprises, arrival, (nearness * likeness) ** 2, gain, memory)
+
+
+@compiled
+def _add(
+    edge: np.recarray,
+    surprises: np.ndarray,
+    arrival: int,
+    weight: float,
+    gain: float,
+    memory: float,
+) -> None:
+    fade = memory**weight
+    edge.confirmed = edge.confirmed * fade + weight * (arrival == CONFIRMED)
+    for i in range(len(surprises)):
+        surprises[i].weight *= fade
+    edge.surprised *= fade
+    if arrival == CONFIRMED:
+        return
+    # With no room, it takes the place and the weight of the lightest.
+    gaps = np.abs(surprises["state"] - arrival)
+    chosen = gaps.argmin() if gaps.min() == 0 else surprises["weight"].argmin()
+    surprise = surprises[chosen]
+    surprise.state, surprise.weight = arrival, surprise.weight + weight
+    surprise.gain += (gain - surprise.gain) * weight / surprise.weight
+    edge.surprised += weight

@@ -1,0 +1,171 @@
+"""Value iteration. A state's value is the best prize that it leads to, times the chance of getting
+there alive, and discounted for the steps on the way."""
+
+import numpy as np
+
+from sonic_agents.algorithms.pathfinder.compiled import compiled, lean
+from sonic_agents.algorithms.pathfinder.plan.graph import (
+    DEATH,
+    EDGE,
+    SPEEDS,
+    Graph,
+    Model,
+    edge_value,
+    forecast_value,
+    foresee,
+    link_of,
+    speed_index,
+    spot_at,
+    write_edge,
+)
+from sonic_agents.algorithms.pathfinder.plan.prizes import HORIZON, Novelty, move_chance
+
+HUNCH = 0.25  # The weight of a forecast, in tries.
+_BEST = 0.97  # A move with this share of a state's value is as good as the best.
+# How fast a move is marked down if, from his exact place, it is worse than its state promised.
+_SLIP_RATE, _TIMED_SLIP_RATE = 0.4, 0.02
+_LONGEST_PLAN = 300  # Moves.
+_SWEEPS, _SETTLED = 10, 1.02  # At most, and the growth of a value that is not worth another.
+
+
+@lean
+def start_values(
+    graph: Graph,
+    novelty: Novelty,
+    moves: int,
+    order: np.ndarray,
+    prizes: np.ndarray,
+    worths: np.ndarray,
+    values: np.ndarray,
+) -> None:
+    """Each state's own prize. A spot's is only for a hero who can stay alive there."""
+    for spot in order:
+        for speed in range(SPEEDS):
+            safest = best = 0.0
+            for move in range(moves):
+                edge = graph.edges[spot, speed, move]
+                safety = (
+                    _safety(edge, graph.surprises[spot, speed, move]) if edge.surprised else 1.0
+                )
+                if edge.gain:
+                    safest = max(safest, edge.safety * safety)
+                if worths[spot] and novelty.appeals[move]:
+                    ahead = _growth(edge.x - graph.spots[spot].x)
+                    best = max(best, move_chance(novelty, edge, move) * safety * ahead)
+            prize = max(prizes[spot] * safest, best * worths[spot])
+            values[spot, speed] = prize / (1 + graph.spots[spot].letdowns) ** 2
+
+
+@lean
+def _growth(pixels: float) -> float:
+    """A try that should end farther to the right is worth more."""
+    return 1 + max(pixels / HORIZON, 0.0)
+
+
+@lean
+def _safety(edge: np.recarray, surprises: np.ndarray) -> float:
+    if not edge.surprised:
+        return 1.0
+    deaths = 0.0
+    for surprise in surprises:
+        deaths += surprise.weight * (surprise.state // SPEEDS == DEATH)
+    return 1 - deaths / (HUNCH + edge.confirmed + edge.surprised)
+
+
+@compiled
+def iterate(
+    graph: Graph, moves: int, order: np.ndarray, values: np.ndarray, trusts: np.ndarray, here: int
+) -> None:
+    """Values only rise from the prizes, so that no circle of moves can keep a spent prize alive.
+
+    The sweeps go leftward and rightward in turn, since a way may do both.
+    """
+    last = 0.0
+    for sweep in range(_SWEEPS):
+        for spot in order if sweep % 2 else order[::-1]:
+            for turn in range(SPEEDS):
+                speed = turn if sweep % 2 else SPEEDS - 1 - turn
+                best, edges = values[spot, speed], graph.edges[spot, speed]
+                for move in range(moves):
+                    edge = edges[move]
+                    if edge.surprised:
+                        surprises = graph.surprises[spot, speed, move]
+                        value = edge_value(edge, surprises, values, trusts, HUNCH)
+                    elif not edge.gain:
+                        continue
+                    else:
+                        value = forecast_value(edge, values, trusts)
+                    best = max(best, value * (1 - edge.slip))
+                values[spot, speed] = best
+        if sweep % 2 == 0:
+            if sweep and values[here].max() < _SETTLED * last:
+                return
+            last = values[here].max()
+
+
+@compiled
+def move_values(
+    graph: Graph,
+    model: Model,
+    novelty: Novelty,
+    values: np.ndarray,
+    worth: float,
+    place: tuple[float, float, float],
+    platforms: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """From his exact x, y and speed: each move's value, its prize as a try, and its edge."""
+    (x, y, speed), trusts = place, novelty.trusts
+    spot, index = spot_at(graph, x, y, True), round(speed_index(model.physics, speed))
+    edges: np.ndarray = np.zeros(len(model.holds), EDGE)
+    results, prizes = np.zeros(len(edges)), np.zeros(len(edges))
+    for move, edge in enumerate(edges):
+        end, known = (
+            foresee(model, platforms, False, move, x, y, speed),
+            graph.edges[spot, index, move],
+        )
+        write_edge(graph, model, move, x, y, end, edge)
+        edge.link = link_of(x, graph.spots[spot].y, end)
+        edge.confirmed, edge.surprised = known.confirmed, known.surprised
+        surprises = graph.surprises[spot, index, move]
+        results[move] = edge_value(edge, surprises, values, trusts, HUNCH)
+        if end.is_timed and len(platforms):  # Earlier tries were at other moments.
+            results[move] = forecast_value(edge, values, trusts)
+        promised = edge_value(known, surprises, values, trusts, HUNCH)
+        if promised * (1 - known.slip) > _BEST * values[spot, index] > 0:
+            known.slip += (max(0.0, 1 - results[move] / promised) - known.slip) * (
+                _TIMED_SLIP_RATE if known.is_timed else _SLIP_RATE
+            )
+        ahead = _growth(end.x - x)
+        # The try that the plan has brought him here for counts, unless it is now more dangerous.
+        chance = move_chance(novelty, edge, move)
+        if edge.safety >= known.safety and move_chance(novelty, known, move) > chance:
+            chance, edge.area, edge.impact = (
+                move_chance(novelty, known, move),
+                known.area,
+                known.impact,
+            )
+            ahead = max(ahead, _growth(known.x - x))
+        prizes[move] = chance * _safety(edge, surprises) * ahead * worth
+    return results, prizes, edges
+
+
+@compiled
+def goal_of(
+    graph: Graph, moves: int, values: np.ndarray, trusts: np.ndarray, spot: int, speed: int
+) -> int:
+    """The spot whose prize a state's value comes from."""
+    for _ in range(_LONGEST_PLAN):
+        best, after = 0.0, (spot, speed)
+        for move in range(moves):
+            edge, surprises = graph.edges[spot, speed, move], graph.surprises[spot, speed, move]
+            value = edge_value(edge, surprises, values, trusts, HUNCH) * (1 - edge.slip)
+            if value > best:
+                ends = [
+                    (int(near), edge.speed + n) for near in (edge.near, edge.far) for n in (0, 1)
+                ]
+                ends += [(end.state // SPEEDS, end.state % SPEEDS) for end in surprises]
+                best, after = value, ends[np.array([values[end] for end in ends]).argmax()]
+        if best < _BEST * values[spot, speed] or values[after] <= values[spot, speed]:
+            break
+        spot, speed = after
+    return spot

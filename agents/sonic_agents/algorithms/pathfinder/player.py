@@ -1,0 +1,128 @@
+"""Playing a move, and watching the hero until he is on the ground again."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from itertools import chain, repeat
+from typing import NamedTuple
+
+import gymnasium as gym
+import numpy as np
+
+from sonic_agents.algorithms.pathfinder.config import PathfinderParams
+from sonic_agents.algorithms.pathfinder.footing import STEADY_STEPS, has_landed, is_steady
+from sonic_agents.algorithms.pathfinder.model.cells import CELL
+from sonic_agents.algorithms.pathfinder.model.platforms import Platforms
+from sonic_agents.algorithms.pathfinder.model.terrain import Terrain
+from sonic_agents.algorithms.pathfinder.moves import Buttons, Move
+from sonic_agents.algorithms.pathfinder.pad import Pad
+from sonic_agents.algorithms.pathfinder.sight.pictures import picture_of
+from sonic_agents.algorithms.pathfinder.sight.tracker import Place, Tracker
+
+
+class Step(NamedTuple):
+    held: Buttons
+    place: Place  # After it.
+
+    @property
+    def way(self) -> int:
+        return ("RIGHT" in self.held) - ("LEFT" in self.held)
+
+
+class Player:
+    """The hero in one episode after another.
+
+    Attributes:
+        trail: the episode's steps, after one that stands for its start.
+        frames: the latest, oldest first.
+        clip: the episode's pictures and rewards, for as long as the hero has not been found.
+    """
+
+    def __init__(self, env: gym.Env, params: PathfinderParams, frames_kept: int) -> None:
+        self.pad, self.tracker, self.terrain = Pad(env), Tracker(), Terrain()
+        self.platforms = Platforms(self.terrain)
+        self.frames: deque[np.ndarray] = deque(maxlen=frames_kept)
+        self.is_searching = params.height
+        self._env, self._params = env, params
+
+    @property
+    def place(self) -> Place:
+        return self.trail[-1].place
+
+    @property
+    def steps(self) -> int:
+        return len(self.trail) - 1
+
+    def reset(self) -> None:
+        frame = self._env.reset()[0]
+        self.frames.extend([frame] * (self.frames.maxlen or 1))
+        self.trail = [Step((), self.tracker.restart())]
+        self.clip = [(picture_of(frame), 0.0)] if self.is_searching else []
+        self.is_over = self.is_truncated = False
+        self.terrain.begin_episode()
+
+    def find_hero(self) -> bool:
+        """If he is found in the episode so far, its trail is worked out again."""
+        pictures, rewards = map(list, zip(*self.clip, strict=True))
+        if not self.tracker.discover(pictures, rewards):
+            return False
+        places = [self.tracker.restart(), *(self.tracker.see(*step) for step in self.clip[1:])]
+        self.trail = [Step(step.held, at) for step, at in zip(self.trail, places, strict=True)]
+        self.is_searching, self.clip = False, []
+        return True
+
+    def play(self, move: Move, expected_steps: int) -> None:
+        """While he cannot be seen, the move is taken to last for `expected_steps`."""
+        presses = self._presses(move)
+        first = next(presses)
+        if "jump" in first and "jump" in self.trail[-1].held:  # A jump needs a new press.
+            self.step(tuple(name for name in first if name != "jump"))
+        start, least = self.steps, move.steps
+        for held in chain([first], presses):
+            self.step(held)
+            played = self.steps - start
+            if self.is_over or played >= least + self._params.longest_jump:
+                return
+            if played >= least and not (move.lands and self._is_in_air(played, expected_steps)):
+                return
+
+    def step(self, held: Buttons) -> None:
+        if self.is_over:
+            return
+        frame, reward, terminated, self.is_truncated, _ = self._env.step(self.pad.action(held))
+        self.frames.append(frame)
+        self.is_over, tracker = terminated or self.is_truncated, self.tracker
+        picture = picture_of(frame) if tracker.hero or self.is_searching else None
+        if self.is_searching and picture is not None:
+            self.clip.append((picture, 0.0 if self.is_over else float(reward)))
+        if self.is_over:  # The last reward may hold a bonus, and the last picture anything.
+            self.score = tracker.odometer.total + float(reward)
+            self.trail.append(Step(held, self.place._replace(speed=0.0, is_seen=False)))
+            return
+        self.trail.append(Step(held, tracker.see(picture, float(reward))))
+        if picture is not None and tracker.hero:
+            self._look(picture)
+
+    def _look(self, picture: np.ndarray) -> None:
+        tracker, camera, place = self.tracker, self.tracker.camera, self.place
+        if tracker.has_new_view or (place.is_seen and self.platforms.is_watched(place.x)):
+            is_solid = self.terrain.look(picture, camera, tracker.blob, tracker.has_new_view)
+            self.platforms.see(is_solid, camera.x // CELL + 1, camera.y // CELL + 1)
+        else:
+            self.platforms.see(None)
+
+    def _presses(self, move: Move) -> Iterator[Buttons]:
+        if move.policy is None:
+            yield from chain(move.buttons, repeat(move.buttons[-1]))
+        while move.policy:
+            yield from move.policy(self.frames)
+
+    def _is_in_air(self, played: int, expected_steps: int) -> bool:
+        recent: Sequence[Place] = [step.place for step in self.trail[-STEADY_STEPS:]]
+        place = recent[-1]
+        if not place.is_seen:
+            return played < expected_steps
+        has_floor = self.terrain.has_floor(place.x, place.y)
+        has_jumped = any("jump" in step.held for step in self.trail[-min(played, 2) :])
+        if played >= STEADY_STEPS // 2 and is_steady(recent, has_floor):
+            return False
+        return not has_landed(recent[-2], place, has_floor, self.tracker.gravity, has_jumped)

@@ -1,0 +1,145 @@
+"""Where the camera is in the level. Each picture is placed where it shows the level's landmarks,
+which is why errors do not add up."""
+
+from collections import Counter
+
+import numpy as np
+
+from sonic_agents.algorithms.pathfinder.extent import LEVEL_HEIGHT, LEVEL_WIDTH
+from sonic_agents.algorithms.pathfinder.sight.landmarks import (
+    SQUARE,
+    Landmarks,
+    drop_blanked,
+    new_squares,
+    update_landmarks,
+)
+from sonic_agents.algorithms.pathfinder.sight.matching import (
+    DISTINCT,
+    PLENTY,
+    Match,
+    Search,
+    best_match,
+)
+from sonic_agents.algorithms.pathfinder.sight.pictures import CODES
+from sonic_agents.algorithms.pathfinder.sight.scenery import Scenery
+
+_ROWS = 72  # Pixels that the camera may move up or down in a step.
+_AS_EXPECTED, _WIDER = 6, 32  # Pixels: of height in the first search, and to each side in the last.
+_DRIFT = 24  # Pixels by which a guess may go wrong in a step, beside the camera's own speed.
+_ADRIFT_STEPS, _STEPS_PER_SURVEY = 40, 4  # After a guess, it looks for older landmarks.
+_REGION, _UPDATES = 64, 10  # Pixels. After so many updates from one region, it seldom makes more.
+_EARLY_STEPS, _STEPS_PER_LESSON = 300, 8  # In which the scenery's colours are learnt.
+
+
+class Camera:
+    """Attributes:
+    x, y: the level's pixel at the picture's top left.
+    is_lost: whether the last picture showed no known landmarks, so that its place is a guess.
+    is_sure: whether it showed many.
+    """
+
+    def __init__(self) -> None:
+        self.scenery, looks = Scenery(), np.zeros((CODES, 2), np.float32)
+        squares = new_squares(LEVEL_WIDTH, LEVEL_HEIGHT)
+        self._landmarks = Landmarks(squares, looks, self.scenery.chances)
+        self._updates: Counter[tuple[int, int]] = Counter()
+        self._now = 0
+        self.put(0, 0)
+
+    def put(self, x: int, y: int) -> None:
+        self.x, self.y, self.is_lost, self.is_sure = x, y, True, False
+        self._last: tuple[np.ndarray, np.ndarray] | None = None  # A picture, and the same blanked.
+        self._updated_at: tuple[int, int] | None = None
+        self._expected_x = x
+        self._doubt = self._doubted_from = self._doubted_until = 0  # Pixels, and two steps.
+
+    def follow(self, picture: np.ndarray, x: float, y: float, margin: float) -> None:
+        """Place the next picture, which is expected at (x, y), with x right to within `margin`."""
+        self._now += 1
+        blanked, self.is_lost = self.scenery.blanked(picture), False
+        search = Search(round(x), round(y), round(margin), _AS_EXPECTED, self.y)
+        match = self._match(blanked, search)
+        if not (match.is_clear and match.distinct >= DISTINCT):
+            match = self._search_widely(blanked, search)
+        self.is_sure = match.is_clear and match.corners >= DISTINCT and not self.is_lost
+        across, self._expected_x = search.x - self._expected_x, search.x
+        if match.is_fair:
+            search = search._replace(x=match.x, y=match.y)
+        across *= search.x != self.x  # His outline wobbles, and so does the expected x.
+        if margin <= _AS_EXPECTED + 1 and self._learn_scenery(picture, across, search.y - self.y):
+            blanked = self.scenery.blanked(picture)
+        if not match.is_fair or match.distinct < DISTINCT / 2:
+            self._add_doubt(abs(search.y - self.y) + _DRIFT)
+        is_due = self._now < self._doubted_until and self._now % _STEPS_PER_SURVEY == 0
+        self.x, self.y = self._survey(blanked, search) if is_due else search[:2]
+        self._last = picture, blanked
+
+    def remember(self) -> bool:
+        """Take in the picture that was placed last. Returns whether it was worth that."""
+        if self._last is None or (self._updated_at == (self.x, self.y) and self._now % _UPDATES):
+            return False
+        region = self.x // _REGION, self.y % LEVEL_HEIGHT // _REGION
+        count = self._updates[region] = self._updates[region] + 1
+        if not (self.is_lost or count <= _UPDATES or count % (2 * _UPDATES) == 0):
+            return False
+        x, y = self._updated_at = self.x, self.y
+        update_landmarks(self._landmarks, self._last[1], x, y, self._now, not self.is_lost)
+        return True
+
+    def _match(self, picture: np.ndarray, search: Search) -> Match:
+        return best_match(self._landmarks, picture, search, self._now)
+
+    def _search_widely(self, picture: np.ndarray, expected: Search) -> Match:
+        """A level repeats itself, so a place that follows from the last picture is preferred."""
+        step = self._match_last_picture(picture, expected._replace(rows=_ROWS))
+        if step.is_fair:
+            expected = expected._replace(y=step.y)
+            near = self._match(picture, expected)
+            if near.is_fair and near.distinct >= min(step.distinct, DISTINCT) / 2:
+                return near
+        far = self._match(picture, search := expected._replace(rows=_ROWS))
+        if not (far.is_fair or step.is_fair) and far.in_view > PLENTY:
+            wider = self._match(picture, search._replace(columns=search.columns + _WIDER))
+            far = wider if wider.is_clear else far
+        if far.is_fair and (far.distinct >= DISTINCT or not step.is_fair):
+            return far
+        self.is_lost = True
+        if self._match(picture, expected._replace(columns=0, rows=0)).in_view > 2 * PLENTY:
+            self._add_doubt(_ROWS)  # It has been here, and does not recognise the place.
+        return step
+
+    def _match_last_picture(self, picture: np.ndarray, search: Search) -> Match:
+        if self._last is None:
+            return Match(0.0, 0.0, 0.0, 0.0, search.x, search.y)
+        height, width = picture.shape
+        margin = 2 * (_ROWS + SQUARE)  # So that no square of the search wraps round onto another.
+        fresh = self._landmarks._replace(squares=new_squares(width + margin, height + 2 * margin))
+        update_landmarks(fresh, self._last[1], self.x, self.y, 0, False)
+        return best_match(fresh, picture, search, 1)
+
+    def _learn_scenery(self, picture: np.ndarray, across: int, down: int) -> bool:
+        """Returns whether a colour has been blanked."""
+        is_due = self.is_lost or self._now < _EARLY_STEPS or self._now % _STEPS_PER_LESSON == 0
+        if self._last is None or not is_due:
+            return False
+        has_blanked = self.scenery.learn(self._last[0], picture, across, down * self.is_sure)
+        if has_blanked:
+            drop_blanked(self._landmarks.squares, self.scenery.palette)
+        return has_blanked
+
+    def _add_doubt(self, pixels: int) -> None:
+        if self._now > self._doubted_until:
+            self._doubt, self._doubted_from = 0, self._now
+        self._doubt = min(self._doubt + pixels, LEVEL_HEIGHT // 2)
+        self._doubted_until = self._now + _ADRIFT_STEPS
+
+    def _survey(self, picture: np.ndarray, guess: Search) -> tuple[int, int]:
+        """Look for landmarks from before its doubts began, at the nearest heights first."""
+        reach = (self._doubt + _ROWS) // (2 * _ROWS)
+        for shift in sorted(range(-reach, reach + 1), key=abs):
+            search = guess._replace(y=guess.y + 2 * _ROWS * shift, rows=min(_ROWS, self._doubt))
+            match = best_match(self._landmarks, picture, search, self._doubted_from)
+            if match.is_clear and match.distinct >= (DISTINCT + PLENTY) / 2:
+                self._doubted_until, self.is_lost = 0, False
+                return match.x, match.y
+        return guess.x, guess.y

@@ -1,0 +1,220 @@
+"""The hero's place after each step: x from the reward, and height from the pictures."""
+
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+
+from sonic_agents.algorithms.pathfinder.sight.camera import Camera
+from sonic_agents.algorithms.pathfinder.sight.discovery import Sighting, find_follower
+from sonic_agents.algorithms.pathfinder.sight.hero import Blob, Hero, Window
+from sonic_agents.algorithms.pathfinder.sight.odometer import Odometer
+from sonic_agents.algorithms.pathfinder.sight.scrolling import (
+    motion_between,
+    rough_pixel_worth,
+    scroll_of,
+)
+
+_LAG = 0.25  # Steps by which a console's picture is behind its variables: one frame.
+_CLIP = 32  # Pictures of a moving hero in which he is first looked for.
+_RESTUDY = 12  # Such pictures without him, after which his look is taken to have changed.
+_ROWS, _COLUMNS = 48, 8  # Pixels around his expected place, more for each step unseen.
+_MARGIN = 7  # Pixels between his middle as it is seen and as the reward gives it.
+_ASTRAY = 20  # Pixels. What is seen so far from where the reward puts him is something else.
+_EARLY_LESSONS, _STEPS_PER_LESSON = 100, 16
+_FASTEST = 64  # Pixels a step. A console redraws its scenery at most a tile or two a frame.
+_BLINK = 2  # Steps.
+_BRISK = 2  # Pixels a step.
+
+
+class Place(NamedTuple):
+    """Of the hero's feet, in pixels and pixels a step. x is from the start, and y grows downward.
+
+    Unless `is_seen`, y is a guess.
+    """
+
+    x: float = 0.0
+    y: float = 0.0
+    speed: float = 0.0
+    fall: float = 0.0
+    is_seen: bool = False
+
+
+class Tracker:
+    """It is blind until `discover` has found the hero.
+
+    Attributes:
+        place: after the last step.
+        blob: where the hero was last seen on the screen.
+        delay: the steps for which a title card hides him, as an episode begins.
+        gravity: his, in pixels a step in each step, by which it guesses where he flies.
+        has_new_view: whether the last picture was worth remembering.
+    """
+
+    def __init__(self) -> None:
+        self.odometer, self.camera = Odometer(), Camera()
+        self.hero: Hero | None = None
+        self.place, self.blob = Place(), Blob(0, 0, 0, 0)
+        self._start = 0, 0, self.blob
+        self._lessons = self._steps = self.delay = 0
+        self.gravity = 0.0
+        # The latest pictures of a moving hero who was not seen, with his x and the camera's.
+        self._unseen: deque[tuple[np.ndarray, float, int]] = deque(maxlen=2 * _RESTUDY)
+
+    def discover(self, pictures: list[np.ndarray], rewards: list[float]) -> bool:
+        """Look for the hero in an episode so far. Each reward came with its picture."""
+        moving = [i for i in range(1, len(rewards)) if rewards[i]][-_CLIP:]
+        if len(moving) < _CLIP * 3 / 4:
+            return False
+        motions = [motion_between(pictures[i - 1], pictures[i]) for i in moving]
+        self.odometer.calibrate(rewards, rough_pixel_worth([rewards[i] for i in moving], motions))
+        speeds = np.array(rewards) / self.odometer.pixel_worth
+        xs = (speeds.cumsum() - _LAG * speeds)[moving]
+        scrolls = list(map(scroll_of, motions, speeds[moving]))
+        clip = [pictures[i] for i in moving]
+        sightings = find_follower(clip, xs, np.cumsum(scrolls))
+        if len(sightings) < len(clip) / 3:
+            return False
+        for i, scroll in zip(moving, scrolls, strict=True):
+            self.camera.scenery.learn(pictures[i - 1], pictures[i], scroll, 0)
+        self.hero = Hero(clip[0].shape)
+        self.hero.study(clip, sightings)
+        self._start = self._first_sight(pictures, speeds.cumsum(), moving, sightings[0])
+        return True
+
+    def restart(self) -> Place:
+        self.odometer.total = 0.0
+        x, y, self.blob = self._start
+        self.camera.put(x, y)
+        self.place, self._steps_unseen, self._camera_fall = Place(), 0, 0
+        self._steps = self._steps_unplaced = 0
+        self._has_begun = self.has_new_view = False
+        self._unseen.clear()
+        return self.place
+
+    def see(self, picture: np.ndarray | None, reward: float) -> Place:
+        before, paid_x = self.place, self.odometer.x
+        self.odometer.total += reward
+        x = self.odometer.x
+        self._steps += 1
+        if self.hero is None or picture is None or self._steps < self.delay:
+            self.place = Place(x, 0.0, _possible(x - paid_x))
+            return self.place
+        is_paid = x > 0.5  # Left of the start, only the picture tells how far.
+        if not is_paid:
+            x = min(0.0, before.x + before.speed)
+        speed = _possible(x - before.x)
+        shown_x, camera = x - _LAG * speed, self.camera
+        blob = self._find_hero(self.hero, picture, speed, is_paid)
+        self._follow_camera(picture, blob, shown_x, is_paid)
+        if is_paid and camera.is_sure:
+            blob = self._check(self.hero, picture, blob, shown_x - camera.x)
+            self._steps_unplaced = 0
+        else:
+            self._steps_unplaced = 0 if blob else self._steps_unplaced + 1
+        self._has_begun |= blob is not None
+        # Without him, a title card may be hiding the level.
+        self.has_new_view = blob is not None and camera.remember()
+        if blob is None:
+            self._coast(self.hero, picture, shown_x, speed, is_paid)
+            self.place = Place(x if is_paid else before.x, before.y, speed * is_paid)
+            return self.place
+        if not is_paid and not camera.is_lost:
+            x = camera.x + blob.column
+            x = x if x < -_MARGIN else 0.0
+        elif not camera.is_lost:
+            self.odometer.correct(camera.x + blob.column + _LAG * speed)
+        y = camera.y + blob.feet
+        fall = (y - before.y) / (self._steps_unseen + 1)
+        self.place = Place(x, y, _possible(x - before.x), _possible(fall), is_seen=True)
+        self._learn(self.hero, picture, blob, before)
+        return self.place
+
+    def _first_sight(
+        self, pictures: list[np.ndarray], xs: np.ndarray, moving: list[int], first: Sighting
+    ) -> tuple[int, int, Blob]:
+        """Follow him back to the episode's start. There, x and y are 0 by definition."""
+        assert self.hero is not None
+        number, row, column = first
+        blob, x = Blob(row, column, row + self.hero.half_height, 0.0), xs[moving[number]]
+        self.delay = moving[number]
+        for i in range(moving[number], -1, -1):
+            reach = blob.column - x + xs[i]
+            window = Window(
+                blob.row, min(blob.column, reach), max(blob.column, reach), _ROWS, _COLUMNS
+            )
+            found = self.hero.find(pictures[i], window)
+            if found and self.hero.is_plain(found):
+                blob, x, self.delay = found, xs[i], i
+            elif not xs[i] and self.delay - i > _BLINK:
+                break
+        return -round(blob.column), -round(blob.feet), blob
+
+    def _find_hero(
+        self, hero: Hero, picture: np.ndarray, speed: float, is_paid: bool
+    ) -> Blob | None:
+        """Either the camera has kept up with him, or he has crossed the screen, or some of each."""
+        blob, unseen = self.blob, self._steps_unseen
+        left, right = sorted((blob.column, blob.column + speed))
+        columns = _COLUMNS * (1 + (not is_paid) + self._steps_unplaced)
+        if not (self._has_begun or is_paid):  # A title card may hide him, and resemble him.
+            unseen, columns = 0, _COLUMNS
+        return hero.find(picture, Window(blob.row, left, right, _ROWS * (1 + unseen), columns))
+
+    def _follow_camera(
+        self, picture: np.ndarray, blob: Blob | None, shown_x: float, is_paid: bool
+    ) -> None:
+        camera, before = self.camera, self.place
+        last_y, fall = camera.y, _possible(before.fall + self.gravity)
+        y: float = last_y
+        if blob is None:
+            y += self._camera_fall * before.is_seen
+        elif before.is_seen:
+            # In the air, he either keeps his place on the screen or the camera keeps its own.
+            on_screen = blob.row - self.blob.row
+            is_ballistic = abs(before.fall) > 2 * _BRISK or self._camera_fall
+            is_turning = on_screen * (fall - on_screen) < 0 and abs(on_screen) > _BRISK
+            if is_ballistic and not is_turning:
+                y += fall - on_screen
+        margin = _MARGIN if blob and is_paid else 2 * _MARGIN + abs(before.speed)
+        camera.follow(picture, shown_x - (blob or self.blob).column, y, margin)
+        self._camera_fall = camera.y - last_y if abs(camera.y - last_y) < 2 * _ROWS else 0
+
+    def _check(
+        self, hero: Hero, picture: np.ndarray, blob: Blob | None, column: float
+    ) -> Blob | None:
+        """The reward and the camera together give his column."""
+        if blob and abs(blob.column - column) <= _ASTRAY:
+            return blob
+        rows = _ROWS * (1 + self._steps_unseen)
+        blob = hero.find(picture, Window(self.blob.row, column, column, rows, 0))
+        return blob if blob and abs(blob.column - column) <= _ASTRAY else None
+
+    def _coast(
+        self, hero: Hero, picture: np.ndarray, shown_x: float, speed: float, is_paid: bool
+    ) -> None:
+        self._steps_unseen += 1
+        if is_paid and self.camera.is_sure:
+            column = np.clip(shown_x - self.camera.x, 0, picture.shape[1])
+            self.blob = self.blob._replace(column=float(column))
+        if is_paid and abs(speed) >= _BRISK:
+            self._unseen.append((picture, shown_x, self.camera.x))
+        if len(self._unseen) >= _RESTUDY and self._steps_unseen % _RESTUDY == 0:
+            pictures, xs, camera_xs = zip(*self._unseen, strict=True)
+            sightings = find_follower(pictures, np.array(xs), np.array(camera_xs), lead=0.0)
+            if len(sightings) > len(pictures) / 2:
+                hero.study(pictures, sightings)
+
+    def _learn(self, hero: Hero, picture: np.ndarray, blob: Blob, before: Place) -> None:
+        """Only from a hero who moves, lest the scenery that he lingers by seem a part of him."""
+        place, is_due = self.place, self._steps % _STEPS_PER_LESSON == 0
+        is_clear = before.is_seen and not self.camera.is_lost and abs(place.speed) >= _BRISK
+        if is_clear and (is_due or self._lessons < _EARLY_LESSONS):
+            self._lessons += 1
+            hero.learn(picture, blob)
+        self.blob, self._steps_unseen = blob, 0
+        self._unseen.clear()
+
+
+def _possible(speed: float) -> float:
+    return max(-_FASTEST, min(speed, _FASTEST))

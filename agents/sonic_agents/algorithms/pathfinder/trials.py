@@ -1,0 +1,136 @@
+"""The first seconds of play: finding the hero, and the buttons with which he jumps and runs."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from sonic_agents.algorithms.pathfinder.moves import Buttons
+from sonic_agents.algorithms.pathfinder.player import Player
+from sonic_agents.games.rules import Controls
+
+_RUN, _PRESS, _FLIGHT = 8, 8, 12  # Steps of a trial: before a button, with it, and after it.
+TRIAL_STEPS = _PRESS + _FLIGHT
+_TITLE_CARD = 32  # Steps for which he stands still, so that he is first seen at the start.
+_TURN_BACK = 150  # Pixels. Beyond this he comes back, since the level may be dangerous.
+_MOST_STEPS = 600  # After so many without finding the hero, it plays blind.
+_RETREAT = 0.25  # The share of hurried trials in which he turns back.
+_LEAST_RISE = 10  # Pixels.
+_FASTER = 1.2  # A run button multiplies his speed by at least this.
+_RUN_TRIALS = 6
+_STEADY, _STEADY_RANGE = 4, 1.1  # Steps, and pixels a step.
+
+
+class Trials:
+    """Attributes:
+    is_done: whether the pad has its buttons.
+    """
+
+    def __init__(self, player: Player, rng: np.random.Generator) -> None:
+        self._player, self._steps, self._turn = player, 0, 0
+        self._rng, self._has_died = rng, False
+        self._rises: dict[str, list[float]] = {name: [] for name in player.pad.candidates}
+        self.jumps: list[str] = []
+        self.is_done, self._way = False, "RIGHT"
+
+    def play(self) -> None:
+        """Until they are done, or the episode is."""
+        player, presses = self._player, list[tuple[str, int]]()
+        while not (player.is_over or self.is_done):
+            button = self._next_button()
+            trial = self._hurried_trial if self._has_died else self._trial
+            for held in trial(button, presses):
+                player.step(held)
+            if player.is_over and not player.is_truncated:
+                self._has_died = True
+            else:
+                self._steps += _RUN + _PRESS + _FLIGHT
+            if player.is_searching and not player.find_hero():
+                player.is_searching = self._steps < _MOST_STEPS
+            if player.tracker.hero:
+                self._judge(presses)
+            elif not player.is_searching:
+                self.is_done = True
+        if self.is_done and player.tracker.hero:
+            self._find_run_button()
+
+    def _next_button(self) -> str:
+        """Until the hero is found, the likeliest take turns."""
+        if self._player.tracker.hero:
+            names = list(self._rises)[:3] if self.jumps else self._rises
+            return min(names, key=lambda name: len(self._rises[name]))
+        self._turn += 1
+        likely = self._player.pad.candidates[:-1][:3]
+        return likely[(self._turn - 1) % len(likely)]
+
+    def _trial(self, button: str, presses: list[tuple[str, int]]) -> Iterator[Buttons]:
+        player = self._player
+        yield from [()] * (_TITLE_CARD - player.steps)
+        for _ in range(_MOST_STEPS // 4):
+            if player.place.x or self._steps:
+                break
+            yield ("RIGHT",)
+        # After the first round he jumps forward, in case a step in the ground has stopped him.
+        is_far = player.tracker.odometer.x > _TURN_BACK and self._turn % 3
+        way = ("LEFT",) if is_far else ("RIGHT",)
+        yield from [way] * _RUN
+        presses.append((button, player.steps))
+        yield from [(button, *way * (self._turn > 3))] * _PRESS
+        yield from [()] * (_FLIGHT - 2) + [("LEFT",)] * 2
+
+    def _hurried_trial(self, button: str, presses: list[tuple[str, int]]) -> Iterator[Buttons]:
+        """Where the start is deadly. He keeps moving, and no two episodes are alike."""
+        yield from [("RIGHT",)] * self._rng.integers(1, 2 * _RUN)
+        presses.append((button, self._player.steps))
+        way = ("LEFT",) if self._rng.random() < _RETREAT else ("RIGHT",)
+        yield from [(button, *way)] * _PRESS
+        yield from [way] * self._rng.integers(_FLIGHT)
+
+    def _judge(self, presses: list[tuple[str, int]]) -> None:
+        trail, pad = self._player.trail, self._player.pad
+        while presses:
+            button, start = presses.pop()
+            places = [step.place for step in trail[start : start + _PRESS + 1]]
+            if len(places) > _PRESS and places[0].is_seen and abs(places[0].fall) < _LEAST_RISE / 2:
+                # Running up a slope is no jump, so his climb before the press is taken off.
+                climb = max(0.0, -places[0].fall)
+                rises = [places[0].y - p.y - climb * n for n, p in enumerate(places[:5])]
+                self._rises[button].append(max(rises))
+        highest = {name: max(rises) for name, rises in self._rises.items() if rises}
+        jumps = [name for name, rise in highest.items() if rise > _LEAST_RISE]
+        if jumps:
+            pad.assign(Controls(max(jumps, key=highest.__getitem__)))
+        self.jumps = jumps
+        has_tried_enough = all(name in highest for name in pad.candidates[:-1][:3])
+        has_tried_enough |= self._steps > _MOST_STEPS / 3
+        self.is_done = (bool(jumps) and has_tried_enough) or self._steps > _MOST_STEPS
+
+    def _find_run_button(self) -> None:
+        pad = self._player.pad
+        pad.others = [name for name in pad.candidates[:-1][:3] if name not in self.jumps]
+        for button in pad.others:
+            tests = (self._speeds_up(button) for _ in range(_RUN_TRIALS))
+            if next((result for result in tests if result is not None), False):
+                pad.assign(pad.controls._replace(run=button))
+                pad.others.remove(button)
+                return
+
+    def _speeds_up(self, button: str) -> bool | None:
+        """He walks at a steady speed, and then presses it. None if something stops him."""
+        player = self._player
+        is_stopped = abs(player.place.speed) < 1 and self._way == "RIGHT"
+        turns = player.place.x > _TURN_BACK * (1 if is_stopped else 2)
+        self._way = "LEFT" if turns else "RIGHT"
+        speeds: list[float] = []
+        while len(speeds) < _STEADY or np.ptp(speeds[-_STEADY:]) > _STEADY_RANGE:
+            player.step((self._way,))
+            speeds.append(abs(player.place.speed))
+            if len(speeds) > 2 * _FLIGHT:
+                return None
+        for _ in range(_PRESS):
+            player.step((self._way, button))
+        places = [step.place for step in player.trail[-_PRESS:]]
+        walk, speeds = np.mean(speeds[-_STEADY:]), [abs(place.speed) for place in places]
+        if walk < 1 or min(speeds[:_STEADY]) < walk / 2 or min(place.x for place in places) <= 0:
+            return None
+        is_level = np.ptp([place.y for place in places[:_STEADY]]) < _LEAST_RISE
+        return bool(sorted(speeds)[-3] > _FASTER * walk + 0.5) if is_level else None

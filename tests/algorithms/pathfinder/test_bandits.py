@@ -1,0 +1,63 @@
+"""The prior, the waits and each move get steps only as far as they pay."""
+
+import numpy as np
+import pytest
+
+from sonic_agents.algorithms.pathfinder.model.body import Body
+from sonic_agents.algorithms.pathfinder.moves import Move
+from sonic_agents.algorithms.pathfinder.repertoire import Repertoire
+from sonic_agents.algorithms.pathfinder.timing import Timing
+from sonic_agents.algorithms.pathfinder.trust import Trust
+
+
+def test_the_prior_leads_at_first_and_for_as_long_as_it_gains_more():
+    trust = Trust()
+    assert trust.favours_prior(20)
+    trust.note(True, 40 * 15, 40)  # (600 + 800) / 80 is above half of the top speed.
+    assert trust.favours_prior(20)
+    trust.note_death(True, 60)  # 1,400 / 340 is not.
+    assert not trust.favours_prior(20)
+    trust.note(False, 0, 500)  # The planner is stuck: 1,000 / 600.
+    assert trust.favours_prior(20)
+
+
+def waits_chosen(is_safe, count=8, episodes=150):
+    timing, waits = Timing(count, 64, np.random.default_rng(0)), []
+    for _ in range(episodes):
+        timing.begin_episode()
+        assert timing.wait_at(0, 100) == 0
+        waits.append(timing.wait_at(900, 1000))
+        timing.wait_at(1500, 1600) if is_safe(waits[-1]) else timing.note_death(1000, 1100)
+    return waits
+
+
+def test_it_finds_the_one_wait_that_works_and_keeps_it():
+    waits = waits_chosen(lambda wait: wait == 40)
+    assert waits[:5] == [0] * 5 and waits[-50:].count(40) >= 45
+
+
+def test_where_waiting_does_not_help_it_seldom_waits():
+    chance = np.random.default_rng(1)
+    assert waits_chosen(lambda wait: chance.random() < 0.6)[-100:].count(0) >= 70
+
+
+def test_with_no_timed_moves_it_never_waits():
+    assert set(waits_chosen(lambda wait: False, count=0)) == {0}
+
+
+def test_a_move_that_finds_nothing_loses_its_appeal_and_a_reluctant_one_starts_lower():
+    given = [Move([("UP",)], 1), Move([("DOWN",)], 1), Move([("UP",)], 1, reluctance=600)]
+    repertoire = Repertoire(Body(), given)
+    useless, useful, reluctant = range(repertoire.improvising + 1, repertoire.improvising + 4)
+    for _ in range(12):
+        repertoire.note_trial(useless, False)
+    repertoire.note_trial(useful, True)
+    assert repertoire.appeals()[[useless, useful, reluctant]] == pytest.approx(
+        [0.4 / 2, 0.4 * 2 / (1 + 1 / 12), 0.4 / np.e]
+    )
+
+
+def test_invented_moves_are_kept_until_there_is_no_room():
+    repertoire, move = Repertoire(Body(), []), Move([("UP",)], 1)
+    indices = [repertoire.invent(move) for _ in range(11)]
+    assert indices[-1] is None and all(repertoire.moves[i] is move for i in indices[:-1])

@@ -1,0 +1,155 @@
+"""Forecasts on terrain that is drawn by hand, and what changes that terrain."""
+
+import numpy as np
+import pytest
+
+from sonic_agents.algorithms.pathfinder.model.body import FULL, LONGEST_MOVE
+from sonic_agents.algorithms.pathfinder.model.cells import CELL, FLOOR, WALL, cell_of, kind_at
+from sonic_agents.algorithms.pathfinder.model.forecast import (
+    IS_STOPPED,
+    IS_UNKNOWN,
+    LANDS,
+    NO_JUMP,
+    forecast,
+)
+from sonic_agents.algorithms.pathfinder.model.marks import (
+    FOOTPRINT,
+    mark_death,
+    mark_pit,
+    mark_platform,
+    mark_trail,
+)
+from sonic_agents.algorithms.pathfinder.model.platforms import FORESEEN, NONE, Platforms
+from sonic_agents.algorithms.pathfinder.sight.camera import Camera
+from sonic_agents.algorithms.pathfinder.sight.hero import Blob
+from support.pathfinding import PHYSICS, drawn
+
+GROUND = 0, 0, 1024, 64
+
+
+def ending(terrain, hold=NO_JUMP, steps=2, x=100.0, platforms=NONE, is_hopeful=False):
+    ways, cells = np.ones(LONGEST_MOVE, np.int8), terrain.cells
+    return forecast(
+        cells.kinds, cells.risks, platforms, is_hopeful, PHYSICS, ways, hold, steps, x, 0.0, 8.0
+    )
+
+
+def walk(terrain, *steps):
+    mark_trail(terrain.cells, np.array([(*step, True) for step in steps], FOOTPRINT), 24.0)
+
+
+def test_a_run_and_a_jump_on_level_ground():
+    assert ending(drawn(GROUND), steps=5)[:6] == (140, 0, 8, 5, 1, LANDS)
+    # He is down at the very end of the ninth step, which shows in the tenth.
+    assert ending(drawn(GROUND), FULL)[:6] == pytest.approx((180, 0, 8, 10, 1, LANDS))
+
+
+def test_a_wall_stops_him_and_a_low_one_can_be_jumped():
+    end = ending(drawn(GROUND, (160, -128, 200, 0)), steps=12)
+    assert (end.x, end.speed, end.ending, end.impact) == (
+        pytest.approx(146, abs=2),
+        0,
+        IS_STOPPED,
+        8,
+    )
+    assert ending(drawn(GROUND, (144, -24, 400, 0)), FULL)[1:3] == (-24, 8)
+
+
+def test_he_jumps_through_a_thin_ledge_and_lands_on_it():
+    assert ending(drawn(GROUND, (0, -32, 400, -24)), FULL).y == -32
+
+
+def test_he_runs_up_a_slope():
+    stairs = [(120 + CELL * n, -CELL * (n + 1), 400, 0) for n in range(12)]
+    end = ending(drawn(GROUND, *stairs), steps=10)
+    assert (end.x, end.y, end.ending) == (180, -64, LANDS)
+
+
+def test_a_pit_is_unknown_until_he_has_died_in_it():
+    terrain = drawn((0, 0, 112, 64), (400, 0, 1024, 64))
+    assert ending(terrain, FULL)[4:6] == (1, IS_UNKNOWN)
+    mark_pit(terrain.cells, 380.0, 24.0)
+    assert ending(terrain, FULL).safety == pytest.approx(1 / 31)
+    assert ending(terrain, x=500.0).safety == 1
+
+
+def test_a_death_makes_a_place_risky_until_he_has_passed_it_often():
+    terrain = drawn(GROUND)
+    mark_death(terrain.cells, 116.0, 0.0, 1.0)
+    assert (ending(terrain).safety, ending(terrain, x=400.0).safety) == (0.5**3, 1)
+    for _ in range(60):
+        walk(terrain, (50, 0, True, 0), (170, 0, True, 0))
+    assert ending(terrain).safety > 0.9
+
+
+def test_what_he_does_outweighs_a_cells_look():
+    terrain = drawn(GROUND, (160, -64, 176, 0), (300, -64, 400, -56))
+    walk(terrain, (140, 0, True, 0), (200, 0, True, 0), (500, 0, True, 1))
+    assert not kind_at(terrain.kinds, 168, -12) & WALL and kind_at(terrain.kinds, 512, -12) & WALL
+    walk(terrain, (350, -90, False, 0), (350, -30, False, 0))
+    assert not kind_at(terrain.kinds, 350, -60) & FLOOR
+
+
+def test_a_ledge_that_crumbles_under_him_stays_on_the_map():
+    terrain = drawn((300, 0, 364, 16))
+    terrain.tread(330, 0)
+    walk(terrain, (330, -8, False, 0), (330, 60, False, 0))
+    assert terrain.has_floor(330, 0)
+
+
+def test_ground_that_he_has_not_touched_is_known_by_its_look():
+    terrain, camera = drawn(), Camera()
+    picture = np.full((224, 320), 5, np.uint8)
+    picture[160:], picture[80:96, 200:280] = 9, 9
+    walk(terrain, (20, 160, True, 0), (100, 160, True, 0))
+    for _ in range(3):
+        terrain.look(picture, camera, Blob(140, 140, 160, 1), learns=True)
+    assert terrain.has_floor(240, 80) and terrain.has_floor(280, 160)
+    assert not terrain.has_floor(120, 80)
+
+
+def test_what_looks_like_the_thing_that_killed_him_is_risky():
+    terrain, camera = drawn(), Camera()
+    picture = np.full((224, 320), 5, np.uint8)
+    picture[160:], picture[144:160, 112:136], picture[144:160, 256:280] = 9, 7, 7
+    walk(terrain, (20, 160, True, 0), (100, 160, True, 0))
+    mark_death(terrain.cells, 120.0, 160.0, 1.0)
+    for _ in range(3):
+        terrain.look(picture, camera, Blob(20, 20, 40, 1), learns=True)
+    assert terrain.cells.risks[cell_of(268, 148)] > 0.3 > terrain.cells.risks[cell_of(220, 148)]
+
+
+def watched(place_at, steps):
+    platforms = Platforms(drawn())
+    for step in range(steps):
+        is_solid, (column, row) = np.zeros((60, 30), bool), place_at(step)
+        is_solid[column - 4 : column + 4, row] = True
+        platforms.see(is_solid, 0, 0)
+    return platforms
+
+
+def test_a_platform_is_foreseen_from_its_last_time_round():
+    def place_at(step):
+        return 30 + round(14 * np.sin(step * np.pi / 24)), 10
+
+    platforms = watched(place_at, 105)
+    (future,) = platforms.futures()
+    assert future[:, 0].tolist() == [CELL * place_at(104 + n)[0] for n in range(FORESEEN)]
+    assert platforms.terrain.is_swept(17 * CELL, 80) and platforms.terrain.is_swept(43 * CELL, 80)
+
+
+@pytest.mark.parametrize(
+    "place_at", [lambda n: (30, 10), lambda n: (30, 5 + n // 2), lambda n: (30, 10 + 2 * (n > 9))]
+)
+def test_a_ledge_that_stays_or_falls_or_is_misplaced_once_is_no_platform(place_at):
+    assert not len(watched(place_at, 30).futures())
+
+
+def test_a_plan_hopes_for_a_platform_and_a_move_needs_it_to_be_there():
+    terrain = drawn((0, 0, 112, 64))
+    mark_platform(terrain.cells, 200.0, 0.0, 64.0)
+    assert ending(terrain, FULL, is_hopeful=True)[4:6] == (0.55, LANDS)
+    assert ending(terrain, FULL).ending == IS_UNKNOWN
+    coming = np.array([[(300 - 12 * n, 0, 32) for n in range(FORESEEN)]], float)
+    assert ending(terrain, FULL, platforms=coming)[1:6:4] == (0, LANDS)
+    assert ending(terrain, FULL, platforms=coming + np.array([100, 0, 0])).ending == IS_UNKNOWN

@@ -1,0 +1,156 @@
+"""What pathfinder makes of rewards and pictures, beside the games' own positions."""
+
+import numpy as np
+import pytest
+
+from experiments.sight import measure, shares
+from sonic_agents.algorithms.pathfinder.sight.odometer import Odometer, common_divisor
+from sonic_agents.algorithms.pathfinder.sight.pictures import picture_of
+from sonic_agents.algorithms.pathfinder.sight.tracker import Tracker
+from sonic_agents.games.catalog import Level
+
+WORTH = 0.87
+RNG = np.random.default_rng(0)
+
+
+def texture(rows, columns, colours, block=2):
+    blocks = RNG.choice(colours, (rows // block, columns // block)).astype(np.uint8)
+    return blocks.repeat(block, 0).repeat(block, 1)
+
+
+LEVEL = texture(2048, 2400, [10, 11, 12, 13], 4)
+LEVEL[np.arange(2048) % 256 < 200] = 0  # Floors, with the background between them.
+SKY = texture(224, 2000, [20, 20, 20, 21, 22], 8)
+HERO, COMPANION = (texture(24, 16, [30, 31, 32, 33]) for _ in range(2))
+
+
+def scene(x, y, hero=HERO, card=False):
+    """With an icon that is his very picture, and a companion in his colours. The level wraps."""
+    left, top = max(0, x - 120), y - 150
+    level = np.take(LEVEL[:, left : left + 320], range(top, top + 224), 0, mode="wrap")
+    picture = np.where(level, level, SKY[:, left // 3 : left // 3 + 320])
+    picture[190:214, 8:24] = HERO
+    column = x - left - 8
+    lag = 30 + x // 7 % 40
+    picture[126:150, max(0, column - lag) :][:, :16] = COMPANION
+    if hero is not None:
+        picture[126:150, column : column + 16] = np.roll(hero, 2 * (x // 5 % 3), 0)
+    if card:
+        picture[:160] = 30
+    return picture
+
+
+def path(steps, start=200):
+    """Runs of changing speed, with a jump in every 20 steps."""
+    xs = start + np.cumsum([0] + [4 + n % 9 for n in range(steps)])
+    return [(int(x), 200 - max(0, 50 - 2 * (n % 20 - 8) ** 2)) for n, x in enumerate(xs)]
+
+
+def tracker_after(places, cards=0):
+    places = places[:1] * cards * 2 + places
+    pictures = [scene(*place, card=n < cards) for n, place in enumerate(places)]
+    rewards = [0.0, *(np.diff([x for x, _ in places]) * WORTH)]
+    tracker = Tracker()
+    assert tracker.discover(pictures, rewards)
+    tracker.restart()
+    for picture, reward in zip(pictures[1:], rewards[1:], strict=True):
+        tracker.see(picture, reward)
+    return tracker
+
+
+def errors(tracker, places, look=lambda n: HERO):
+    found = [
+        tracker.see(scene(x, y, look(n)), (x - places[n][0]) * WORTH)
+        for n, (x, y) in enumerate(places[1:])
+    ]
+    return np.array(
+        [
+            (at.x + 200 - x, at.y + 200 - y, at.is_seen)
+            for at, (x, y) in zip(found, places[1:], strict=True)
+        ]
+    )
+
+
+def test_it_follows_the_hero_and_not_the_icon_or_the_companion():
+    places = path(120)
+    found = errors(tracker_after(places[:41]), places[40:])
+    assert found[:, 2].all() and np.abs(found[:, :2]).max() < 4
+
+
+def test_it_knows_when_he_is_hidden_and_finds_him_again():
+    places = path(120)
+    found = errors(
+        tracker_after(places[:41]), places[40:], lambda n: None if 10 <= n < 30 else HERO
+    )
+    assert not found[10:30, 2].any() and found[30:, 2].all() and np.abs(found[30:, :2]).max() < 4
+
+
+def test_it_learns_a_new_look():
+    places, recoloured = path(160), HERO + 50
+    found = errors(tracker_after(places[:41]), places[40:], lambda n: recoloured)
+    assert not found[0, 2] and found[-60:, 2].all() and np.abs(found[-60:, :2]).max() < 6
+
+
+def test_it_waits_out_a_title_card_in_his_colour():
+    tracker = tracker_after(path(40), cards=10)
+    assert tracker.delay == 10 and abs(tracker.place.y) < 4
+
+
+def test_a_fall_through_a_level_that_wraps_ends_on_known_ground():
+    places = path(40)
+    tracker, (x, _) = tracker_after(places), places[-1]
+    tracker.gravity = 4.0
+    heights = 200 + np.minimum(np.cumsum(np.minimum(4 * np.arange(80), 32)), 2048)
+    found = errors(tracker, [(x, int(y)) for y in heights])
+    assert abs(found[-1, 1]) < 4 and tracker.camera.is_sure
+
+
+def test_pictures_with_no_hero_are_not_taken_to_have_one():
+    places = path(40)
+    pictures = [
+        np.where(LEVEL[100:324, x : x + 320], LEVEL[100:324, x : x + 320], 20) for x, _ in places
+    ]
+    assert not Tracker().discover(pictures, [0.0, *np.diff([x for x, _ in places])])
+
+
+def test_a_picture_keeps_a_consoles_colours_apart():
+    levels = np.arange(4, dtype=np.uint8) * 64
+    frame = np.stack(np.meshgrid(levels, levels, levels), -1).reshape(8, 8, 3)
+    assert len(np.unique(picture_of(frame))) >= 56
+
+
+@pytest.mark.parametrize(
+    ("pixels", "rough", "expected"),
+    [
+        ([4, 6, 9, -7, 20], None, 1),
+        ([4, 6, 9, -7, 20], 8, 1),  # The pictures have measured a far background.
+        ([1 / 16, 3.25, 7.5, 8], 1.05, 1),
+        ([2, 4, 8], 0.95, 1),
+        ([1, 2**0.5, 3**0.5, 9], 1.1, 1.1),
+    ],
+)
+def test_a_pixels_worth(pixels, rough, expected):
+    odometer = Odometer()
+    odometer.calibrate([float(np.float32(n * WORTH)) for n in pixels], rough and rough * WORTH)
+    assert odometer.pixel_worth == pytest.approx(expected * WORTH)
+
+
+def test_a_rough_worth_is_corrected_as_he_goes():
+    odometer = Odometer()
+    odometer.calibrate([1, 2**0.5, 3**0.5], 1.1)
+    for x in range(210, 1000, 10):
+        odometer.total = x
+        odometer.correct(x)
+    assert odometer.pixel_worth == pytest.approx(1, abs=0.001)
+    assert common_divisor([]) == 0
+
+
+def test_the_benchmark_counts_errors_beyond_the_usual_gap():
+    found = np.array([(-300, 0, 0, True)] * 30 + [(-280, 2048, 0, True), (1748, 0, 20, False)] * 5)
+    assert list(shares(found).values()) == [35 / 40] * 3
+
+
+@pytest.mark.parametrize("zone", ["Orchard", "Candy", "Mill"])
+def test_it_sees_loopers_hero(zone):
+    found = measure(Level("Looper-Genesis", f"{zone}Zone.Seed1"), 500)
+    assert found["Hero within 16 pixels"] > 0.9 and found["Height within 16"] > 0.8
