@@ -20,6 +20,7 @@ from experiments.agreement import check_agreement
 from experiments.tables import put_in_page
 from sonic_agents.cli.options import count
 from sonic_agents.games.catalog import Catalog, Game, known_consoles
+from sonic_agents.games.level_lists import format_levels
 from sonic_agents.games.rule_text import read_json
 from sonic_agents.games.store import STORE_VARIABLE
 from sonic_agents.integrate.cartridge import read_cartridge
@@ -44,8 +45,9 @@ def main(argv: Sequence[str] | None = None) -> None:
     add("--runs", type=Path, default="runs/outside", help="default: %(default)s")
     add("--page", type=Path, help="a page in which to rewrite the tables")
     add("--frames", type=count, default=100_000, help="of random play (default: %(default)s)")
-    add("--steps", type=count, default=6000, help="for each score (default: %(default)s)")
+    add("--steps", type=count, default=30_000, help="on each level (default: %(default)s)")
     add("--seeds", type=int, default=3, help="0 scores nothing (default: %(default)s)")
+    add("--agents", nargs="+", help="score only these, such as jerk")
     args = parser.parse_args(argv)
     os.environ[STORE_VARIABLE] = str(args.runs.absolute() / "store")
     suffixes = {f".{console.extension}" for console in known_consoles().values()} | {".bin"}
@@ -56,6 +58,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         rows = [
             {"Agent": title} | {name: _score(name, row, args) for name in checks}
             for title, row in AGENTS.items()
+            if not args.agents or row["agent"] in args.agents
         ]
         tables["outside_scores"] = tabulate(rows, "keys", "github")
     for name, text in tables.items():
@@ -88,14 +91,15 @@ def _agreement(game: Game, truth: dict[str, Any], frames: int) -> dict[str, str]
 
 
 def _score(game: str, row: dict[str, Any], args: argparse.Namespace) -> str:
-    """The mean, and the lowest and the highest seed."""
-    folder = args.runs / game / "-".join(row.values())
+    """The mean over the game's levels and the seeds."""
+    folder = args.runs / game / "-".join([*row.values(), str(args.steps)])
+    write_whole(levels := args.runs / f"{game}.csv", format_levels(Catalog().game(game).levels))
     result = sonic_agents.evaluate(
-        **row, game=game, steps=args.steps, seeds=args.seeds, run_dir=folder, quiet=True
+        **row, games=levels, steps=args.steps, seeds=args.seeds, run_dir=folder, quiet=True
     )
     if not (scores := [each.score for each in result.rows if each.score is not None]):
         return "no episode ended"
-    return f"{fmean(scores):,.0f} ({min(scores):,.0f} to {max(scores):,.0f})"
+    return f"{fmean(scores):,.0f}"
 
 
 if __name__ == "__main__":
