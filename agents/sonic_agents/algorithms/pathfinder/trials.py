@@ -37,13 +37,7 @@ class Trials:
         player, presses = self._player, list[tuple[str, int]]()
         while not (player.is_over or self.is_done):
             button = self._next_button()
-            trial = self._hurried_trial if self._has_died else self._trial
-            for held in trial(button, presses):
-                player.step(held)
-            if player.is_over and not player.is_truncated:
-                self._has_died = True
-            else:
-                self._steps += _RUN + _PRESS + _FLIGHT
+            self._try(button, presses)
             if player.is_searching and not player.find_hero():
                 player.is_searching = self._steps < _MOST_STEPS
             if player.tracker.hero:
@@ -52,6 +46,15 @@ class Trials:
                 self.is_done = True
         if self.is_done and player.tracker.hero:
             self._find_run_button()
+
+    def _try(self, button: str, presses: list[tuple[str, int]]) -> None:
+        player, trial = self._player, self._hurried_trial if self._has_died else self._trial
+        for held in trial(button, presses):
+            player.step(held)
+        if player.is_over and not player.is_truncated:
+            self._has_died = True
+        else:
+            self._steps += _RUN + _PRESS + _FLIGHT
 
     def _next_button(self) -> str:
         """Until the hero is found, the likeliest take turns."""
