@@ -3,7 +3,7 @@ train_params:
   weights_path: practice
   prior_steps: 16
   moves:
-    spin dash: {pads: DOWN*3 DOWN+jump DOWN DOWN+jump DOWN RIGHT+run*8, jumps: true}
+    spin dash: {pads: RIGHT DOWN*3 DOWN+jump DOWN DOWN+jump DOWN RIGHT+run*8, jumps: true}
     down: {pads: DOWN*8, jumps: true}
     up: {pads: UP*8, jumps: true}
   timed_moves: 8

@@ -16,7 +16,7 @@ from tabulate import tabulate
 from sonic_agents import make_env
 from sonic_agents.algorithms.pathfinder.agent import Pathfinder
 from sonic_agents.algorithms.pathfinder.config import PathfinderConfig
-from sonic_agents.algorithms.pathfinder.extent import LEVEL_HEIGHT
+from sonic_agents.algorithms.pathfinder.extent import height_gap
 from sonic_agents.algorithms.pathfinder.given import given_moves
 from sonic_agents.cli.options import count
 from sonic_agents.contest.contestant import BudgetSpent, ContestantEnv
@@ -68,17 +68,13 @@ def measure(level: Level, steps: int, seed: int = 0) -> dict[str, float]:
 def shares(errors: np.ndarray) -> dict[str, float]:
     heights, rows, columns, is_seen = errors.T
     with np.errstate(invalid="ignore"):
-        heights = _wrapped(heights - np.median(heights[:_FIRST_STEPS]))
-        gaps = np.maximum(np.abs(_wrapped(rows)), np.abs(columns))
+        heights = height_gap(heights, np.median(heights[:_FIRST_STEPS]))
+        gaps = np.maximum(height_gap(rows, 0.0), np.abs(columns))
     return {
         "Seen": is_seen.mean(),
         "Hero within 16 pixels": np.nan if np.isnan(columns).all() else (gaps < TOLERANCE).mean(),
-        "Height within 16": (np.abs(heights) < TOLERANCE).mean(),
+        "Height within 16": (heights < TOLERANCE).mean(),
     }
-
-
-def _wrapped(heights: np.ndarray) -> np.ndarray:
-    return (heights + LEVEL_HEIGHT / 2) % LEVEL_HEIGHT - LEVEL_HEIGHT / 2
 
 
 def main(argv: Sequence[str] | None = None) -> None:

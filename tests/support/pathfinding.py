@@ -6,9 +6,11 @@ import numpy as np
 
 from sonic_agents.algorithms.pathfinder.agent import Pathfinder
 from sonic_agents.algorithms.pathfinder.given import given_moves
-from sonic_agents.algorithms.pathfinder.model.body import LONGEST_MOVE, Physics
+from sonic_agents.algorithms.pathfinder.model.body import FULL, LONGEST_MOVE, Physics
 from sonic_agents.algorithms.pathfinder.model.cells import CELL, FLOOR, SEEN, WALL
 from sonic_agents.algorithms.pathfinder.model.terrain import Terrain
+from sonic_agents.algorithms.pathfinder.moves import Move
+from sonic_agents.algorithms.pathfinder.plan.planner import Planner
 from sonic_agents.config.layers import Source
 from sonic_agents.contest.contestant import BudgetSpent, ContestantEnv
 from sonic_agents.contest.referee import Budget, Referee
@@ -19,6 +21,11 @@ _FALLS = np.minimum(-16.0 + 4 * np.arange(LONGEST_MOVE), 16)
 PHYSICS = Physics(
     8.0, np.full((2, 3), 100.0), np.array([_FALLS] * 3), 4.0, 16.0, 24.0, 0.0, 0.0, 0.0
 )
+MOVES = [Move([()], steps, is_foreseen=True) for steps in (4, 40)]
+MOVES += [Move([(way,)], 2, is_foreseen=True) for way in ("RIGHT", "LEFT")]
+MOVES += [Move([(way, "jump")], 2, FULL, is_foreseen=True) for way in ("RIGHT", "LEFT")]
+RIGHT, LEFT, JUMP, JUMP_LEFT = range(2, 6)
+GROUND = 0, 0, 1024, 64
 
 
 def params(**settings):
@@ -51,3 +58,11 @@ def drawn(*boxes, width=1024):
         box = slice(left // CELL, right // CELL), np.arange(top // CELL, bottom // CELL)
         terrain.kinds[box], records["looks_solid"][box] = SEEN | FLOOR | WALL, True
     return terrain
+
+
+def planner_of(*boxes, **settings):
+    planner = Planner(drawn(*boxes), params(**settings), len(MOVES))
+    planner.set_moves([MOVES] * 2, [PHYSICS] * 2)
+    planner.novelty.appeals[:] = 0
+    planner.goals.begin_episode()
+    return planner

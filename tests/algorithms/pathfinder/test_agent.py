@@ -24,7 +24,7 @@ def keeps_finishing(scores):
 
 
 def deaths(agent):
-    return [(x, y) for x, y, count in agent.drawing().deaths for _ in range(count)]
+    return [(x, y) for x, y, count in agent.chart.drawing().deaths for _ in range(count)]
 
 
 @pytest.mark.parametrize(
@@ -33,14 +33,13 @@ def deaths(agent):
         pytest.param(name, seed, marks=[pytest.mark.slow] * (seed > 0 or name not in QUICK))
         for name in LEVELS
         for seed in (0, 1)
-        if name != "ferry"
     ],
 )
 def test_it_finds_the_way_and_keeps_it(name, seed):
     game = Platformer(LEVELS[name], water=1 if name == "water" else None)
     agent, episodes = play(game, 30_000, seed, keeps_finishing)
     assert keeps_finishing([episode.score for episode in episodes])
-    visits = agent.drawing().visits
+    visits = agent.chart.drawing().visits
     if name == "tower":
         assert min(y for _, y, _ in visits) < -32 * 32
     if name == "left of the start":
@@ -67,15 +66,10 @@ class Rewired(gym.Wrapper):
         return self.env.step(pad)
 
 
-LOSES_HIM = pytest.mark.xfail(strict=True, reason="It loses sight of him in his first, slow jump.")
-
-
-@pytest.mark.parametrize(
-    "controls", [("B", None), ("C", None), pytest.param(("A", "B"), marks=LOSES_HIM), ("B", "C")]
-)
+@pytest.mark.parametrize("controls", [("B", None), ("C", None), ("A", "B"), ("B", "C")])
 def test_it_finds_the_buttons_and_measures_the_body_with_no_word_from_the_game(controls):
     agent, episodes = play(Rewired(Platformer(OPEN), *controls), 1500, until=lambda s: len(s) == 2)
-    physics = agent.body.physics
+    physics = agent.bodies[0].physics
     assert agent.player.pad.controls == controls and episodes[-1].score > FINISHED
     assert physics.top_speed == pytest.approx(24, abs=1.5)
     assert physics.gravity == pytest.approx(3.5, abs=0.5)
@@ -84,7 +78,7 @@ def test_it_finds_the_buttons_and_measures_the_body_with_no_word_from_the_game(c
 
 def test_without_height_the_map_is_flat_and_it_still_goes_right():
     agent, episodes = play(Platformer(OPEN), 1000, until=len, height=False)
-    assert {y for _, y, _ in agent.drawing().visits} == {0} and episodes[0].score > FINISHED
+    assert {y for _, y, _ in agent.chart.drawing().visits} == {0} and episodes[0].score > FINISHED
 
 
 def test_a_death_is_put_where_it_happened_not_where_the_body_fell():
@@ -96,7 +90,7 @@ def test_a_death_is_put_where_it_happened_not_where_the_body_fell():
 def test_it_goes_on_exploring_in_a_stuck_episode_and_ends_it_at_the_wall():
     agent, (episode,) = play(Platformer(WALL), 4501)
     assert (episode.length, deaths(agent)) == (4500, [])
-    assert len(agent.drawing().visits) > 30 and episode.score > 0.9 * 9000 * 18.5 / 22.5
+    assert len(agent.chart.drawing().visits) > 30 and episode.score > 0.9 * 9000 * 18.5 / 22.5
 
 
 @pytest.mark.parametrize("pays", [True, False])
@@ -140,3 +134,30 @@ def test_a_start_at_which_standing_still_kills_does_not_leave_it_blind():
     agent, episodes = play(Chased(Platformer(OPEN)), 1500)
     assert episodes[0].length == 25 and agent.player.tracker.hero and agent.trials.jumps == ["B"]
     assert max(episode.score for episode in episodes) > FINISHED
+
+
+def test_an_episode_that_is_cut_short_is_no_death_and_the_next_ends_at_the_wall():
+    agent, episodes = play(Platformer(WALL, max_steps=600), 2000, until=lambda s: len(s) == 2)
+    assert (agent.experience.clock, deaths(agent)) == (600, [])
+    assert episodes[1].score > 0.9 * 9000 * 18.5 / 22.5
+
+
+class DiesOnce(gym.Wrapper):
+    """When he first presses `button` with RIGHT."""
+
+    def __init__(self, env, button):
+        super().__init__(env)
+        self._button, self.has_died = BUTTONS.index(button), False
+
+    def step(self, action):
+        frame, reward, terminated, *rest = self.env.step(action)
+        is_run = action[self._button] and action[BUTTONS.index("RIGHT")]
+        dies = is_run and not self.has_died
+        self.has_died |= dies
+        return frame, reward, terminated or bool(dies), *rest
+
+
+def test_a_death_in_the_search_for_the_run_button_does_not_end_that_search():
+    game = DiesOnce(Rewired(Platformer(OPEN), "B", "C"), "C")
+    agent, _ = play(game, 1500, until=lambda scores: len(scores) == 2)
+    assert game.has_died and agent.player.pad.controls == ("B", "C")

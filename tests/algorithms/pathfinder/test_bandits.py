@@ -3,9 +3,12 @@
 import numpy as np
 import pytest
 
+from sonic_agents.algorithms.pathfinder.gambles import Gambles
 from sonic_agents.algorithms.pathfinder.model.body import Body
 from sonic_agents.algorithms.pathfinder.moves import Move
+from sonic_agents.algorithms.pathfinder.player import Step
 from sonic_agents.algorithms.pathfinder.repertoire import Repertoire
+from sonic_agents.algorithms.pathfinder.sight.tracker import Place
 from sonic_agents.algorithms.pathfinder.timing import Timing
 from sonic_agents.algorithms.pathfinder.trust import Trust
 
@@ -19,6 +22,33 @@ def test_the_prior_leads_at_first_and_for_as_long_as_it_gains_more():
     assert not trust.favours_prior(20)
     trust.note(False, 0, 500)  # The planner is stuck: 1,000 / 600.
     assert trust.favours_prior(20)
+
+
+@pytest.mark.parametrize(
+    ("priors", "own", "led"), [(9500, 0, 12), (6000, 3000, 9), (3000, 6000, 3)]
+)
+def test_on_known_ground_the_one_that_scores_more_takes_the_episodes(priors, own, led):
+    trust, episodes = Trust(), []
+    for _ in range(12):
+        trust.begin_episode(20)
+        episodes.append(trust.has_episode)
+        trust.note_score(priors if trust.has_episode else own)
+    assert sum(episodes) == led
+
+
+def test_he_gambles_only_while_he_gets_nowhere_and_less_if_it_never_pays():
+    repertoire = Repertoire([Body()], [])
+
+    def count(xs):
+        gambles, trail = Gambles(repertoire, np.random.default_rng(0)), []
+        steps = (trail.append(Step((), Place(x))) or gambles.draw(trail, 8.0) for x in xs)
+        return sum(move is not None for move in steps)
+
+    assert count(range(0, 48_000, 5)) == 0
+    assert count([0] * 9600) == pytest.approx(0.4 * 9600 / 48, rel=0.2)
+    for _ in range(36):
+        repertoire.note_trial(repertoire.improvising, False)
+    assert count([0] * 9600) == pytest.approx(0.1 * 9600 / 48, rel=0.4)
 
 
 def waits_chosen(is_safe, count=8, episodes=150):
@@ -47,7 +77,7 @@ def test_with_no_timed_moves_it_never_waits():
 
 def test_a_move_that_finds_nothing_loses_its_appeal_and_a_reluctant_one_starts_lower():
     given = [Move([("UP",)], 1), Move([("DOWN",)], 1), Move([("UP",)], 1, reluctance=600)]
-    repertoire = Repertoire(Body(), given)
+    repertoire = Repertoire([Body()], given)
     useless, useful, reluctant = range(repertoire.improvising + 1, repertoire.improvising + 4)
     for _ in range(12):
         repertoire.note_trial(useless, False)
@@ -58,6 +88,7 @@ def test_a_move_that_finds_nothing_loses_its_appeal_and_a_reluctant_one_starts_l
 
 
 def test_invented_moves_are_kept_until_there_is_no_room():
-    repertoire, move = Repertoire(Body(), []), Move([("UP",)], 1)
+    repertoire, move = Repertoire([Body()], []), Move([("UP",)], 1)
     indices = [repertoire.invent(move) for _ in range(11)]
+    repertoire.fit()
     assert indices[-1] is None and all(repertoire.moves[i] is move for i in indices[:-1])

@@ -89,9 +89,9 @@ def test_a_landing(falls, has_floor, expected):
 
 
 def test_the_top_of_a_slow_jump_is_no_floor_and_a_slope_is():
-    assert not is_steady(falling(*np.arange(-3.5, 4)), has_floor=False)
-    assert is_steady(falling(*[4] * 8), has_floor=False)
-    assert not is_steady(falling(*[16] * 8), has_floor=False)
+    assert not is_steady(falling(*np.arange(-3.5, 4)), has_floor=False, gravity=2.0)
+    assert is_steady(falling(*[4] * 8), has_floor=False, gravity=2.0)
+    assert not is_steady(falling(*[16] * 8), has_floor=False, gravity=2.0)
 
 
 @pytest.mark.parametrize(("speed", "pixels"), [(-3, 0), (0, 0), (4, 12), (8, 16), (20, 16)])

@@ -91,15 +91,15 @@ def test_the_prior_plays_its_policys_buttons_for_as_long_as_in_training(cli, one
 @pytest.mark.usefixtures("no_jobs")
 def test_the_default_prior_is_the_bundled_one_and_changes_the_play(cli):
     played = []
-    for number, prior in enumerate(([], ["--checkpoint", "none"])):
+    for number, prior in enumerate(([], ["--checkpoint", "none"], settings(prior_steps=0))):
         level = ["--state", "MeadowZone.Seed1", "--steps", 900]
         code, out, _ = cli("evaluate", "pathfinder", *prior, *level, "--run-dir", number)
-        assert (code, "trained on" in out) == (0, not prior)
+        assert (code, "trained on" in out) == (0, "none" not in prior)
         played.append(monitor(f"{number}/{LEVEL[0]}/MeadowZone.Seed1/0"))
-    assert played[0] != played[1]
+    assert played[0] != played[1] == played[2]
 
 
-def test_record_lets_it_learn_and_frozen_does_not(cli):
+def test_record_lets_it_learn_and_a_frozen_map_has_every_episode(cli):
     code, out, _ = cli("record", *ALONE, "--state", LEVEL[1], "--episodes", 12, "--out", "best.bk2")
     assert code == 0 and float(out.partition("score ")[2].split()[0].replace(",", "")) > 9000
     assert (
@@ -108,9 +108,8 @@ def test_record_lets_it_learn_and_frozen_does_not(cli):
         )[0]
         == 0
     )
-    assert (
-        sum(count for *_, count in read_map(TRIAL / "map.json").deaths) <= 1 < len(monitor(TRIAL))
-    )
+    deaths = sum(float(score) < 9000 and int(steps) < 1350 for score, steps in monitor(TRIAL))
+    assert sum(count for *_, count in read_map(TRIAL / "map.json").deaths) == deaths > 1
 
 
 def test_it_runs_on_a_game_whose_reward_is_no_odometer(cli):

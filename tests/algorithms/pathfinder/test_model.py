@@ -4,34 +4,51 @@ import numpy as np
 import pytest
 
 from sonic_agents.algorithms.pathfinder.model.body import FULL, LONGEST_MOVE
-from sonic_agents.algorithms.pathfinder.model.cells import CELL, FLOOR, WALL, cell_of, kind_at
+from sonic_agents.algorithms.pathfinder.model.cells import (
+    CELL,
+    FLOOR,
+    TINTED,
+    WALL,
+    cell_of,
+    kind_at,
+)
 from sonic_agents.algorithms.pathfinder.model.forecast import (
     IS_STOPPED,
     IS_UNKNOWN,
     LANDS,
     NO_JUMP,
+    Start,
     forecast,
 )
+from sonic_agents.algorithms.pathfinder.model.harm import note_hurt
 from sonic_agents.algorithms.pathfinder.model.marks import (
     FOOTPRINT,
     mark_death,
+    mark_depth,
+    mark_fragile,
     mark_pit,
     mark_platform,
     mark_trail,
 )
-from sonic_agents.algorithms.pathfinder.model.platforms import FORESEEN, NONE, Platforms
-from sonic_agents.algorithms.pathfinder.sight.camera import Camera
+from sonic_agents.algorithms.pathfinder.model.platforms import Platforms, find_ledges
+from sonic_agents.algorithms.pathfinder.model.tracks import FORESEEN, NONE
 from sonic_agents.algorithms.pathfinder.sight.hero import Blob
-from support.pathfinding import PHYSICS, drawn
+from sonic_agents.algorithms.pathfinder.sight.tracker import Tracker
+from support.pathfinding import GROUND, PHYSICS, drawn
 
-GROUND = 0, 0, 1024, 64
+
+def ending(terrain, hold=NO_JUMP, steps=2, x=100.0, platforms=NONE, is_hopeful=False, wet=PHYSICS):
+    ways, path = np.ones(LONGEST_MOVE, np.int8), np.zeros((LONGEST_MOVE, 3))
+    falls = PHYSICS.jump_falls[hold][: LONGEST_MOVE * (hold != NO_JUMP)]
+    known = terrain.kinds, terrain.cells.risks, platforms, is_hopeful, (PHYSICS, wet)
+    return forecast(*known, ways, falls, steps, Start(x, 0.0, 8.0), path)
 
 
-def ending(terrain, hold=NO_JUMP, steps=2, x=100.0, platforms=NONE, is_hopeful=False):
-    ways, cells = np.ones(LONGEST_MOVE, np.int8), terrain.cells
-    return forecast(
-        cells.kinds, cells.risks, platforms, is_hopeful, PHYSICS, ways, hold, steps, x, 0.0, 8.0
-    )
+def look(terrain, picture, hero):
+    tracker = Tracker()
+    tracker.blob = hero
+    for _ in range(3):
+        terrain.look(picture, tracker, np.zeros((0, 4)), learns=True)
 
 
 def walk(terrain, *steps):
@@ -76,7 +93,12 @@ def test_a_pit_is_unknown_until_he_has_died_in_it():
 def test_a_death_makes_a_place_risky_until_he_has_passed_it_often():
     terrain = drawn(GROUND)
     mark_death(terrain.cells, 116.0, 0.0, 1.0)
-    assert (ending(terrain).safety, ending(terrain, x=400.0).safety) == (0.5**3, 1)
+    assert (ending(terrain, steps=20, x=20.0).safety, ending(terrain, x=400.0).safety) == (
+        0.5**3,
+        1,
+    )
+    # A move that begins there has only the rest of the risk, beyond 80% of its start's.
+    assert ending(terrain).safety == pytest.approx((0.5 / 0.6) ** 3)
     for _ in range(60):
         walk(terrain, (50, 0, True, 0), (170, 0, True, 0))
     assert ending(terrain).safety > 0.9
@@ -98,33 +120,35 @@ def test_a_ledge_that_crumbles_under_him_stays_on_the_map():
 
 
 def test_ground_that_he_has_not_touched_is_known_by_its_look():
-    terrain, camera = drawn(), Camera()
+    terrain = drawn()
     picture = np.full((224, 320), 5, np.uint8)
     picture[160:], picture[80:96, 200:280] = 9, 9
     walk(terrain, (20, 160, True, 0), (100, 160, True, 0))
-    for _ in range(3):
-        terrain.look(picture, camera, Blob(140, 140, 160, 1), learns=True)
+    look(terrain, picture, Blob(140, 140, 160, 1))
     assert terrain.has_floor(240, 80) and terrain.has_floor(280, 160)
     assert not terrain.has_floor(120, 80)
 
 
 def test_what_looks_like_the_thing_that_killed_him_is_risky():
-    terrain, camera = drawn(), Camera()
+    terrain = drawn()
     picture = np.full((224, 320), 5, np.uint8)
     picture[160:], picture[144:160, 112:136], picture[144:160, 256:280] = 9, 7, 7
+    look(terrain, picture, Blob(20, 20, 40, 1))
     walk(terrain, (20, 160, True, 0), (100, 160, True, 0))
-    mark_death(terrain.cells, 120.0, 160.0, 1.0)
-    for _ in range(3):
-        terrain.look(picture, camera, Blob(20, 20, 40, 1), learns=True)
-    assert terrain.cells.risks[cell_of(268, 148)] > 0.3 > terrain.cells.risks[cell_of(220, 148)]
+    look(terrain, picture, Blob(20, 20, 40, 1))
+    risks = terrain.cells.risks
+    assert 0.1 > risks[cell_of(268, 148)] > risks[cell_of(220, 148)] == 0  # It is only strange.
+    note_hurt(terrain.cells, 120.0, 160.0)
+    assert risks[cell_of(268, 148)] > 0.6 and risks[cell_of(220, 148)] < 0.2
 
 
-def watched(place_at, steps):
+def watched(place_at, steps, stirs=True):
     platforms = Platforms(drawn())
     for step in range(steps):
         is_solid, (column, row) = np.zeros((60, 30), bool), place_at(step)
         is_solid[column - 4 : column + 4, row] = True
-        platforms.see(is_solid, 0, 0)
+        ledges = find_ledges(is_solid, 0, 0).tolist()
+        platforms.see(ledges, [], (240, 120, 240, 120), lambda box: stirs)
     return platforms
 
 
@@ -134,7 +158,7 @@ def test_a_platform_is_foreseen_from_its_last_time_round():
 
     platforms = watched(place_at, 105)
     (future,) = platforms.futures()
-    assert future[:, 0].tolist() == [CELL * place_at(104 + n)[0] for n in range(FORESEEN)]
+    assert future[:20, 0].tolist() == [CELL * place_at(104 + n)[0] for n in range(20)]
     assert platforms.terrain.is_swept(17 * CELL, 80) and platforms.terrain.is_swept(43 * CELL, 80)
 
 
@@ -148,8 +172,38 @@ def test_a_ledge_that_stays_or_falls_or_is_misplaced_once_is_no_platform(place_a
 def test_a_plan_hopes_for_a_platform_and_a_move_needs_it_to_be_there():
     terrain = drawn((0, 0, 112, 64))
     mark_platform(terrain.cells, 200.0, 0.0, 64.0)
-    assert ending(terrain, FULL, is_hopeful=True)[4:6] == (0.55, LANDS)
+    assert ending(terrain, FULL, is_hopeful=True)[4:6] == (0.5, LANDS)
     assert ending(terrain, FULL).ending == IS_UNKNOWN
-    coming = np.array([[(300 - 12 * n, 0, 32) for n in range(FORESEEN)]], float)
+    coming = np.array([[(300 - 12 * n, 0, 32, 8) for n in range(FORESEEN)]], float)
     assert ending(terrain, FULL, platforms=coming)[1:6:4] == (0, LANDS)
-    assert ending(terrain, FULL, platforms=coming + np.array([100, 0, 0])).ending == IS_UNKNOWN
+    assert ending(terrain, FULL, platforms=coming + np.array([100, 0, 0, 0])).ending == IS_UNKNOWN
+
+
+def test_a_ledge_whose_pixels_do_not_change_is_no_platform():
+    assert len(watched(lambda n: (10 + n, 10), 30).futures()) == 1
+    assert not len(watched(lambda n: (10 + n, 10), 30, stirs=False).futures())
+
+
+def test_a_ledge_that_he_cannot_clear_does_not_hold_him():
+    assert ending(drawn(GROUND, (0, -48, 400, -32)), FULL).y == 0
+
+
+def test_in_the_second_medium_he_has_the_second_body():
+    terrain, slow = drawn(GROUND), PHYSICS._replace(top_speed=4.0)
+    terrain.kinds[116 // CELL + 1 :] |= TINTED
+    end = ending(terrain, steps=8, wet=slow)
+    assert (end.x, end.speed) == (100 + 3 * 8 + 5 * 4, 4)
+
+
+def test_a_fall_out_of_the_picture_makes_that_depth_risky_everywhere():
+    terrain = drawn((0, 0, 112, 64))
+    mark_depth(terrain.cells, 900.0, 100.0)
+    assert ending(terrain, FULL)[4:6] == (0.5, IS_UNKNOWN)
+
+
+def test_he_does_not_linger_on_thin_ledges_where_one_has_given_way():
+    thin, thick = drawn((0, 0, 400, 16)), drawn(GROUND)
+    for terrain in (thin, thick):
+        mark_fragile(terrain.cells, 300.0, 0.0)
+    assert ending(thin).safety == pytest.approx(0.88**3) and not thin.is_firm(100, 0)
+    assert ending(thin, FULL).safety == ending(thick).safety == 1 and thick.is_firm(100, 0)

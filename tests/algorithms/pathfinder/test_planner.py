@@ -3,38 +3,19 @@
 import numpy as np
 import pytest
 
-from sonic_agents.algorithms.pathfinder.model.body import FULL
-from sonic_agents.algorithms.pathfinder.model.platforms import Platforms
-from sonic_agents.algorithms.pathfinder.moves import Move
 from sonic_agents.algorithms.pathfinder.plan.graph import (
     DEATH,
     EDGE,
     LINKS,
-    NOWHERE,
     SPEEDS,
     SURPRISE,
     edge_value,
     spot_at,
 )
-from sonic_agents.algorithms.pathfinder.plan.planner import Planner
 from sonic_agents.algorithms.pathfinder.plan.prizes import worths_at
 from sonic_agents.algorithms.pathfinder.plan.recorder import Recorder
 from sonic_agents.algorithms.pathfinder.sight.tracker import Place
-from support.pathfinding import PHYSICS, drawn, params
-
-MOVES = [Move([()], steps, is_foreseen=True) for steps in (4, 40)]
-MOVES += [Move([(way,)], 2, is_foreseen=True) for way in ("RIGHT", "LEFT")]
-MOVES += [Move([(way, "jump")], 2, FULL, is_foreseen=True) for way in ("RIGHT", "LEFT")]
-RIGHT, LEFT, JUMP, JUMP_LEFT = range(2, 6)
-GROUND = 0, 0, 1024, 64
-
-
-def planner_of(*boxes, **settings):
-    planner = Planner(Platforms(drawn(*boxes)), params(**settings), len(MOVES))
-    planner.set_moves(MOVES, PHYSICS)
-    planner.novelty.appeals[:] = 0
-    planner.goals.begin_episode()
-    return planner
+from support.pathfinding import GROUND, JUMP, JUMP_LEFT, LEFT, RIGHT, planner_of
 
 
 def follow(planner, moves, x=40.0):
@@ -137,33 +118,14 @@ def test_near_the_end_of_an_episode_he_goes_right_and_explores_no_more():
     assert planner.choose(start, is_ending=True).move in (RIGHT, JUMP)
 
 
-def test_a_door_that_opened_after_a_detour_sends_him_there_again():
-    planner = planner_of(GROUND, (800, -200, 824, 0), (96, -96, 304, -88))
-    goals, door = planner.goals, Place(788, 0)
-    floor, ledge = (
-        [Place(x, y) for x in range(100, last, 8)] for y, last in ((0, 790), (-96, 300))
-    )
-    for place in floor + ledge:
-        spot_at(planner.graph, float(place.x), float(place.y), True)
-    goals.visit(floor)
-    assert not goals.locks.note_stop(door, 1) and goals.locks.way_to_push(door) == 0
-    goals.visit(ledge)
-    assert goals.locks.way_to_push(door) == 1
-    beyond = [Place(x, 0) for x in range(830, 1900, 8)]  # It is learnt from only a move later.
-    for place in beyond:
-        spot_at(planner.graph, float(place.x), 0.0, True)
-    goals.visit(beyond)
-    goals.locks.note_step(door, beyond[0])
-
-    goals.begin_episode()
-    goals.visit(floor)
-    assert goals.locks.key_to_fetch() == NOWHERE  # It may simply have been open.
-    assert all(goals.locks.note_stop(door, 1) for _ in range(10))
-    assert planner.graph.spots[goals.locks.key_to_fetch()]["y"] == -96
-    goals.visit(ledge)
-    assert goals.locks.key_to_fetch() == NOWHERE
-    goals.begin_episode()
-    assert planner.graph.spots[goals.locks.key_to_fetch()]["y"] == -96
+def test_a_long_stall_brings_a_fatal_move_back_into_use():
+    planner, start = planner_of(GROUND), Place(40, 0, 8, 0, True)
+    Recorder(planner, 0.9).death(planner.choose(start))
+    planner.forgive(0.5)
+    edge = planner.graph.edges[spot_at(planner.graph, 40.0, 0.0, False), -2, JUMP]
+    assert edge["surprised"] == 0.5 and planner.choose(start).move == RIGHT
+    planner.forgive(0.0)
+    assert planner.choose(start).move == JUMP
 
 
 @pytest.mark.parametrize("cost", [0, 300])

@@ -99,7 +99,7 @@ def test_it_waits_out_a_title_card_in_his_colour():
 def test_a_fall_through_a_level_that_wraps_ends_on_known_ground():
     places = path(40)
     tracker, (x, _) = tracker_after(places), places[-1]
-    tracker.gravity = 4.0
+    tracker.gravities = [4.0, 4.0]
     heights = 200 + np.minimum(np.cumsum(np.minimum(4 * np.arange(80), 32)), 2048)
     found = errors(tracker, [(x, int(y)) for y in heights])
     assert abs(found[-1, 1]) < 4 and tracker.camera.is_sure

@@ -1,46 +1,57 @@
 """Pathfinder's episodes: choose the best move on the map, play it, and learn from where it led."""
 
+from functools import partial
+
 import gymnasium as gym
 import numpy as np
 
+from sonic_agents.algorithms.pathfinder.blame import LONGEST_DYING
 from sonic_agents.algorithms.pathfinder.chart import Chart
 from sonic_agents.algorithms.pathfinder.config import PathfinderParams
-from sonic_agents.algorithms.pathfinder.experience import LONGEST_DYING, Experience, Played
+from sonic_agents.algorithms.pathfinder.experience import Experience, Played
+from sonic_agents.algorithms.pathfinder.gambles import Gambles
 from sonic_agents.algorithms.pathfinder.given import Given
+from sonic_agents.algorithms.pathfinder.lead import Lead
 from sonic_agents.algorithms.pathfinder.lessons import learn_from_trials
-from sonic_agents.algorithms.pathfinder.model.body import Body
-from sonic_agents.algorithms.pathfinder.moves import WAIT, WATCH, improvise
+from sonic_agents.algorithms.pathfinder.model.body import Body, believed
+from sonic_agents.algorithms.pathfinder.model.forecast import IS_STOPPED, IS_UNKNOWN
+from sonic_agents.algorithms.pathfinder.moves import WAIT, WATCH, Move, improvise
 from sonic_agents.algorithms.pathfinder.plan.planner import Choice, Planner
 from sonic_agents.algorithms.pathfinder.player import Player
 from sonic_agents.algorithms.pathfinder.repertoire import Repertoire
 from sonic_agents.algorithms.pathfinder.sight.tracker import Place
+from sonic_agents.algorithms.pathfinder.steering import is_charging, steered
 from sonic_agents.algorithms.pathfinder.timing import Timing
 from sonic_agents.algorithms.pathfinder.trials import Trials
-from sonic_agents.algorithms.pathfinder.trust import Trust
-from sonic_agents.evaluation.maps import MapDrawing
 from sonic_agents.games.rules import MAX_EPISODE_STEPS
 
 _LAST_STEPS = 250  # Of an episode, in which he goes as far to the right as he can.
 _BLIND_VIEW = 200  # Pixels to each side, that are taken to be flat if he cannot be seen.
-_FRONT, _STALL = 64, 48  # Pixels behind the farthest floor, and steps since he got there.
+_PROGRESS = 64  # Pixels past the episode's farthest place, at which a trial has paid.
+_SAFE = 0.8  # A gamble is made only where a run is at least so safe.
 _DEAF_STEPS = 40  # For which a game may ignore the pad, once its title card has gone.
 
 
 class Pathfinder:
-    def __init__(self, env: gym.Env, params: PathfinderParams, given: Given) -> None:
-        self._rng = np.random.default_rng([params.seed, 2])
-        self.player, self.body = Player(env, params, given.frames_needed), Body()
-        self.repertoire = Repertoire(self.body, given.moves)
-        self.planner = Planner(self.player.platforms, params, self.repertoire.most)
+    def __init__(
+        self, env: gym.Env, params: PathfinderParams, given: Given, chart: Chart | None = None
+    ) -> None:
+        self._rng, self.chart = np.random.default_rng([params.seed, 2]), chart or Chart()
+        self.player, self.bodies = Player(env, params, given.frames_needed), (Body(), Body())
+        self.repertoire = Repertoire(self.bodies, given.moves)
+        self.planner = Planner(self.player.terrain, params, self.repertoire.most)
         self.planner.novelty.is_run[list(self.repertoire.runs.values())] = True
         first = self.repertoire.improvising + 1
         self.planner.novelty.is_given[first + given.has_prior : first + len(given.moves)] = True
-        self.trials, self._trust, self._chart = Trials(self.player, self._rng), Trust(), Chart()
-        self._timing = Timing(params.timed_moves, params.timing_cycle, self._rng)
-        self._experience = Experience(
-            self.player, self.body, self.planner, self._timing, params.memory
+        self.trials, self._gambles = (
+            Trials(self.player, self._rng),
+            Gambles(self.repertoire, self._rng),
         )
-        self._priors_move = first if given.has_prior else None
+        self._lead = Lead(first if given.has_prior else None, self.planner.goals, self.bodies[0])
+        self._timing = Timing(params.timed_moves, params.timing_cycle, self._rng)
+        self.experience = Experience(
+            self.player, self.bodies, self.planner, self._timing, params.memory
+        )
         self._refit()
 
     def play_episode(self) -> None:
@@ -48,21 +59,18 @@ class Pathfinder:
         self._begin_episode()
         place = player.place
         while not player.is_over:
-            self._chart.note_move(place)
+            self.chart.note_move(place)
             choice = self._choose(place)
-            if steps := self._timing.wait_at(place.x, choice.forecast.x):
+            is_firm = player.terrain.is_firm(place.x, place.y)
+            if is_firm and (steps := self._timing.wait_at(place.x, choice.forecast.x)):
                 place = self._wait(place, steps)
             else:
                 place = self._play(choice)
-            if self.body.measure():
+            if any(body.measure() for body in self.bodies):
                 self._refit()
-        fatal, death = self._experience.end_episode() or (None, None)
-        if fatal and (fatal.move == self._priors_move or self._is_at_front(fatal.start)):
-            self._trust.note_death(fatal.move == self._priors_move, player.steps)
-        self._chart.note_end(player.score, death)
-
-    def drawing(self) -> MapDrawing:
-        return self._chart.drawing()
+        fatal, death = self.experience.end_episode() or (None, None)
+        self._lead.end_episode(player.score, player.steps, fatal)
+        self.chart.note_end(player.score, death)
 
     def _choose(self, place: Place) -> Choice:
         player, planner = self.player, self.planner
@@ -70,17 +78,27 @@ class Pathfinder:
             player.terrain.assume_flat(place.x - _BLIND_VIEW, place.x + _BLIND_VIEW)
         if way := planner.goals.locks.way_to_push(place):
             return planner.impose(self.repertoire.runs[way], place)
-        is_trusted = self._trust.favours_prior(self.body.physics.top_speed)
-        if self._priors_move and is_trusted and self._is_at_front(place):
-            return planner.impose(self._priors_move, place)
-        steps_left = (self._experience.clock or MAX_EPISODE_STEPS) - player.steps
-        choice = planner.choose(place, is_ending=steps_left < _LAST_STEPS)
+        if self._lead.move and self._lead.is_priors(place):
+            return planner.impose(self._lead.move, place)
+        is_ending = (self.experience.clock or MAX_EPISODE_STEPS) - player.steps < _LAST_STEPS
+        if not is_ending and (gamble := self._gamble(place)):
+            return gamble
+        choice = planner.choose(place, player.lookout.scene(), is_ending)
         return choice if choice.value else planner.impose(self.repertoire.improvising, place)
 
-    def _is_at_front(self, place: Place) -> bool:
-        goals = self.planner.goals
-        is_advancing = goals.stalled_steps < _STALL and goals.finish_x == np.inf
-        return is_advancing and place.x > goals.front - _FRONT
+    def _gamble(self, place: Place) -> Choice | None:
+        """Only where nothing is near that could make it fatal."""
+        player = self.player
+        move = self._gambles.draw(player.trail, self.planner.model.physics.top_speed)
+        if (
+            move is None
+            or not player.lookout.scene().is_empty
+            or player.terrain.is_near_pit(*place[:2])
+        ):
+            return None
+        choice = self.planner.impose(move, place)
+        is_safe = choice.forecast.safety > _SAFE and choice.forecast.ending != IS_UNKNOWN
+        return choice._replace(is_trial=True) if is_safe else None
 
     def _begin_episode(self) -> None:
         player = self.player
@@ -93,58 +111,60 @@ class Pathfinder:
                     player.step(("RIGHT",))
         else:
             self.trials.play()
-            learn_from_trials(
-                self.body, player, self.trials.jumps, player.steps - LONGEST_DYING * player.is_over
-            )
+            last = player.steps - LONGEST_DYING * player.is_over
+            learn_from_trials(self.bodies, player, self.trials.jumps, last)
             self._refit()
-        self.planner.goals.begin_episode()
         self.planner.drop_plan()
-        self._timing.begin_episode()
+        for part in (self.planner.goals, self._timing, self._gambles, self._lead):
+            part.begin_episode()
 
     def _refit(self) -> None:
         self.repertoire.fit()
-        self.planner.set_moves(self.repertoire.moves, self.body.physics)
+        physics = [body.physics for body in believed(self.bodies)]
+        self.planner.set_moves(self.repertoire.by_medium, physics)
         self.planner.novelty.appeals[:] = self.repertoire.appeals()
-        self.player.tracker.gravity = self.body.physics.gravity
+        self.player.tracker.gravities = [each.gravity for each in physics]
 
     def _play(self, choice: Choice) -> Place:
         """Returns where he is then taken to be."""
         player, repertoire, first = self.player, self.repertoire, self.player.steps
         is_improvised = choice.move == repertoire.improvising
-        move = (
-            improvise(player.pad.others, self._rng)
-            if is_improvised
-            else repertoire.moves[choice.move]
-        )
-        if choice.move == WATCH:
-            player.platforms.watch_near(choice.start.x)
-        player.play(move, choice.forecast.steps)
+        move = repertoire.by_medium[choice.start.medium][choice.move]
+        move = improvise(player.pad.others, self._rng) if is_improvised else move
+        is_whole = self._perform(choice, move)
         place, has_found = player.place, False
-        front, was_at_front = self.planner.goals.front, self._is_at_front(choice.start)
+        has_paid = place.x > self._lead.farthest + _PROGRESS
+        self._lead.note_move(choice, place, player.steps - first)
         if not player.is_over:
-            if player.platforms.is_watched(place.x):
-                player.terrain.tread(place.x, place.y)
+            player.terrain.tread(place.x, place.y)
             has_found = self.planner.visit([step.place for step in player.trail[first:]]) > 1
-        if was_at_front:
-            gained = max(place.x, front) - max(choice.start.x, front)
-            gained += self.body.head_start(place.speed) - self.body.head_start(choice.start.speed)
-            self._trust.note(choice.move == self._priors_move, gained, player.steps - first)
         if choice.is_trial:
-            repertoire.note_trial(choice.move, has_found)
+            repertoire.note_trial(choice.move, has_found or has_paid)
             self.planner.novelty.appeals[:] = repertoire.appeals()
         if is_improvised and has_found and (index := repertoire.invent(move)) is not None:
             choice, is_improvised = choice._replace(move=index), False
             self._refit()
-        self._experience.add(Played(choice, move, first, player.steps, not is_improvised))
-        is_guessed = player.tracker.hero and not place.is_seen and move.is_foreseen
-        return place._replace(y=choice.forecast.y) if is_guessed else place
+        played = Played(choice, move, first, player.steps, is_whole and not is_improvised)
+        self.experience.add(played)
+        return played.end(player.trail) if player.tracker.hero else place
+
+    def _perform(self, choice: Choice, move: Move) -> bool:
+        """Returns whether it was played to its end."""
+        player, model, aim = self.player, self.planner.model, choice.forecast
+        if choice.move == WATCH:
+            player.lookout.platforms.watch_near(choice.start.x)
+        if not (move.is_foreseen and player.tracker.hero):
+            return player.play(move, aim.steps)
+        is_charge = choice.move in self.repertoire.runs.values() and aim.ending == IS_STOPPED
+        goes_on = partial(is_charging, player, model, move.ways[0]) if is_charge else None
+        return player.play(move, aim.steps, steered(player, model, move, aim), goes_on)
 
     def _wait(self, place: Place, steps: int) -> Place:
         player, first = self.player, self.player.steps
-        brakes = self.body.physics.accelerations[0].max()
+        brakes = self.planner.model.bodies[place.medium].accelerations[0].max()
         for _ in range(steps):
             speed = player.place.speed
             player.step((("RIGHT", "LEFT")[speed > 0],) if abs(speed) > brakes else ())
         choice, move = self.planner.impose(WAIT, place), self.repertoire.moves[WAIT]
-        self._experience.add(Played(choice, move, first, player.steps, is_repeatable=False))
+        self.experience.add(Played(choice, move, first, player.steps, is_repeatable=False))
         return player.place

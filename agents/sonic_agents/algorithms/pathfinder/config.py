@@ -81,7 +81,8 @@ class PathfinderParams(TrainParams):
     step_cost: Share
     """The cost of a step, as a share of the distance that the hero runs in a step."""
     repeat_cost: NonNegative
-    """The cost of a move in pixels, for each time that it has been made in vain from one spot."""
+    """The cost of a move in pixels, for each time that it has been made in vain from one spot. A
+    move that leaves him where he is pays it for each earlier move there too."""
     memory: Annotated[Share, Field(gt=0)]
     """Each time that a move is tried from a spot, the weight of its earlier results there is
     multiplied by this."""

@@ -1,10 +1,11 @@
 """What a move's steps show of the body and the terrain."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 
 import numpy as np
 
-from sonic_agents.algorithms.pathfinder.footing import STEADY_STEPS, is_steady
+from sonic_agents.algorithms.pathfinder.footing import LONGEST_STEADY, is_steady
 from sonic_agents.algorithms.pathfinder.model.body import FULL, Body, next_speed
 from sonic_agents.algorithms.pathfinder.model.forecast import NO_JUMP
 from sonic_agents.algorithms.pathfinder.model.marks import FOOTPRINT, mark_trail
@@ -18,13 +19,16 @@ _KICK_STEPS = 2  # After which a slope's kick shows in his speed.
 _RISING = 4  # Pixels a step.
 
 
-def _footings(terrain: Terrain, trail: Sequence[Step], first: int, last: int) -> np.ndarray:
+def _footings(
+    bodies: Sequence[Body], terrain: Terrain, trail: Sequence[Step], first: int, last: int
+) -> np.ndarray:
     """Whether he stood after each step from `first` to `last`, judged by the steps around it."""
     stands = np.zeros(last - first + 1, bool)
     for end in range(max(first + 2, 4), min(last + 5, len(trail))):
         # In the last two of these steps, he may have begun to fall.
-        places = [step.place for step in trail[max(0, end + 1 - STEADY_STEPS) : end + 1]]
-        if is_steady(places, terrain.has_floor(*places[-3][:2])):
+        places = [step.place for step in trail[max(0, end + 1 - LONGEST_STEADY) : end + 1]]
+        gravity = bodies[places[-1].medium].physics.gravity
+        if is_steady(places, terrain.has_floor(*places[-3][:2]), gravity):
             stands[max(0, end - 4 - first) : end - 1 - first] = True
     for i in range(max(first, 1), min(last + 1, len(trail) - 2)):
         before, here, after = (step.place for step in trail[i - 1 : i + 2])
@@ -36,18 +40,26 @@ def _footings(terrain: Terrain, trail: Sequence[Step], first: int, last: int) ->
 
 
 def learn(
-    body: Body, terrain: Terrain, trail: Sequence[Step], first: int, last: int, hold: int
+    bodies: Sequence[Body],
+    terrain: Terrain,
+    trail: Sequence[Step],
+    first: int,
+    last: int,
+    hold: int,
 ) -> None:
     """From the move that began after step `first`, and ended with `last`."""
-    stands, rows = _footings(terrain, trail, first, last), []
-    is_level = hold == NO_JUMP
+    stands, rows = _footings(bodies, terrain, trail, first, last), []
+    is_level, is_blind = hold == NO_JUMP, not terrain.has_looked
     for i in range(first, last + 1):
         before, (_, place), way = trail[max(i - 1, 0)].place, trail[i], trail[i].way
+        body = bodies[place.medium]
         wall = wall_at(trail, i, body)
+        if wall and terrain.slope(place.x, place.y):  # He has stalled on it.
+            wall = 0
         if i > first and not wall and min(place.x, before.x) > 0:
             if hold != NO_JUMP and first + 2 < i < last - 1:
                 body.note_step(before.speed, place.speed, way, True)
-            elif stands[i - first - 1 : i - first + 1].all() or not place.is_seen:
+            elif stands[i - first - 1 : i - first + 1].all() or is_blind:
                 slope = terrain.slope(before.x, before.y)
                 body.note_step(before.speed, place.speed, way, False, slope)
         if place.is_seen and before.is_seen:
@@ -58,10 +70,11 @@ def learn(
         if is_placed:
             rows.append((place.x, place.y, stands[i - first], wall, place.is_seen))
         if rows and (i == last or not is_placed):
-            mark_trail(terrain.cells, np.array(rows, FOOTPRINT), body.height)
+            mark_trail(terrain.cells, np.array(rows, FOOTPRINT), bodies[0].height)
             rows = []
-    if hold != NO_JUMP and "jump" in trail[first + 1].held:
-        _learn_jump(body, terrain, trail[first : last + 1], hold)
+    media = {step.place.medium for step in trail[first : last + 1]}
+    if hold != NO_JUMP and "jump" in trail[first + 1].held and len(media) == 1:
+        _learn_jump(bodies[media.pop()], terrain, trail[first : last + 1], hold)
 
 
 def _learn_jump(body: Body, terrain: Terrain, steps: Sequence[Step], hold: int) -> None:
@@ -103,18 +116,25 @@ def wall_at(trail: Sequence[Step], i: int, body: Body) -> int:
     return step.way * (is_pushing or (was_fast and earlier[-1].way == step.way))
 
 
-def learn_from_trials(body: Body, player: Player, jumps: Sequence[str], last: int) -> None:
+def learn_from_trials(
+    bodies: Sequence[Body], player: Player, jumps: Sequence[str], last: int
+) -> None:
     """From the episode's steps up to `last`, in which the buttons `jumps` were pressed by name."""
     trail = [
         step._replace(held=tuple("jump" if name in jumps else name for name in step.held))
         for step in player.trail
     ]
-    if player.tracker.hero:
-        body.height = 2 * player.tracker.hero.half_height
+    if hero := player.tracker.hero:
+        for body in bodies:
+            body.height = 2 * hero.half_height
     first = next((i for i, step in enumerate(trail) if step.place.x), last)
     for i in range(first, last - TRIAL_STEPS + 1):
         if "jump" in trail[i + 1].held and "jump" not in trail[i].held:
-            _learn_jump(body, player.terrain, trail[i : i + TRIAL_STEPS], FULL)
+            _learn_jump(
+                bodies[trail[i].place.medium], player.terrain, trail[i : i + TRIAL_STEPS], FULL
+            )
     if first < last:
-        learn(body, player.terrain, trail, first, last, NO_JUMP)
-    body.measure(is_due=True)
+        # He has mostly walked, which says nothing of how he runs with a button for it.
+        runners = [deepcopy(body) for body in bodies] if player.pad.controls.run else bodies
+        learn(runners, player.terrain, trail, first, last, NO_JUMP)
+    bodies[0].measure(is_due=True)

@@ -12,7 +12,7 @@ Buttons = tuple[str, ...]  # Of one step. `jump` and `run` stand for the buttons
 # A policy: from the latest frames to the buttons, which it holds for some steps.
 Policy = Callable[[Sequence[np.ndarray]], Sequence[Buttons]]
 
-_DIRECTIONS = {-1: ("LEFT", "run"), 0: (), 1: ("RIGHT", "run")}
+DIRECTIONS = {-1: ("LEFT", "run"), 0: (), 1: ("RIGHT", "run")}
 # Each jump's hold, and the pad's direction before and after a share of its time in the air.
 _JUMPS = (
     (FULL, 1, 1.0, 1),
@@ -43,10 +43,14 @@ class Move(NamedTuple):
     @property
     def ways(self) -> list[int]:
         """The pad's direction at each step that is foreseen."""
-        ways = [("RIGHT" in held) - ("LEFT" in held) for held in self.buttons]
+        ways = list(map(way_of, self.buttons))
         if not self.is_foreseen:  # Only to tell whether it heads for a wall.
             ways = [-1 if sum(ways) < 0 else 1]
         return (ways + ways[-1:] * LONGEST_MOVE)[:LONGEST_MOVE]
+
+
+def way_of(held: Buttons) -> int:
+    return ("RIGHT" in held) - ("LEFT" in held)
 
 
 def body_moves(body: Body) -> list[Move]:
@@ -55,7 +59,7 @@ def body_moves(body: Body) -> list[Move]:
     moves = [Move([()], steps, is_foreseen=True) for steps in (_WAIT_STEPS, _WATCH_STEPS)]
     moves.append(jump(body, FULL, 0, 1.0, 0))
     for way in (1, -1):
-        moves += [Move([_DIRECTIONS[way]], n, is_foreseen=True) for n in (*_SHORT_RUNS, long_run)]
+        moves += [Move([DIRECTIONS[way]], n, is_foreseen=True) for n in (*_SHORT_RUNS, long_run)]
         moves += [jump(body, hold, way * a, share, way * b) for hold, a, share, b in _JUMPS]
     return moves
 
@@ -65,7 +69,7 @@ def jump(body: Body, hold: int, first_way: int, share: float, last_way: int) -> 
     held = {SHORT: 1, MEDIUM: max(2, round(rising / 3)), FULL: rising + 1}[hold]
     turn = round(share * body.air_steps(hold))
     buttons = [
-        _DIRECTIONS[first_way if step < turn else last_way] + ("jump",) * (step < held)
+        DIRECTIONS[first_way if step < turn else last_way] + ("jump",) * (step < held)
         for step in range(max(held, turn) + 1)
     ]
     return Move(buttons, 2, hold, is_foreseen=True)
@@ -73,7 +77,7 @@ def jump(body: Body, hold: int, first_way: int, share: float, last_way: int) -> 
 
 def improvise(others: Sequence[str], rng: np.random.Generator) -> Move:
     """Random buttons. `others` are those that neither jump nor run."""
-    ways = [_DIRECTIONS[1]] * 4 + [_DIRECTIONS[-1]] * 2 + [(), ("UP",), ("DOWN",), ("DOWN",)]
+    ways = [DIRECTIONS[1]] * 4 + [DIRECTIONS[-1]] * 2 + [(), ("UP",), ("DOWN",), ("DOWN",)]
     presses = [()] * 4 + [("jump",)] * 3 + [(name,) for name in others[:2]]
     buttons: list[Buttons] = []
     steps = int(rng.integers(*_IMPROVISED_STEPS))

@@ -7,7 +7,7 @@ from sonic_agents.algorithms.pathfinder.moves import Buttons
 from sonic_agents.envs.pads import action_pads, buttons_of
 from sonic_agents.games.rules import DIRECTIONS, MENU_BUTTONS, Controls
 
-_MAIN_BUTTONS = 4  # Games keep to a pad's first few buttons, so only those are tried.
+_MAIN_BUTTONS, _LIKELIEST = 4, 3  # Games keep to a pad's first few buttons.
 
 
 class Pad:
@@ -15,6 +15,7 @@ class Pad:
 
     Attributes:
         candidates: the buttons that might jump, likeliest first.
+        likeliest: the first few of them, which might also run.
         others: those that have been tried, and neither jump nor run.
     """
 
@@ -22,6 +23,7 @@ class Pad:
         self._buttons = buttons_of(env)
         names = [name for name in self._buttons if name and name not in DIRECTIONS + MENU_BUTTONS]
         self.candidates = [*names[:_MAIN_BUTTONS], "UP"]
+        self.likeliest = names[:_LIKELIEST]
         self.others: list[str] = []
         self.assign(Controls(self.candidates[0]))
 

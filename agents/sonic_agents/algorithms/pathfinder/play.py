@@ -36,12 +36,11 @@ def play(env: gym.Env, config: PathfinderConfig, checkpoints: Sequence[Path]) ->
         for episode in count(1):
             agent.play_episode()
             if params.frozen:
-                agent = Pathfinder(
-                    env, params.model_copy(update={"seed": params.seed + episode}), given
-                )
+                reseeded = params.model_copy(update={"seed": params.seed + episode})
+                agent = Pathfinder(env, reseeded, given, agent.chart)
     finally:
         if isinstance(env, ContestantEnv):
-            env.attachments[MAP_FILE] = agent.drawing().model_dump_json()
+            env.attachments[MAP_FILE] = agent.chart.drawing().model_dump_json()
 
 
 def check(config: PathfinderConfig) -> None:

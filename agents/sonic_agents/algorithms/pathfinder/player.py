@@ -1,7 +1,7 @@
 """Playing a move, and watching the hero until he is on the ground again."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, repeat
 from typing import NamedTuple
 
@@ -9,11 +9,16 @@ import gymnasium as gym
 import numpy as np
 
 from sonic_agents.algorithms.pathfinder.config import PathfinderParams
-from sonic_agents.algorithms.pathfinder.footing import STEADY_STEPS, has_landed, is_steady
-from sonic_agents.algorithms.pathfinder.model.cells import CELL
-from sonic_agents.algorithms.pathfinder.model.platforms import Platforms
+from sonic_agents.algorithms.pathfinder.footing import (
+    LONGEST_STEADY,
+    STEADY_STEPS,
+    has_landed,
+    is_steady,
+)
+from sonic_agents.algorithms.pathfinder.lookout import FALLING, Lookout
+from sonic_agents.algorithms.pathfinder.model.forecast import NO_JUMP
 from sonic_agents.algorithms.pathfinder.model.terrain import Terrain
-from sonic_agents.algorithms.pathfinder.moves import Buttons, Move
+from sonic_agents.algorithms.pathfinder.moves import Buttons, Move, way_of
 from sonic_agents.algorithms.pathfinder.pad import Pad
 from sonic_agents.algorithms.pathfinder.sight.pictures import picture_of
 from sonic_agents.algorithms.pathfinder.sight.tracker import Place, Tracker
@@ -25,7 +30,7 @@ class Step(NamedTuple):
 
     @property
     def way(self) -> int:
-        return ("RIGHT" in self.held) - ("LEFT" in self.held)
+        return way_of(self.held)
 
 
 class Player:
@@ -39,7 +44,7 @@ class Player:
 
     def __init__(self, env: gym.Env, params: PathfinderParams, frames_kept: int) -> None:
         self.pad, self.tracker, self.terrain = Pad(env), Tracker(), Terrain()
-        self.platforms = Platforms(self.terrain)
+        self.lookout = Lookout(self.tracker, self.terrain)
         self.frames: deque[np.ndarray] = deque(maxlen=frames_kept)
         self.is_searching = params.height
         self._env, self._params = env, params
@@ -58,7 +63,7 @@ class Player:
         self.trail = [Step((), self.tracker.restart())]
         self.clip = [(picture_of(frame), 0.0)] if self.is_searching else []
         self.is_over = self.is_truncated = False
-        self.terrain.begin_episode()
+        self.lookout.begin_episode()
 
     def find_hero(self) -> bool:
         """If he is found in the episode so far, its trail is worked out again."""
@@ -70,20 +75,37 @@ class Player:
         self.is_searching, self.clip = False, []
         return True
 
-    def play(self, move: Move, expected_steps: int) -> None:
-        """While he cannot be seen, the move is taken to last for `expected_steps`."""
-        presses = self._presses(move)
+    def play(
+        self,
+        move: Move,
+        expected_steps: int,
+        presses: Iterator[Buttons] | None = None,
+        goes_on: Callable[[], bool] | None = None,
+    ) -> bool:
+        """While he cannot be seen, the move is taken to last for `expected_steps`.
+
+        `presses` take the place of its buttons. Returns whether they lasted to its end. It does
+        not end while it `goes_on`.
+        """
+        presses = presses or self._presses(move)
         first = next(presses)
-        if "jump" in first and "jump" in self.trail[-1].held:  # A jump needs a new press.
+        is_held = "jump" in first and "jump" in self.trail[-1].held
+        if is_held and move.policy is None:  # A jump needs a new press.
             self.step(tuple(name for name in first if name != "jump"))
         start, least = self.steps, move.steps
+        # A platform is soon lost sight of under him, and he must not walk on in search of a floor.
+        is_riding = move.hold == NO_JUMP and self.terrain.is_swept(*self.place[:2])
         for held in chain([first], presses):
             self.step(held)
             played = self.steps - start
             if self.is_over or played >= least + self._params.longest_jump:
-                return
-            if played >= least and not (move.lands and self._is_in_air(played, expected_steps)):
-                return
+                return True
+            if played < least or (goes_on and goes_on()):
+                continue
+            lands = move.lands and not (is_riding and self.place.fall < FALLING)
+            if not (lands and self._is_in_air(played, expected_steps)):
+                return True
+        return False
 
     def step(self, held: Buttons) -> None:
         if self.is_over:
@@ -98,17 +120,13 @@ class Player:
             self.score = tracker.odometer.total + float(reward)
             self.trail.append(Step(held, self.place._replace(speed=0.0, is_seen=False)))
             return
+        is_jumping = "jump" in held + self.trail[-1].held
+        tracker.is_standing = (
+            self.place.is_seen and not is_jumping and self.lookout.has_floor(self.place)
+        )
         self.trail.append(Step(held, tracker.see(picture, float(reward))))
         if picture is not None and tracker.hero:
-            self._look(picture)
-
-    def _look(self, picture: np.ndarray) -> None:
-        tracker, camera, place = self.tracker, self.tracker.camera, self.place
-        if tracker.has_new_view or (place.is_seen and self.platforms.is_watched(place.x)):
-            is_solid = self.terrain.look(picture, camera, tracker.blob, tracker.has_new_view)
-            self.platforms.see(is_solid, camera.x // CELL + 1, camera.y // CELL + 1)
-        else:
-            self.platforms.see(None)
+            self.lookout.look(picture, self.steps)
 
     def _presses(self, move: Move) -> Iterator[Buttons]:
         if move.policy is None:
@@ -117,12 +135,12 @@ class Player:
             yield from move.policy(self.frames)
 
     def _is_in_air(self, played: int, expected_steps: int) -> bool:
-        recent: Sequence[Place] = [step.place for step in self.trail[-STEADY_STEPS:]]
+        recent: Sequence[Place] = [step.place for step in self.trail[-LONGEST_STEADY:]]
         place = recent[-1]
         if not place.is_seen:
             return played < expected_steps
-        has_floor = self.terrain.has_floor(place.x, place.y)
+        has_floor = self.lookout.has_floor(self.place)
         has_jumped = any("jump" in step.held for step in self.trail[-min(played, 2) :])
-        if played >= STEADY_STEPS // 2 and is_steady(recent, has_floor):
+        if played >= STEADY_STEPS // 2 and is_steady(recent, has_floor, self.tracker.gravity):
             return False
         return not has_landed(recent[-2], place, has_floor, self.tracker.gravity, has_jumped)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sonic_agents.algorithms.pathfinder.model.body import Body
+from sonic_agents.algorithms.pathfinder.model.body import Body, believed
 from sonic_agents.algorithms.pathfinder.model.forecast import NO_JUMP
 from sonic_agents.algorithms.pathfinder.moves import WATCH, Move, body_moves
 from sonic_agents.algorithms.pathfinder.plan.prizes import HORIZON
@@ -24,8 +24,8 @@ class Repertoire:
         most: how many moves there may come to be.
     """
 
-    def __init__(self, body: Body, given: Sequence[Move]) -> None:
-        self._body, self._others = body, [Move([("RIGHT",)], 1), *given]
+    def __init__(self, bodies: Sequence[Body], given: Sequence[Move]) -> None:
+        self._bodies, self._others = bodies, [Move([("RIGHT",)], 1), *given]
         self.fit()
         self.improvising = len(self.moves) - len(self._others)
         self.most = len(self.moves) + _INVENTIONS
@@ -38,16 +38,16 @@ class Repertoire:
         self._trials, self._finds = np.zeros(self.most), np.zeros(self.most)
 
     def fit(self) -> None:
-        """To the body, as it is now known."""
-        self.moves = body_moves(self._body) + self._others
+        """To the bodies, as they are now known."""
+        self.by_medium = [body_moves(body) + self._others for body in believed(self._bodies)]
+        self.moves = self.by_medium[0]
 
     def invent(self, move: Move) -> int | None:
-        """Keep an improvised move, if there is room. Returns its index."""
-        if len(self.moves) == self.most:
+        """Keep an improvised move from the next `fit` on, if there is room. Returns its index."""
+        if self.improvising + len(self._others) == self.most:
             return None
         self._others.append(move)
-        self.fit()
-        return len(self.moves) - 1
+        return self.improvising + len(self._others) - 1
 
     def note_trial(self, move: int, has_found: bool) -> None:
         self._trials[move] += 1

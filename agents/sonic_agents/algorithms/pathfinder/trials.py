@@ -16,7 +16,7 @@ _MOST_STEPS = 600  # After so many without finding the hero, it plays blind.
 _RETREAT = 0.25  # The share of hurried trials in which he turns back.
 _LEAST_RISE = 10  # Pixels.
 _FASTER = 1.2  # A run button multiplies his speed by at least this.
-_RUN_TRIALS = 6
+_RUN_TRIALS, _RUN_SEARCHES = 6, 3  # Of each button, and episodes in which he may die trying.
 _STEADY, _STEADY_RANGE = 4, 1.1  # Steps, and pixels a step.
 
 
@@ -30,12 +30,13 @@ class Trials:
         self._rng, self._has_died = rng, False
         self._rises: dict[str, list[float]] = {name: [] for name in player.pad.candidates}
         self.jumps: list[str] = []
-        self.is_done, self._way = False, "RIGHT"
+        self.is_done = self._has_judged = False
+        self._way, self._run_searches = "RIGHT", 0
 
     def play(self) -> None:
         """Until they are done, or the episode is."""
         player, presses = self._player, list[tuple[str, int]]()
-        while not (player.is_over or self.is_done):
+        while not (player.is_over or self._has_judged):
             button = self._next_button()
             self._try(button, presses)
             if player.is_searching and not player.find_hero():
@@ -43,9 +44,12 @@ class Trials:
             if player.tracker.hero:
                 self._judge(presses)
             elif not player.is_searching:
-                self.is_done = True
-        if self.is_done and player.tracker.hero:
+                self._has_judged = True
+        if self._has_judged and player.tracker.hero:
             self._find_run_button()
+            self._run_searches += 1
+        is_cut_short = player.is_over and 0 < self._run_searches < _RUN_SEARCHES
+        self.is_done = self._has_judged and not is_cut_short
 
     def _try(self, button: str, presses: list[tuple[str, int]]) -> None:
         player, trial = self._player, self._hurried_trial if self._has_died else self._trial
@@ -59,10 +63,10 @@ class Trials:
     def _next_button(self) -> str:
         """Until the hero is found, the likeliest take turns."""
         if self._player.tracker.hero:
-            names = list(self._rises)[:3] if self.jumps else self._rises
+            names = self._player.pad.likeliest if self.jumps else self._rises
             return min(names, key=lambda name: len(self._rises[name]))
         self._turn += 1
-        likely = self._player.pad.candidates[:-1][:3]
+        likely = self._player.pad.likeliest
         return likely[(self._turn - 1) % len(likely)]
 
     def _trial(self, button: str, presses: list[tuple[str, int]]) -> Iterator[Buttons]:
@@ -103,16 +107,17 @@ class Trials:
         if jumps:
             pad.assign(Controls(max(jumps, key=highest.__getitem__)))
         self.jumps = jumps
-        has_tried_enough = all(name in highest for name in pad.candidates[:-1][:3])
+        has_tried_enough = all(name in highest for name in pad.likeliest)
         has_tried_enough |= self._steps > _MOST_STEPS / 3
-        self.is_done = (bool(jumps) and has_tried_enough) or self._steps > _MOST_STEPS
+        self._has_judged = (bool(jumps) and has_tried_enough) or self._steps > _MOST_STEPS
 
     def _find_run_button(self) -> None:
         pad = self._player.pad
-        pad.others = [name for name in pad.candidates[:-1][:3] if name not in self.jumps]
+        pad.others = [name for name in pad.likeliest if name not in self.jumps]
         for button in pad.others:
             tests = (self._speeds_up(button) for _ in range(_RUN_TRIALS))
-            if next((result for result in tests if result is not None), False):
+            is_faster = next((result for result in tests if result is not None), False)
+            if is_faster and not self._player.is_over:
                 pad.assign(pad.controls._replace(run=button))
                 pad.others.remove(button)
                 return

@@ -12,10 +12,14 @@ from sonic_agents.algorithms.pathfinder.compiled import lean
 LONGEST_MOVE = 64  # Steps that are foreseen.
 SHORT, MEDIUM, FULL = HOLDS = range(3)  # How long a jump's button is held.
 _ALONG, _AGAINST, _RELEASED = range(3)  # The pad's direction, beside the hero's.
-_SAMPLES, _JUMPS = 400, 25  # That are kept of each kind.
+_SAMPLES, _JUMPS = 400, 41  # That are kept of each kind.
+_FEWEST_STEPS = 40  # After which a second body is believed.
 _STEADY_STEPS = 5  # At one speed, which make it a top speed.
+_HOPED_FOR = 1.25  # Times his fastest run.
 _OUTLIER = 0.25  # Of the top speed. A larger error is a wall's or an enemy's doing.
 _GROWTH = 1.3  # It measures again when it has so many times the steps, or a new kind of jump.
+_CUT_SHORT = 0.8  # Of a usual jump's height.
+_GUESSED_SIZES = 0.7, 0.85, 1.0  # By hold, of a jump that has not been measured.
 _LEAST_RISE, _LEAST_GRAVITY = 6, 0.3
 
 
@@ -50,7 +54,7 @@ class Body:
 
     def __init__(self) -> None:
         self._runs = [[deque[tuple[float, float]](maxlen=_SAMPLES) for _ in range(3)] for _ in "ga"]
-        self._jumps = [deque[Sequence[float]](maxlen=_JUMPS) for _ in HOLDS]
+        self._jumps = [list[Sequence[float]]() for _ in HOLDS]
         self._pulls, self._kicks, self._carries = (
             deque[tuple[float, float]](maxlen=_SAMPLES) for _ in range(3)
         )
@@ -84,9 +88,13 @@ class Body:
         self._recent.append(after * sign)
         self._slowest = min(self._slowest, before * sign)
         if len(self._recent) == _STEADY_STEPS:
-            self._fastest_run = max(self._fastest_run, min(self._recent))
             # A speed that he has not run up to may be a slope's or a spring's.
-            if np.ptp(self._recent) < 1.5 and self._slowest < 0.85 * after * sign:
+            is_run_up, spread = self._slowest < 0.85 * after * sign, np.ptp(self._recent)
+            if is_run_up:
+                self._fastest_run = max(self._fastest_run, min(self._recent))
+            is_steady = is_run_up and spread < 1.5
+            is_dragged = is_in_air and after * sign < 0.9 * self._fastest_run
+            if is_steady and not is_dragged:
                 self._steady_speeds[round(sum(self._recent) / _STEADY_STEPS * 2)] += 1
 
     def note_slope_jump(self, slope: float, speed: float, kick: float, sinking: float) -> None:
@@ -96,7 +104,8 @@ class Body:
 
     def note_jump(self, hold: int, heights: Sequence[float]) -> None:
         """`heights` are his y after each step in the air, from 0 at the take-off."""
-        if heights and min(heights) < -_LEAST_RISE:
+        # Later ones are left out, or a long stay under one ceiling would change his body.
+        if heights and min(heights) < -_LEAST_RISE and len(self._jumps[hold]) < _JUMPS:
             self._jumps[hold].append(heights)
             if len(self._jumps[hold]) in (1, 3):
                 self._measured_at = 0
@@ -118,11 +127,18 @@ class Body:
         arcs = [_typical_arc(self._jumps[hold]) for hold in HOLDS]
         full = arcs[FULL] or [-12.0, -22.0, -30.0, -34.0, -36.0, -34.0, -30.0, -22.0, -12.0]
         gravity = _gravity(full)
-        fastest = max(self._fastest_fall, -min(np.diff([0, *full])))
-        falls = np.array([_falls(arc or full, gravity, fastest) for arc in arcs])
+        fastest = float(max(self._fastest_fall, -min(np.diff([0, *full]))))
+        arcs = [arc or _lowered(full, _GUESSED_SIZES[hold]) for hold, arc in enumerate(arcs)]
+        falls = np.array([_falls(arc, gravity, fastest) for arc in arcs])
         slopes = map(_ratio, (self._pulls, self._kicks, self._carries))
-        self.physics = Physics(top, accelerations, falls, gravity, fastest, self.height, *slopes)
+        self.physics = Physics(
+            float(top), accelerations, falls, float(gravity), fastest, self.height, *slopes
+        )
         return True
+
+    @property
+    def is_known(self) -> bool:
+        return bool(self._jumps[FULL]) and self._steps >= _FEWEST_STEPS
 
     def air_steps(self, hold: int) -> int:
         """Of a jump on level ground."""
@@ -141,11 +157,19 @@ class Body:
         return float((top**2 - lacking**2) / (2 * acceleration))
 
     def _top_speed(self) -> float:
-        """The speed that he keeps most, with the faster ones favoured, or else his fastest."""
+        """The speed that he keeps most, with the faster ones favoured.
+
+        Until he has kept one, it is taken to be above his fastest, so that he will try for more.
+        """
         counts = self._steady_speeds
-        if sum(counts.values()) < _STEADY_STEPS:
-            return self._fastest_run
-        return max(counts, key=lambda double: counts[double] * double**3) / 2
+        double = max(counts, key=lambda double: counts[double] * double**3, default=0)
+        needed = 3 if double / 2 > self._fastest_run / _HOPED_FOR else 2 * _STEADY_STEPS
+        return double / 2 if counts[double] >= needed else self._fastest_run * _HOPED_FOR
+
+
+def believed(bodies: Sequence[Body]) -> list[Body]:
+    """The first stands in for the second, until that is known."""
+    return [body if body.is_known else bodies[0] for body in bodies]
 
 
 def _acceleration(samples: Sequence[tuple[float, float]], relation: int, top: float) -> float:
@@ -172,7 +196,12 @@ def _ratio(pairs: Sequence[tuple[float, float]]) -> float:
 
 
 def _typical_arc(jumps: Sequence[Sequence[float]]) -> list[float]:
-    """The median height at each step, for as long as half of the jumps last."""
+    """The median height at each step, for as long as half of the jumps last.
+
+    A ceiling or a ledge can only lower a jump, so the lowest are left out.
+    """
+    usual = np.quantile([min(jump) for jump in jumps], 0.3, method="higher") if jumps else 0
+    jumps = [jump for jump in jumps if min(jump) < _CUT_SHORT * usual]
     arc: list[float] = []
     for step in range(LONGEST_MOVE):
         heights = [jump[step] for jump in jumps if len(jump) > step]
@@ -180,6 +209,12 @@ def _typical_arc(jumps: Sequence[Sequence[float]]) -> list[float]:
             break
         arc.append(float(np.median(heights)))
     return arc
+
+
+def _lowered(arc: list[float], size: float) -> list[float]:
+    """It lasts for `size` times as long, under the same gravity."""
+    steps = np.arange(1, int(len(arc) * size) + 1) / size
+    return list(np.interp(steps, range(len(arc) + 1), [0, *arc]) * size**2)
 
 
 def _gravity(arc: list[float]) -> float:

@@ -6,15 +6,19 @@ import numpy as np
 
 from sonic_agents.algorithms.pathfinder.compiled import lean
 from sonic_agents.algorithms.pathfinder.extent import LEVEL_HEIGHT, LEVEL_WIDTH
+from sonic_agents.algorithms.pathfinder.sight.pictures import CODES
 
 CELL = 8  # Pixels.
 COLUMNS, ROWS = LEVEL_WIDTH // CELL, LEVEL_HEIGHT // CELL
-REACH = (
-    12  # Pixels from the hero's middle to a wall that stops him, and from his feet to his waist.
-)
+REACH = 12  # Pixels from his middle to a wall that stops him, and from his feet to his waist.
 # The flags of a cell's kind. He may pass a floor from below. A platform has been in a swept cell.
-SEEN, FLOOR, WALL, SWEPT = 1, 2, 4, 8
-HARM_CELLS, _HARM = 3, 0.5  # What looks harmful counts as part of a death, so far up from it.
+# In a tinted one he has his second body, and a strange one is like nothing that he has touched.
+SEEN, FLOOR, WALL, SWEPT, TINTED, STRANGE = 1, 2, 4, 8, 16, 32
+FRAGILE = 64  # A thin ledge there gives way if he lingers.
+STRANGE_HARM = 0.04
+PATTERNS = 4  # That are kept of a cell's pixels.
+_PLAINLY_SOLID = 0.7
+_TRIED = 4  # Passes through a cell, by which the doubt that its look casts has halved.
 _SLOPE_CELLS = 3  # On each side, over which a slope is measured.
 _RISK_NOISE, _RISK_SHARE = 0.004, 0.3  # A smaller change of a risk is not worth new forecasts.
 
@@ -24,8 +28,11 @@ _RECORD = np.dtype(
         *[(name, np.int16) for name in ("stood", "fell", "passed", "bumped")],
         ("deaths", np.float32),
         ("look", np.float32),  # The chance that it is solid, by its pixels.
-        ("looks_solid", np.bool_),
-        *[(name, np.bool_) for name in ("has_hurt", "looks_harmful")],
+        *[(name, np.bool_) for name in ("looks_solid", "is_tinted", "is_fragile")],
+        ("patterns", np.int32, PATTERNS),
+        # By its look: the chance that a touch hurts, and that he is hurt with his waist in it.
+        *[(name, np.float32) for name in ("harm", "menace")],
+        ("pit_deaths", np.float32),
         ("sightings", np.int16),
         ("solid_sightings", np.int16),  # In a row.
         ("hides", np.bool_),  # He has passed behind it.
@@ -41,12 +48,15 @@ class Cells(NamedTuple):
     kinds: np.ndarray
     risks: np.ndarray  # The chance of dying in each.
     changed: np.ndarray  # By column: whether a kind or a risk has. Its reader clears it.
+    touches: np.ndarray  # By pattern: safe ones, and hurts.
+    depths: np.ndarray  # By row: the falls out of sight that have ended in death there.
 
 
 def new_cells() -> Cells:
     grids = (np.zeros((COLUMNS, ROWS), kind) for kind in (_RECORD, np.uint8, np.float32))
     records, kinds, risks = grids
-    return Cells(records, kinds, risks, np.zeros(COLUMNS, bool))
+    touches = np.zeros((CODES, 2), np.float32)
+    return Cells(records, kinds, risks, np.zeros(COLUMNS, bool), touches, np.zeros(ROWS))
 
 
 @lean
@@ -60,20 +70,27 @@ def kind_at(kinds: np.ndarray, x: float, y: float) -> int:
 
 
 @lean
+def medium_at(kinds: np.ndarray, x: float, y: float) -> int:
+    """That of a hero whose feet are there."""
+    return int(kind_at(kinds, x, y - REACH) & TINTED != 0)
+
+
+@lean
 def judge(cells: Cells, index: tuple[int, int]) -> None:
     """Set a cell's kind and risk. What he has done there outweighs its look."""
     cell = cells.records[index]
     is_wall = cell.bumped + cell.looks_solid > cell.passed
-    is_floor = cell.stood + cell.looks_solid > cell.fell + (cell.passed > 0 and not cell.stood)
+    # He can jump up through a ledge, so a passage tells only against a doubtful look.
+    is_passable = cell.passed > 0 and not cell.stood and cell.look < _PLAINLY_SOLID
+    is_floor = cell.stood + cell.looks_solid > cell.fell + is_passable
     is_seen = cell.sightings + cell.passed + cell.stood + cell.bumped > 0
     kind = SEEN * is_seen | FLOOR * is_floor | WALL * is_wall
     if cell.is_swept:
         kind = SEEN | SWEPT | FLOOR * cell.is_rung
-    deaths = cell.deaths
-    for below in range(HARM_CELLS):
-        if cells.records[index[0], (index[1] + below) % ROWS].looks_harmful:
-            deaths = cell.deaths + _HARM
-    risk = deaths / (deaths + cell.passed + 1)
+    kind |= TINTED * cell.is_tinted | STRANGE * (STRANGE_HARM / 2 < cell.harm < 2 * STRANGE_HARM)
+    kind |= FRAGILE * (cell.is_fragile and is_seen)
+    deaths = cell.deaths + cell.pit_deaths + cells.depths[index[1]] * (not is_seen)
+    risk = max(deaths / (deaths + cell.passed + 1), cell.menace / (1 + cell.passed / _TRIED))
     is_new_risk = abs(risk - cells.risks[index]) > _RISK_NOISE + _RISK_SHARE * risk
     if kind != cells.kinds[index] or is_new_risk:
         cells.kinds[index], cells.risks[index], cells.changed[index[0]] = kind, risk, True

@@ -9,11 +9,13 @@ from sonic_agents.algorithms.pathfinder.model.body import LONGEST_MOVE, Physics,
 from sonic_agents.algorithms.pathfinder.model.cells import (
     CELL,
     FLOOR,
+    FRAGILE,
     REACH,
     SWEPT,
     WALL,
     cell_of,
     kind_at,
+    medium_at,
     slope_at,
     surface_near,
 )
@@ -25,12 +27,24 @@ _SCATTER = 0.08  # Of a jump's length.
 _FIRST_PUSH = 0.6  # Of a step's acceleration.
 # A landing's worth, for each side on which the floor ends close by: with another below, or not.
 _NEAR_STEP, _NEAR_DROP, _SAFE_DROP = 0.9, 0.7, 80
-_BOARDING = 0.55  # A platform that is only hoped for is worth this share of one that is there.
+_FORESIGHT = 0.985  # For each step in the air, the chance that a platform is where it was foreseen.
+_HOPPING = 0.5  # For a jump that should end on the platform where it began.
+_BOARDING = 0.5  # A platform that is only hoped for is worth this share of one that is there.
 _CAUTION = 3  # A death costs more than the prize that it misses.
+_PAID = 0.8  # The share of the risk at a move's start that the move before has counted.
+_LINGERING = 0.88  # For each step on a fragile ledge.
 _BRINK = 96  # Pixels.
 _OFF_MIDDLE = 0.3  # The chance of falling from the very end of a platform.
 _PIT_SEARCH = 320  # Pixels below the place where he falls out of sight.
 _CEILING_CELLS = 3  # A thinner one may be a ledge that he can jump through.
+
+
+class Start(NamedTuple):
+    x: float
+    y: float
+    speed: float
+    time: int = 0  # Steps from now.
+    is_in_air: bool = False
 
 
 class Forecast(NamedTuple):
@@ -50,44 +64,59 @@ def forecast(
     risks: np.ndarray,
     platforms: np.ndarray,
     is_hopeful: bool,
-    physics: Physics,
+    bodies: tuple[Physics, Physics],
     ways: np.ndarray,
-    hold: int,
+    falls: np.ndarray,
     least_steps: int,
-    x: float,
-    y: float,
-    speed: float,
+    origin: Start,
+    path: np.ndarray,
 ) -> Forecast:
-    """`ways` has the pad's direction at each step. The move goes on until he is on the ground.
+    """The move goes on until he is on the ground. For each step, `ways` has the pad's direction and
+    `falls` a jump's fall, and `path` gets his x, his y and whether he is in the air. A run has no
+    `falls`.
 
     If it `is_hopeful`, there is a floor wherever a platform has been. Or else there are only the
     `platforms`, as `Platforms.futures` gives them.
     """
-    is_jumping = is_in_air = has_flown = hold != NO_JUMP
+    x, y, speed, time, was_in_air = origin
+    is_jumping = is_in_air = has_flown = len(falls) > 0
     start, fall, risk, ending, impact = x, 0.0, 0.0, LANDS, 0.0
-    ride = _platform_under(platforms, 0, x, y - 2 * CELL, y + 2 * CELL, -CELL)
-    is_timed = ride >= 0 or kind_at(kinds, x, y + 1) & SWEPT != 0
-    if ride >= 0:
+    medium = medium_at(kinds, x, y)
+    physics = bodies[medium]
+    first_risk = risks[cell_of(x, y - REACH)]
+    ride, is_timed, slope = -1, False, 0.0
+    if not was_in_air:
+        ride = _platform_under(platforms, time, x, y - 2 * CELL, y + 2 * CELL, -CELL)
+        is_timed = ride >= 0 or kind_at(kinds, x, y + 1) & SWEPT != 0
+        slope = slope_at(kinds, x, y) if is_jumping and not is_timed else 0.0
+    first_ride = ride
+    if ride >= 0 and not time:  # The speed that he is seen to have includes the platform's.
         speed -= _drift(platforms, ride, 0)
-    slope = slope_at(kinds, x, y) if is_jumping and not is_timed else 0.0
     carried, speed = physics.slope_carry * slope * speed, speed + physics.slope_kick * slope
     for step in range(LONGEST_MOVE):
+        if medium_at(kinds, x, y) != medium and medium_at(kinds, x + speed, y + fall) != medium:
+            medium, left = 1 - medium, physics
+            physics = bodies[medium]
+            is_jumping &= physics.gravity == left.gravity
+            fall *= (physics.gravity / left.gravity) ** 0.5
+            speed *= min(1.0, physics.top_speed / left.top_speed)
         accelerations = physics.accelerations[int(is_in_air)]
         change = next_speed(speed, ways[step], accelerations, physics.top_speed) - speed
         # A speed is a step's mean, so only part of a new push shows in its first step.
         is_new = ways[step] != ways[step - 1] if step else ways[0] * speed <= 0
         speed += change * (_FIRST_PUSH if is_new else 1.0)
         if is_jumping:
-            fall = min(physics.jump_falls[hold, step] + carried, physics.fastest_fall)
+            fall = min(falls[step] + carried, physics.fastest_fall)
         elif is_in_air:
             fall = min(fall + physics.gravity, physics.fastest_fall)
         elif ride >= 0:
-            x += _drift(platforms, ride, step)
+            x += _drift(platforms, ride, time + step)
         elif physics.slope_pull:
             speed += physics.slope_pull * slope_at(kinds, x, y)
+        path[step, 0], path[step, 1], path[step, 2] = x, y, is_in_air  # If it ends in this step.
         parts, parts_on_ground = int(max(abs(speed), abs(fall)) / CELL) + 1, 0
         for _ in range(parts):
-            if speed and _meets_wall(kinds, x + speed / parts, y, speed, is_in_air):
+            if speed and _meets_wall(kinds, x + speed / parts, y, speed):
                 impact = impact if ending == IS_STOPPED else speed
                 speed, ending = 0.0, IS_STOPPED
             x += speed / parts
@@ -99,20 +128,29 @@ def forecast(
                 fall, is_jumping = 0.0, False
             elif is_in_air:
                 y += fall / parts
-            if not is_in_air or fall > 0:
+            is_under = (
+                speed and kind_at(kinds, x, y - CELL / 2) & kind_at(kinds, x, y + CELL) & WALL
+            )
+            if not is_in_air or fall > 0 or (is_under and _is_slope(kinds, x, y, np.sign(speed))):
                 if not kind_at(kinds, x, y) and is_in_air:
                     for below in range(0, _PIT_SEARCH, CELL):
                         risk = max(risk, risks[cell_of(x + speed, y + below)])
                     return Forecast(x, y, speed, step + 1, 1 - risk, IS_UNKNOWN, speed, is_timed)
                 reach = CELL if is_in_air else 3 * CELL
                 ride = _platform_under(
-                    platforms, step + 1, x, y - 2 * CELL, y + reach, is_in_air * CELL
+                    platforms, time + step + 1, x, y - 2 * CELL, y + reach, is_in_air * CELL
                 )
                 floor = _floor_at(
                     kinds, x, y, is_in_air, is_hopeful or (step < 2 and not has_flown)
                 )
+                if (
+                    is_in_air
+                    and y - floor > max(fall, 0.0) / parts + CELL / 2 + 1
+                    and _is_thin(kinds, x, floor)
+                ):
+                    floor = np.nan  # He has not cleared the top of a ledge.
                 if ride >= 0:
-                    floor = platforms[ride, min(step + 1, platforms.shape[1] - 1), 1]
+                    floor = _box(platforms, ride, time + step + 1)[1]
                 is_timed |= ride >= 0 or kind_at(kinds, x, y + 1) & SWEPT != 0
                 parts_on_ground += not is_in_air
                 is_in_air = np.isnan(floor)
@@ -120,32 +158,45 @@ def forecast(
                 if not is_in_air:
                     y, fall, is_jumping = floor, 0.0, False
             if _meets_ceiling(kinds, x, y - REACH):  # The map is wrong, if he is inside a wall.
+                if step and not has_flown:  # Or else a slope has become one.
+                    x, y = path[step - 1, 0], path[step - 1, 1]
+                    return Forecast(x, y, 0.0, step, 1 - risk, IS_STOPPED, speed, is_timed)
                 return Forecast(x, y, speed, step + 1, 0.0, IS_UNKNOWN, speed, is_timed)
             risk = max(risk, risks[cell_of(x, y - REACH)])
+        path[step, 0], path[step, 1] = x, y
         # A landing late in a step does not show until the next.
         if not is_in_air and step + 1 >= least_steps and 2 * parts_on_ground >= parts:
-            safety = (1 - risk) ** _CAUTION
+            safety = ((1 - risk) / (1 - _PAID * min(risk, first_risk))) ** _CAUTION
             if ride >= 0:
-                middle, _, half_width = platforms[ride, min(step + 1, platforms.shape[1] - 1)]
+                middle, _, half_width = _box(platforms, ride, time + step + 1)
                 safety *= 1 - _OFF_MIDDLE * min(1.0, abs(x + 2 * speed - middle) / half_width) ** 2
-            elif has_flown:
-                safety *= _footing(kinds, x, y, speed, CELL + _SCATTER * abs(x - start))
+                safety *= _FORESIGHT ** (step * has_flown)
+                safety *= _HOPPING if has_flown and ride == first_ride else 1.0
             else:
-                safety *= _footing(kinds, x, y, 0.0, REACH) ** 0.4
+                safety = _on_ground(kinds, safety, start, x, y, speed, has_flown)
+            if not has_flown and kind_at(kinds, x, y + 1) & FRAGILE and _is_thin(kinds, x, y):
+                safety *= _LINGERING ** (step + 2)
             if ride < 0 and kind_at(kinds, x, y + 1) & SWEPT:
-                is_boarding = has_flown or not kind_at(kinds, start, y + 1) & SWEPT
-                safety *= _BOARDING if is_boarding else 1.0
+                was_aboard = is_hopeful and kind_at(kinds, start, y + 1) & SWEPT
+                safety *= 1.0 if was_aboard and not has_flown else _BOARDING
             return Forecast(x, y, speed, step + 1, safety, ending, impact or speed, is_timed)
     return Forecast(x, y, speed, LONGEST_MOVE, 1 - risk, IS_UNKNOWN, speed, is_timed)
 
 
 @lean
 def is_at_brink(kinds: np.ndarray, x: float, y: float) -> bool:
-    """Whether a deep drop or a tall wall is just to the right."""
+    """Whether a deep drop or a tall wall is just to the right of firm ground."""
+    if _is_thin(kinds, x, y):
+        return False
     solid = 0
     for near in range(-_BRINK, _BRINK, CELL):
         solid += kind_at(kinds, x + _BRINK / 2, y + near) & FLOOR != 0
     return solid == 0 or solid >= 2 * _BRINK // CELL - 2
+
+
+@lean
+def _is_thin(kinds: np.ndarray, x: float, y: float) -> bool:
+    return not kind_at(kinds, x, y + _CEILING_CELLS * CELL + 1) & WALL
 
 
 @lean
@@ -156,9 +207,21 @@ def _floor_at(kinds: np.ndarray, x: float, y: float, is_in_air: bool, is_hopeful
         floor = surface_near(kinds, x, y, 2, 0) if kind & FLOOR else np.nan
     else:
         floor = surface_near(kinds, x, y, 1, 2)
-        floor = y if np.isnan(floor) and kind & FLOOR else floor
+        if np.isnan(floor) and kind & FLOOR:
+            floor = y - 2 * CELL * (surface_near(kinds, x, y, 2, 0) < y)
     is_doubtful = not (is_hopeful or np.isnan(floor)) and kind_at(kinds, x, floor + 1) & SWEPT
     return np.nan if is_doubtful else floor
+
+
+@lean
+def _on_ground(
+    kinds: np.ndarray, safety: float, start: float, x: float, y: float, speed: float, flew: bool
+) -> float:
+    """What is left of the `safety` of a move that began at `start`, and may end by an edge."""
+    if flew:
+        return safety * _footing(kinds, x, y, speed, CELL + _SCATTER * abs(x - start))
+    safety *= _footing(kinds, x + speed / 2, y, 0.0, REACH) ** 0.6
+    return safety * _footing(kinds, x + speed / 2, y, 0.0, CELL / 2) ** 2
 
 
 @lean
@@ -167,7 +230,11 @@ def _footing(kinds: np.ndarray, x: float, y: float, speed: float, scatter: float
     chance = 1.0
     for side in (-1, 1):
         near = x + side * scatter - speed * (side * speed < 0)
-        if not kind_at(kinds, near, y + 1) & FLOOR and np.isnan(surface_near(kinds, near, y, 2, 3)):
+        if kind_at(kinds, near, y + 1) & SWEPT > kind_at(kinds, x, y + 1) & SWEPT:
+            chance *= _NEAR_DROP
+        elif not kind_at(kinds, near, y + 1) & FLOOR and np.isnan(
+            surface_near(kinds, near, y, 2, 3)
+        ):
             is_drop = np.isnan(surface_near(kinds, near, y, 0, _SAFE_DROP // CELL))
             chance *= _NEAR_DROP if is_drop else _NEAR_STEP
     return chance
@@ -178,10 +245,16 @@ def _platform_under(
     platforms: np.ndarray, step: int, x: float, top: float, bottom: float, margin: float
 ) -> int:
     for i in range(len(platforms)):
-        middle, y, half_width = platforms[i, min(step, platforms.shape[1] - 1)]
+        middle, y, half_width = _box(platforms, i, step)
         if top <= y <= bottom and abs(x - middle) <= half_width - margin:
             return i
     return -1
+
+
+@lean
+def _box(platforms: np.ndarray, index: int, step: int) -> tuple[float, float, float]:
+    box = platforms[index, min(step, platforms.shape[1] - 1)]
+    return box[0], box[1], box[2]
 
 
 @lean
@@ -192,16 +265,26 @@ def _drift(platforms: np.ndarray, index: int, step: int) -> float:
 
 
 @lean
-def _meets_wall(kinds: np.ndarray, x: float, y: float, speed: float, is_in_air: bool) -> bool:
+def _meets_wall(kinds: np.ndarray, x: float, y: float, speed: float) -> bool:
     ahead = x + np.sign(speed) * REACH
     waist = kind_at(kinds, ahead, y - REACH) & WALL != 0
     head = kind_at(kinds, ahead, y - REACH - CELL) & WALL != 0
     feet = kind_at(kinds, ahead, y - REACH + CELL) & WALL != 0
     if not ((waist and head) or (feet and (waist or head))):
         return False
-    # On the ground, it is a slope if it rises by degrees.
-    near = surface_near(kinds, ahead - np.sign(speed) * CELL, y, 2, 0)
-    return is_in_air or not (near < y and surface_near(kinds, ahead, near, 1, 0) <= near)
+    return not _is_slope(kinds, ahead, y, np.sign(speed))
+
+
+@lean
+def _is_slope(kinds: np.ndarray, x: float, y: float, way: float) -> bool:
+    """Whether the floor rises to `x` by degrees. The map is rough, so some may be two cells."""
+    height, has_degree = surface_near(kinds, x, y, 4, 0), False
+    for back in range(1, 4):
+        if np.isnan(height):
+            return False
+        lower = surface_near(kinds, x - way * back * CELL, height, 0, 2)
+        height, has_degree = lower, has_degree or lower - height == CELL
+    return has_degree and not np.isnan(height)
 
 
 @lean

@@ -10,14 +10,14 @@ from sonic_agents.algorithms.pathfinder.compiled import lean
 from sonic_agents.algorithms.pathfinder.model.cells import (
     CELL,
     COLUMNS,
-    HARM_CELLS,
     ROWS,
     Cells,
     judge,
 )
+from sonic_agents.algorithms.pathfinder.model.harm import judge_harm, note_pattern
 from sonic_agents.algorithms.pathfinder.sight.pictures import CODES, COLOURS, code_at
 
-_UNKNOWN, _SOLID, _OPEN, _HARMFUL, _SUBSOIL = range(-1, 4)  # What a cell is an example of.
+_UNKNOWN, _SOLID, _OPEN, _SUBSOIL = range(-1, 3)  # What a cell is an example of.
 _SUBSOIL_CELLS = 4  # So far under a floor, what is no background is solid too.
 _FIXED = 0.55  # The chance of being fixed in the level, above which a colour is no background's.
 _UPPER, _LOWER = ((1, 1), (1, 5)), ((5, 2), (5, 6))  # The pixels of a cell that are judged.
@@ -25,14 +25,13 @@ _PATTERN = 2  # Pixels each way.
 _HUNCH = 4  # The weight, in examples, of what a colour says of a pattern.
 _LOOKS_SOLID, _HYSTERESIS = 0.5, 0.08
 _STEADIEST = 4  # Sightings over which a cell's look is averaged.
-_HURT_ODDS = 3  # A cell is harmful if he has been in it at most so often for each hurt.
 _STILL = 24  # Sightings. What looks solid for so long is no moving platform.
 _SPRITE = 28  # Pixels around the hero, in which he hides the level.
 
 
 def new_examples() -> np.ndarray:
-    """For each pattern and then each colour: how often it was solid, open and harmful."""
-    return np.zeros((CODES + COLOURS, 3), np.float32)
+    """For each pattern and then each colour: how often it was solid, and open."""
+    return np.zeros((CODES + COLOURS, 2), np.float32)
 
 
 @lean
@@ -40,15 +39,18 @@ def look(
     cells: Cells,
     examples: np.ndarray,
     fixed_chances: np.ndarray,
+    is_tinted: np.ndarray,
     picture: np.ndarray,
     camera: tuple[int, int],
     hero: tuple[float, float],
+    sprites: np.ndarray,
     learns: bool,
     is_solid: np.ndarray,
 ) -> None:
     """Fill `is_solid`, whose first cell is the first that is wholly in view.
 
-    `camera` is the picture's x and y, and `hero` his column and row in it.
+    `camera` is the picture's x and y, and `hero` his column and row in it. Nothing is learnt from
+    the boxes of `sprites`.
     """
     x, y = camera
     for i in range(is_solid.shape[0]):
@@ -57,20 +59,32 @@ def look(
             top, left = row * CELL - y, column * CELL - x
             if abs(left - hero[0]) < _SPRITE and -_SPRITE < top - hero[1] < _SPRITE / 4:
                 continue
+            is_lesson = learns and not _is_covered(
+                sprites, (column + 0.5) * CELL, (row + 0.5) * CELL
+            )
             column, row = column % COLUMNS, row % ROWS
-            label = _label(cells, column, row) if learns else _UNKNOWN
-            chance, harmful = 0.0, 0
+            label = _label(cells, column, row) if is_lesson else _UNKNOWN
+            chance = 0.0
             for pixels in (_UPPER, _LOWER):  # A ledge may be thinner than a cell.
                 half = 0.0
                 for down, across in pixels:
                     at = top + down, left + across
                     half += _solid_chance(examples, fixed_chances, picture, at, label) / len(pixels)
-                    harmful += _is_harmful(examples, fixed_chances, picture, at)
                 chance = max(chance, half)
             is_solid[i, j] = chance > _LOOKS_SOLID
             _note_stillness(cells, column, row, is_solid[i, j])
-            if learns:
-                _note_look(cells, column, row, chance, harmful >= 2)
+            if is_lesson:
+                cells.records[column, row].is_tinted = is_tinted[j]
+                _note_look(cells, column, row, chance)
+                _note_patterns(cells, column, row, picture, top, left)
+
+
+@lean
+def _is_covered(sprites: np.ndarray, x: float, y: float) -> bool:
+    is_covered = False
+    for box in sprites:
+        is_covered |= abs(x - box[0]) < box[2] + CELL / 2 and abs(y - box[1]) < box[3] + CELL / 2
+    return is_covered
 
 
 @lean
@@ -78,8 +92,6 @@ def _label(cells: Cells, column: int, row: int) -> int:
     cell, above = cells.records[column, row], cells.records[column, (row - _SUBSOIL_CELLS) % ROWS]
     if cell.is_swept:
         return _UNKNOWN
-    if cell.has_hurt and cell.deaths * _HURT_ODDS > cell.stood + cell.passed:
-        return _HARMFUL
     if cell.stood > cell.fell + cell.passed or cell.bumped > cell.passed + 1:
         return _SOLID
     if not (cell.stood or cell.hides) and (cell.passed > cell.bumped or cell.fell > 1):
@@ -109,11 +121,14 @@ def _solid_chance(
 
 
 @lean
-def _is_harmful(
-    examples: np.ndarray, fixed_chances: np.ndarray, picture: np.ndarray, at: tuple[int, int]
-) -> bool:
-    solid, safe, harmful = examples[code_at(picture, at[0], at[1], _PATTERN)]
-    return harmful > solid + safe + 1
+def _note_patterns(
+    cells: Cells, column: int, row: int, picture: np.ndarray, top: int, left: int
+) -> None:
+    for i, (down, across) in enumerate(_UPPER + _LOWER):
+        note_pattern(
+            cells.records[column, row], i, code_at(picture, top + down, left + across, _PATTERN)
+        )
+    judge_harm(cells, column, row)
 
 
 @lean
@@ -128,7 +143,7 @@ def _note_stillness(cells: Cells, column: int, row: int, is_solid: bool) -> None
 
 
 @lean
-def _note_look(cells: Cells, column: int, row: int, chance: float, looks_harmful: bool) -> None:
+def _note_look(cells: Cells, column: int, row: int, chance: float) -> None:
     cell = cells.records[column, row]
     if cell.is_trodden:
         return
@@ -139,7 +154,4 @@ def _note_look(cells: Cells, column: int, row: int, chance: float, looks_harmful
     if cell.looks_solid and not looks_solid:
         cell.bumped = 0  # It may have been a door.
     cell.looks_solid = looks_solid
-    rows = HARM_CELLS if looks_harmful != cell.looks_harmful else 1
-    cell.looks_harmful = looks_harmful
-    for up in range(rows):
-        judge(cells, (column, (row - up) % ROWS))
+    judge(cells, (column, row))

@@ -5,6 +5,7 @@ import numpy as np
 from sonic_agents.algorithms.pathfinder.compiled import compiled
 from sonic_agents.algorithms.pathfinder.model.cells import (
     CELL,
+    COLUMNS,
     REACH,
     ROWS,
     WALL,
@@ -13,6 +14,7 @@ from sonic_agents.algorithms.pathfinder.model.cells import (
     judge,
     kind_at,
 )
+from sonic_agents.algorithms.pathfinder.model.harm import note_touch
 
 # The hero's feet after a step. `wall` is the side on which one has stopped him, or 0.
 FOOTPRINT = np.dtype(
@@ -23,6 +25,8 @@ _MOST_PARTS = 16  # Of a step. A longer one is a leap of the reward, and no way 
 _DANGER_CELLS, _PATROL_CELLS = 2, 6  # A death casts suspicion so far each way, and less so far.
 PIT_REACH = 384  # Pixels to each side.
 _PIT_ROWS, _PIT_DEATHS = 4, 30  # That are marked, and as how many deaths.
+_BOTTOM_ROWS, _BOTTOM_DEATHS = 8, 1.0  # Within which the picture has ended, and what that counts.
+_SWAY = 3  # Cells above and below a platform, in which a floor that he stood on was that one.
 _FIRM = 5  # Times that he has stood in a cell, after which it is no platform's.
 
 
@@ -42,8 +46,13 @@ def mark_trail(cells: Cells, trail: np.ndarray, height: float) -> None:
             if under == last:
                 continue
             last = under
-            if after.stands:
+            if after.stands and not _overhangs(cells, under):
                 _mark_floor(cells, under, True)
+                for up in range(CELL // 2, 4 * CELL, CELL):
+                    cells.records[cell_of(x, y - up)].pit_deaths /= 4
+                if before.is_seen and after.is_seen:  # While he blinks, nothing hurts him.
+                    note_touch(cells, under)
+                    note_touch(cells, cell_of(x, y - CELL / 2))
             elif is_falling:
                 _mark_floor(cells, cell_of(x, y - CELL), False)
             for up in range(REACH, max(int(height), REACH + 1), CELL):
@@ -52,7 +61,22 @@ def mark_trail(cells: Cells, trail: np.ndarray, height: float) -> None:
             index = cell_of(after.x + after.wall * REACH, after.y - up)
             cell = cells.records[index]
             cell.bumped, cell.passed = min(cell.bumped + 1, _MOST_COUNTED), cell.passed // 2
+            note_touch(cells, index)
             judge(cells, index)
+
+
+@compiled
+def _overhangs(cells: Cells, index: tuple[int, int]) -> bool:
+    """He can stand a little beyond a ledge's end, but a plan must not count on that."""
+    column, row = index
+    looks = cells.records["looks_solid"]
+    if looks[column, row] or looks[column, (row + 1) % ROWS] or not cells.records[index].sightings:
+        return False
+    left = looks[(column - 1) % COLUMNS, row] or looks[(column - 2) % COLUMNS, row]
+    right = looks[(column + 1) % COLUMNS, row] or looks[(column + 2) % COLUMNS, row]
+    return bool(
+        left != right and not cells.records[(column + (3 if left else -3)) % COLUMNS, row].stood
+    )
 
 
 @compiled
@@ -77,6 +101,8 @@ def _mark_passage(cells: Cells, index: tuple[int, int], is_falling: bool, is_see
     if not (cell.is_trodden and is_falling):
         cell.passed, cell.bumped = min(cell.passed + 1, _MOST_COUNTED), 0
         cell.hides |= not is_seen
+        if is_seen:
+            note_touch(cells, index)
         judge(cells, index)
 
 
@@ -88,7 +114,6 @@ def mark_death(cells: Cells, x: float, y: float, weight: float) -> None:
         for down in range(-_DANGER_CELLS, _DANGER_CELLS + 1):
             index = cell_of(x + across * CELL, y - REACH + down * CELL)
             cells.records[index].deaths += weight * share
-            cells.records[index].has_hurt |= abs(across) <= 1 and down >= 0
             judge(cells, index)
 
 
@@ -108,12 +133,50 @@ def mark_pit(cells: Cells, x: float, y: float) -> None:
     """A pit is as deadly from wall to wall, and so is what lies just below, such as lava."""
     left, right = pit_walls(cells, x, y)
     for near in np.arange(left, right + 1, CELL):
+        column, row = cell_of(near, y)
+        if cells.records["stood"][column, (row + np.arange(2 * _PIT_ROWS)) % ROWS].any():
+            continue
         for down in range(_PIT_ROWS):
             index = cell_of(near, y + down * CELL)
-            cell = cells.records[index]
-            cell.deaths += _PIT_DEATHS
-            cell.has_hurt |= cell.looks_solid and left + CELL < near < right - CELL
+            cells.records[index].pit_deaths += _PIT_DEATHS
             judge(cells, index)
+
+
+@compiled
+def mark_fragile(cells: Cells, x: float, y: float) -> None:
+    """A small ledge has given way, and so may those near it. What falls there is no platform."""
+    for across in range(-PIT_REACH, PIT_REACH + 1, CELL):
+        for down in range(-_SWAY * 2 * CELL, PIT_REACH // 2, CELL):
+            index = cell_of(x + across, y + down)
+            cell = cells.records[index]
+            cell.is_fragile, cell.is_swept, cell.is_rung = True, False, False
+            judge(cells, index)
+
+
+@compiled
+def mark_depth(cells: Cells, x: float, y: float) -> None:
+    """He has fallen to his death from there. If the camera did not follow him, that may be the
+    level's bottom, and as deadly wherever nothing has been seen at that depth."""
+    column, row = cell_of(x, y)
+    for below in range(_BOTTOM_ROWS):
+        if not cells.records[column, (row + below) % ROWS].sightings:
+            row = (row + below + 1) % ROWS
+            cells.depths[row] += _BOTTOM_DEATHS
+            risk = cells.depths[row] / (cells.depths[row] + 1)
+            for other in range(COLUMNS):
+                if not cells.kinds[other, row]:
+                    cells.risks[other, row] = max(cells.risks[other, row], risk)
+            cells.changed[:] = True
+            return
+
+
+@compiled
+def forgive_deaths(cells: Cells, share: float) -> None:
+    for column in range(COLUMNS):
+        for row in range(ROWS):
+            if cells.risks[column, row] and cells.kinds[column, row]:
+                cells.records[column, row].deaths *= share
+                judge(cells, (column, row))
 
 
 @compiled
@@ -122,10 +185,12 @@ def mark_platform(cells: Cells, x: float, y: float, half_width: float) -> None:
     for near in np.arange(x - half_width + CELL / 2, x + half_width, CELL):
         column, top = cell_of(near, y + 1)
         cell = cells.records[column, top]
-        if cell.stood > _FIRM * (1 + cell.fell) and not cell.is_swept:
+        if cell.is_fragile or (cell.stood > _FIRM * (1 + cell.fell) and not cell.is_swept):
             continue
-        for row in range(top - 1, top + 3):
+        for row in range(top - _SWAY, top + _SWAY + 1):
             cell = cells.records[column, row % ROWS]
+            if cell.looks_solid and not top - 1 <= row <= top + 2:
+                continue
             cell.is_swept = True
             cell.is_rung |= row == top // 2 * 2
             judge(cells, (column, row % ROWS))

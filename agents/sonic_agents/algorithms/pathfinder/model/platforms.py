@@ -1,6 +1,6 @@
-"""Platforms that move: finding them, and foreseeing them from what they did the last time round."""
+"""Ledges that move. The y of a platform's box is that of its top."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
 
 import numpy as np
 
@@ -8,109 +8,102 @@ from sonic_agents.algorithms.pathfinder.compiled import compiled
 from sonic_agents.algorithms.pathfinder.model.cells import CELL
 from sonic_agents.algorithms.pathfinder.model.marks import mark_platform
 from sonic_agents.algorithms.pathfinder.model.terrain import Terrain
+from sonic_agents.algorithms.pathfinder.model.tracks import NONE, Box, Track, Tracks, gap_between
 
-FORESEEN = 32  # Steps.
-NONE = np.zeros((0, FORESEEN, 3))
 _WIDTHS, _THICKEST = (4, 18), 4  # Cells.
-_FASTEST = 20  # Pixels a step.
-_MISSED_STEPS = 2  # For which a track outlives its platform.
-_TRAVEL, _MOVES = 16, 4  # In pixels and in steps, after which a ledge is taken to move.
-_PACE_STEPS = 4  # Over which a platform's speed is measured.
-_SAME = 14  # Pixels, in all, between two moments at which it was doing the same.
-_SLOWING = 0.93  # With no such moment, it is expected to keep this share of its speed each step.
-_MEMORY, _WATCH = 6000, 500  # Sightings that are kept, and pixels around them that are watched.
+_TRAVEL, _MOVES = 10, 3  # In pixels and in steps, after which a ledge is taken to move.
+_FLAT = 2.2  # A sprite's width, beside its height.
+_SLOWING = 0.93
+_WATCH = 500  # Pixels around a platform or a pit, in which it looks for platforms at every step.
 
 
-@dataclass(eq=False)
-class _Track:
-    """For each step, the x of its middle, the y of its top, and half of its width."""
-
-    places: list[np.ndarray]
-    missed: int = 0
-    marked: int = 0  # How many of its places are on the map. It moves, if any are.
-
-
-@dataclass
 class Platforms:
-    terrain: Terrain
-    watched: set[int] = field(default_factory=set)  # x, in bins.
-    _tracks: list[_Track] = field(default_factory=list)
-    _past: list[np.ndarray] = field(default_factory=list)
+    def __init__(self, terrain: Terrain) -> None:
+        self.terrain, self._tracks, self._watched = terrain, Tracks(_SLOWING), set[int]()
+        self._crossed = set[int]()
 
     def watch_near(self, x: float) -> None:
-        self.watched.update(round(x / _WATCH) + near for near in (-1, 0, 1))
+        self._watched.update(round(x / _WATCH) + near for near in (-1, 0, 1))
 
     def is_watched(self, x: float) -> bool:
-        return round(x / _WATCH) in self.watched
+        return round(x / _WATCH) in self._watched
 
-    def see(self, is_solid: np.ndarray | None, left: int = 0, top: int = 0) -> None:
-        """Call it for each step, with the cells in view that now look solid, if they are known."""
-        ledges = [] if is_solid is None else list(_ledges(is_solid, left, top))
-        for track in self._tracks:
-            gaps = [np.abs(ledge - track.places[-1]).max() for ledge in ledges]
-            if gaps and min(gaps) <= _FASTEST:
-                track.places.append(ledges.pop(int(np.argmin(gaps))))
-                track.missed = 0
-                self._mark(track)
-            else:
-                track.places.append(track.places[-1])
-                track.missed += 1
-        for track in self._tracks:
-            if track.missed > _MISSED_STEPS and track.marked > 2 * _PACE_STEPS:
-                self._past.append(np.array(track.places[: -track.missed][-_MEMORY // 8 :]))
-                while sum(map(len, self._past)) > _MEMORY:
-                    self._past.pop(0)
-        self._tracks = [track for track in self._tracks if track.missed <= _MISSED_STEPS]
-        self._tracks += [_Track([ledge]) for ledge in ledges]
+    def is_crossed(self, x: float) -> bool:
+        """Whether one goes sideways near there."""
+        return any(round(x / _WATCH + near) in self._crossed for near in (-0.3, 0.3))
+
+    def see(
+        self, ledges: list[Box], sprites: list[Box], view: Box, has_stirred: Callable[[Box], bool]
+    ) -> None:
+        """Call it for each step. A flat sprite counts as a ledge, whatever it looks like."""
+
+        def is_hidden(box: Box) -> bool:
+            return gap_between(box, view) > -2 * box[2]
+
+        boxes = _flat_ones(sprites, view)
+        # A sprite's box is the finer, but only the ends of a plain platform are seen to change.
+        boxes = [box for box in boxes if not any(_is_part(box, ledge) for ledge in ledges)]
+        flat = len(boxes)
+        boxes += [ledge for ledge in ledges if all(gap_between(b, ledge) > 0 for b in boxes[:flat])]
+        for track, index in self._tracks.follow(boxes, is_hidden):
+            unmarked = [track.boxes[-1]] if track.is_moving else track.boxes
+            if not track.is_moving and self._moves(track):
+                track.is_moving = index < flat or has_stirred(boxes[index])
+            (x, *_), (first_x, *_) = track.boxes[-1], track.boxes[0]
+            if track.is_moving and abs(x - first_x) > 2 * track.boxes[-1][2]:
+                self._crossed.add(round(x / _WATCH))
+            for x, y, half_width, _ in unmarked if track.is_moving else ():
+                mark_platform(self.terrain.cells, x, y, half_width)
+                self.watch_near(x)
+
+    def boxes(self) -> list[Box]:
+        return [track.boxes[-1] for track in self._tracks.live if track.is_moving]
+
+    def is_under(self, x: float, y: float) -> bool:
+        boxes = self.boxes()
+        return any(
+            abs(x - box[0]) < box[2] + CELL and abs(y - box[1]) < 1.5 * CELL for box in boxes
+        )
 
     def futures(self) -> np.ndarray:
-        """(platforms in view, steps from now, 3)."""
-        moving = [np.array(t.places[-_MEMORY // 8 :]) for t in self._tracks if t.marked]
-        if not moving:
-            return NONE
-        return np.array([_future(places, [places, *self._past]) for places in moving])
+        """(platforms in view, steps from now, a box)."""
+        moving = [track for track in self._tracks.live if track.is_moving]
+        return self._tracks.futures(moving) if moving else NONE
 
-    def _mark(self, track: _Track) -> None:
-        if not track.marked:
-            places = np.array(track.places[-FORESEEN:])
-            # Both of its ends must move, or it is a ledge that something has partly hidden.
-            # Its longest step is left out, since that may be an error in the camera's place.
-            travel = np.ptp(places, axis=0)
-            travel[:2] -= np.abs(np.diff(places[:, :2], axis=0)).max(0)
-            moves = np.count_nonzero(np.diff(places[:, :2], axis=0).any(1))
-            is_known = self.terrain.is_swept(*places[-1, :2])
-            is_falling = travel[0] < CELL and places[-1, 1] >= places[:, 1].max()  # Or crumbling.
-            if not is_known and (
-                is_falling or travel[:2].max() - travel[2] < _TRAVEL or moves < _MOVES
-            ):
-                return
-            track.marked = max(0, len(track.places) - FORESEEN)
-        for x, y, half_width in track.places[track.marked :]:
-            mark_platform(self.terrain.cells, x, y, half_width)
-            self.watch_near(x)
-        track.marked = len(track.places)
+    def _moves(self, track: Track) -> bool:
+        if len(track.boxes) > 1 and self.terrain.is_swept(*track.boxes[-1][:2]):
+            return True
+        if len(track.boxes) <= _MOVES or track.boxes[-1] == track.boxes[-2]:
+            return False
+        # Both of its ends must move, or it is a ledge that something has partly hidden.
+        # Its longest step is left out, since that may be an error in the camera's place.
+        boxes = np.array(track.boxes)
+        travel, steps = np.ptp(boxes, axis=0), np.abs(np.diff(boxes[:, :2], axis=0))
+        travel[:2] -= steps.max(0)
+        is_falling = travel[0] < CELL and boxes[-1, 1] >= boxes[:, 1].max()  # Or crumbling.
+        has_travelled = travel[:2].max() - travel[2] >= _TRAVEL
+        return bool(has_travelled and steps.any(1).sum() >= _MOVES and not is_falling)
 
 
-def _future(places: np.ndarray, tracks: list[np.ndarray]) -> np.ndarray:
-    now, earlier = places[-1], places[max(0, len(places) - 1 - _PACE_STEPS)]
-    pace = (now - earlier) * (1, 1, 0) / max(1, min(_PACE_STEPS, len(places) - 1))
-    future = now + pace * np.r_[0, (_SLOWING ** np.arange(1, FORESEEN)).cumsum()][:, None]
-    best = float(_SAME)
-    for track in tracks:
-        starts = np.arange(_PACE_STEPS, len(track) - FORESEEN // 2)
-        gaps = np.abs(track[starts, :2] - now[:2]).sum(1)
-        gaps += np.abs(track[starts - _PACE_STEPS, :2] - earlier[:2]).sum(1)
-        if len(gaps) and gaps.min() < best:
-            best, start = gaps.min(), starts[gaps.argmin()]
-            future = track[np.minimum(np.arange(start, start + FORESEEN), len(track) - 1)]
-    return future
+def _flat_ones(sprites: list[Box], view: Box) -> list[Box]:
+    """Those that are wholly in view."""
+    return [
+        (x, y - half_height, half_width, half_height)
+        for x, y, half_width, half_height in sprites
+        if half_width >= max(_WIDTHS[0] * CELL / 2, _FLAT * half_height)
+        and abs(x - view[0]) + half_width < view[2] - CELL
+    ]
+
+
+def _is_part(box: Box, ledge: Box) -> bool:
+    return gap_between(box, ledge) <= 0 and box[2] < ledge[2] - CELL
 
 
 @compiled
-def _ledges(is_solid: np.ndarray, left: int, top: int) -> np.ndarray:
+def find_ledges(is_solid: np.ndarray, left: int, top: int) -> np.ndarray:
     """Those that are wholly in view, and have open air all round. `left` and `top` are in cells."""
     columns, rows = is_solid.shape
-    found, count = np.empty((columns * rows, 3)), 0
+    found, count = np.empty((columns * rows, 4)), 0
     for row in range(1, rows - _THICKEST):
         first = 0
         for column in range(columns):
@@ -122,6 +115,7 @@ def _ledges(is_solid: np.ndarray, left: int, top: int) -> np.ndarray:
                 if is_top and not is_solid[middle, row : row + _THICKEST + 1].all():
                     found[count, 0] = (left + (first + column) / 2) * CELL
                     found[count, 1], found[count, 2] = (top + row) * CELL, width * CELL / 2
+                    found[count, 3] = CELL
                     count += 1
             first = column + 1
     return found[:count]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sonic_agents.algorithms.pathfinder.model.terrain import Terrain
-from sonic_agents.algorithms.pathfinder.plan.graph import MOST_SPOTS, NOWHERE, Graph, spot_at
+from sonic_agents.algorithms.pathfinder.plan.graph import MOST_SPOTS, Graph, spot_at
 from sonic_agents.algorithms.pathfinder.plan.locks import Locks
 from sonic_agents.algorithms.pathfinder.plan.prizes import (
     DETOUR,
@@ -26,7 +26,7 @@ class Goals:
     front: the x of the farthest floor that he has stood on.
     stalled_steps: that he has spent near it, since he got there.
     finish_x: where the level has been seen to finish, or infinity.
-    key: the spot that he must go to before anything else, or NOWHERE.
+    needs_key: whether he must go to a door's switch before anything else.
     worths: by spot, as they were at the last plan.
     """
 
@@ -38,10 +38,10 @@ class Goals:
 
     @property
     def is_curious(self) -> bool:
-        return not self._is_ending and self.key == NOWHERE
+        return not (self.is_ending or self.needs_key)
 
     def begin_episode(self) -> None:
-        self._episode, self._is_ending, self.key = self._episode + 1, False, NOWHERE
+        self._episode, self.is_ending, self.needs_key = self._episode + 1, False, False
         self.locks.begin_episode(self._episode)
 
     def update(self, is_ending: bool) -> bool:
@@ -49,28 +49,30 @@ class Goals:
 
         An episode scores the x at which it ends, so if it `is_ending`, only that counts.
         """
-        before = self._is_ending, self.key
-        self._is_ending, self.key = is_ending, NOWHERE if is_ending else self.locks.key_to_fetch()
-        return (self._is_ending, self.key) != before
+        before = self.is_ending, self.needs_key
+        self.is_ending, self.needs_key = is_ending, not is_ending and self.locks.needs_key
+        return (self.is_ending, self.needs_key) != before
 
     def prizes(self, order: np.ndarray) -> np.ndarray:
         """By spot. Only those in `order` need be right."""
         spots = self._graph.spots[: self._graph.size[0]]
-        self._scale = self.front, 0 if self._is_ending else self.stalled_steps
+        self._scale = self.front, 0 if self.is_ending else self.stalled_steps
         worths = self.worths[: len(spots)]
         worths[:] = worths_at(np.minimum(spots["x"], self.finish_x), *self._scale)
-        if self.key != NOWHERE:
-            return worths * (np.arange(len(spots)) == self.key)
-        if self._is_ending:
-            chances = (spots["episodes"] > 0).astype(float)
+        if self.needs_key:
+            worths[:] = 1
+            return self.locks.key_prizes()
+        if self.is_ending:
+            chances = (spots["episodes"] > 0) * (1.0 + spots["letdowns"]) ** 2  # Those are undone.
         else:
             chances = spot_chances(self._graph, self._novelty.is_touched, order, self._episode)
-            doors = self.locks.spots_to_try() + self.locks.untested_spots(self.front)
-            chances[doors] = np.maximum(chances[doors], _DOOR_CHANCE)
+            keys = self.locks.key_prizes()
+            keys[self.locks.spots_to_try()] = 1
+            chances = np.maximum(chances, _DOOR_CHANCE * keys)
         return worths * np.where(spots["x"] >= self.finish_x, _FINISH_CHANCE, chances)
 
     def finish_prize(self) -> float:
-        is_sought = self.finish_x < np.inf and self.key == NOWHERE
+        is_sought = self.finish_x < np.inf and not self.needs_key
         return _FINISH_CHANCE * self.worth_at(self.finish_x) if is_sought else 0.0
 
     def worth_at(self, x: float) -> float:
@@ -84,11 +86,14 @@ class Goals:
             self._novelty.front[0] = end.x
         elif end.x > self.front - DETOUR and self.finish_x == np.inf:
             self.stalled_steps += len(places) - 1
+        if self.needs_key:
+            self.locks.note_steps(end, len(places) - 1)
         is_touched, kinds = self._novelty.is_touched, self._terrain.kinds
         return take_prizes(self._graph, is_touched, kinds, trail, self._episode, self.worths)
 
-    def note_letdown(self, x: float, y: float) -> None:
+    def note_letdown(self, x: float, y: float, weight: float) -> None:
         """A prize that he keeps coming close to, and never takes, must not hold him for ever."""
         graph = self._graph
         for bins in range(-_LETDOWN_BINS, _LETDOWN_BINS + 1) if x < self.finish_x else ():
-            graph.spots["letdowns"][spot_at(graph, x + bins * graph.x_bin, y, False)] += _LETDOWN
+            spot = spot_at(graph, x + bins * graph.x_bin, y, False)
+            graph.spots["letdowns"][spot] += weight * _LETDOWN

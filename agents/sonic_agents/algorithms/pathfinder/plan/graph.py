@@ -9,20 +9,24 @@ from typing import NamedTuple
 import numpy as np
 
 from sonic_agents.algorithms.pathfinder.compiled import compiled, lean
-from sonic_agents.algorithms.pathfinder.extent import LEVEL_HEIGHT, LEVEL_WIDTH
-from sonic_agents.algorithms.pathfinder.model.body import Physics
+from sonic_agents.algorithms.pathfinder.extent import LEVEL_HEIGHT, LEVEL_WIDTH, height_gap
+from sonic_agents.algorithms.pathfinder.model.body import LONGEST_MOVE, Physics
 from sonic_agents.algorithms.pathfinder.model.cells import (
     CELL,
     COLUMNS,
+    STRANGE,
     WALL,
     kind_at,
+    medium_at,
     surface_near,
 )
 from sonic_agents.algorithms.pathfinder.model.forecast import (
     AT_BRINK,
     IS_UNKNOWN,
     LANDS,
+    NO_JUMP,
     Forecast,
+    Start,
     forecast,
     is_at_brink,
 )
@@ -59,7 +63,7 @@ EDGE = np.dtype(
         *[(name, np.float32) for name in ("confirmed", "surprised")],
         # The share of its value that has been lost to a start that was not exactly the state's.
         ("slip", np.float32),
-        ("is_timed", np.bool_),
+        *[(name, np.bool_) for name in ("is_timed", "is_strange", "is_standing")],
     ]
 )
 SURPRISE = np.dtype([("weight", np.float32), ("gain", np.float32), ("state", np.int32)])
@@ -80,11 +84,13 @@ class Model(NamedTuple):
 
     kinds: np.ndarray
     risks: np.ndarray
-    physics: Physics
+    bodies: tuple[Physics, Physics]  # By medium.
+    physics: Physics  # That of the faster.
     discount: float  # For a step.
-    ways: np.ndarray
+    path: np.ndarray  # That of the last forecast.
+    ways: np.ndarray  # (media, moves, steps)
     holds: np.ndarray
-    least_steps: np.ndarray
+    least_steps: np.ndarray  # (media, moves)
     is_foreseen: np.ndarray
 
 
@@ -104,7 +110,7 @@ def spot_at(graph: Graph, x: float, y: float, adds: bool) -> int:
     best, least = NOWHERE, float(_SAME_FLOOR)
     for near in (y, y - _SAME_FLOOR, y + _SAME_FLOOR):
         spot = rows[int(np.floor(near / graph.y_bin)) % len(rows)]
-        gap = _gap(spots[spot].y, y)
+        gap = height_gap(spots[spot].y, y)
         if spot != NOWHERE and gap < least:
             best, least = spot, gap
     row = int(np.floor(y / graph.y_bin)) % len(rows)
@@ -127,29 +133,18 @@ def area_of(x: float, y: float) -> int:
 
 @lean
 def foresee(
-    model: Model,
-    platforms: np.ndarray,
-    is_hopeful: bool,
-    move: int,
-    x: float,
-    y: float,
-    speed: float,
+    model: Model, platforms: np.ndarray, is_hopeful: bool, move: int, start: Start
 ) -> Forecast:
-    surface = surface_near(model.kinds, x, y, 2, 2)
-    ways, hold, steps = model.ways[move], model.holds[move], model.least_steps[move]
-    x, y, speed = float(x), float(y) if np.isnan(surface) else surface, float(speed)
+    kinds, bodies, hold = model.kinds, model.bodies, model.holds[move]
+    surface = surface_near(kinds, start.x, start.y, 2, 2)
+    start = Start(
+        start.x, start.y if np.isnan(surface) else surface, start.speed, start.time, False
+    )
+    medium = medium_at(kinds, start.x, start.y)
+    falls = bodies[medium].jump_falls[hold, : LONGEST_MOVE * (hold != NO_JUMP)]
+    ways, steps = model.ways[medium, move], model.least_steps[medium, move]
     return forecast(
-        model.kinds,
-        model.risks,
-        platforms,
-        is_hopeful,
-        model.physics,
-        ways,
-        hold,
-        steps,
-        x,
-        y,
-        speed,
+        kinds, model.risks, platforms, is_hopeful, bodies, ways, falls, steps, start, model.path
     )
 
 
@@ -159,9 +154,9 @@ def link_of(x: float, y: float, end: Forecast) -> int:
     link = 0
     for part in (
         x / _LINK_WIDTH,
-        y / _LINK_HEIGHT + 0.4,
+        (y / _LINK_HEIGHT + 0.4) % (LEVEL_HEIGHT / _LINK_HEIGHT),
         end.x / _LINK_WIDTH,
-        end.y / _LINK_HEIGHT + 0.4,
+        (end.y - y) / _LINK_HEIGHT + 0.4,
     ):
         link = (link * 181 + int(np.floor(part))) % LINKS
     return link
@@ -169,11 +164,15 @@ def link_of(x: float, y: float, end: Forecast) -> int:
 
 @lean
 def write_edge(
-    graph: Graph, model: Model, move: int, x: float, y: float, end: Forecast, edge: np.recarray
+    graph: Graph, model: Model, move: int, start: Start, end: Forecast, edge: np.recarray
 ) -> None:
+    x, y = start.x, start.y
+    edge.is_standing = round(speed_index(model.physics, start.speed)) == FASTEST
     edge.link, edge.is_timed = link_of(x, y, end), end.is_timed
     edge.area, edge.x, edge.ending = area_of(end.x, end.y), end.x, end.ending
     edge.near = edge.far = NOWHERE
+    touched = kind_at(model.kinds, end.x, end.y + 1) | kind_at(model.kinds, end.x, end.y - 1)
+    edge.is_strange = touched & STRANGE != 0 and model.is_foreseen[move]
     edge.impact = round(speed_index(model.physics, end.impact))
     edge.gain, edge.safety, edge.far_share = 0.0, end.safety, 0.0
     if move == WATCH and end.ending != IS_UNKNOWN and abs(end.x - x) < CELL:
@@ -221,7 +220,7 @@ def refresh(
     index = FINISH + 1
     while index < graph.size[0]:  # It grows.
         spot = graph.spots[index]
-        is_near = abs(spot.x - hero[0]) < _NEAR and _gap(spot.y, hero[1]) < _NEAR / 2
+        is_near = abs(spot.x - hero[0]) < _NEAR and height_gap(spot.y, hero[1]) < _NEAR / 2
         is_due = (turn + index) % (period if is_near else period * _FAR_PERIODS) == 0
         is_new = spot.left == spot.right
         if not spot.is_fresh and spot.x >= left and (is_due or is_new):
@@ -235,26 +234,22 @@ def refresh(
 
 @compiled
 def _write_edges(graph: Graph, model: Model, index: int) -> None:
-    spot, no_platforms = graph.spots[index], np.zeros((0, 1, 3))
+    spot, no_platforms = graph.spots[index], np.zeros((0, 1, 4))
     x, y, least, most = spot.x, spot.y, spot.x, spot.x
     for speed in range(SPEEDS):
         pixels = (speed - FASTEST) * model.physics.top_speed / SPEEDS_PER_TOP
         is_slow = abs(speed - FASTEST) <= 1  # Only then can he wait for a platform.
-        end = foresee(model, no_platforms, is_slow, 0, x, y, pixels)
+        start = Start(x, y, pixels, 0, False)
+        end = foresee(model, no_platforms, is_slow, 0, start)
         for move in range(len(model.holds)):
             # Moves that cannot be foreseen are all imagined as one run, to the left or the right.
             is_same = move == 0 or not (model.is_foreseen[move] or model.is_foreseen[move - 1])
-            is_same &= move == 0 or model.ways[move, 0] == model.ways[move - 1, 0]
+            is_same &= move == 0 or model.ways[0, move, 0] == model.ways[0, move - 1, 0]
             if not is_same:
-                end = foresee(model, no_platforms, is_slow, move, x, y, pixels)
-            write_edge(graph, model, move, x, y, end, graph.edges[index, speed, move])
+                end = foresee(model, no_platforms, is_slow, move, start)
+            write_edge(graph, model, move, start, end, graph.edges[index, speed, move])
             least, most = min(least, end.x), max(most, end.x)
     spot.left, spot.right, spot.is_fresh = least - 2 * CELL, most + 2 * CELL, True
-
-
-@lean
-def _gap(y: float, other: float) -> float:
-    return abs((y - other + LEVEL_HEIGHT / 2) % LEVEL_HEIGHT - LEVEL_HEIGHT / 2)
 
 
 @lean

@@ -7,9 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from sonic_agents.algorithms.pathfinder.config import PathfinderParams
-from sonic_agents.algorithms.pathfinder.model.body import Physics
-from sonic_agents.algorithms.pathfinder.model.forecast import Forecast
-from sonic_agents.algorithms.pathfinder.model.platforms import NONE, Platforms
+from sonic_agents.algorithms.pathfinder.model.body import LONGEST_MOVE, Physics
+from sonic_agents.algorithms.pathfinder.model.forecast import NO_JUMP, Forecast, Start
+from sonic_agents.algorithms.pathfinder.model.harm import forgive_hurts
+from sonic_agents.algorithms.pathfinder.model.marks import forgive_deaths
+from sonic_agents.algorithms.pathfinder.model.scene import EMPTY, Scene
+from sonic_agents.algorithms.pathfinder.model.terrain import Terrain
 from sonic_agents.algorithms.pathfinder.moves import Move
 from sonic_agents.algorithms.pathfinder.plan.goals import Goals
 from sonic_agents.algorithms.pathfinder.plan.graph import (
@@ -18,14 +21,18 @@ from sonic_agents.algorithms.pathfinder.plan.graph import (
     NOWHERE,
     SPEEDS,
     Model,
+    area_of,
     foresee,
+    link_of,
     mark_stale,
     new_graph,
     refresh,
     speed_index,
     spot_at,
 )
-from sonic_agents.algorithms.pathfinder.plan.prizes import GAITS, HORIZON, new_novelty
+from sonic_agents.algorithms.pathfinder.plan.lookahead import shares_kept
+from sonic_agents.algorithms.pathfinder.plan.prizes import DETOUR, GAITS, HORIZON, new_novelty
+from sonic_agents.algorithms.pathfinder.plan.tries import forgive_tries
 from sonic_agents.algorithms.pathfinder.plan.values import (
     goal_of,
     iterate,
@@ -38,10 +45,12 @@ _NEAR, _FAR = 300, 2000  # Pixels to the left of the hero, from which it plans.
 _SHORTFALL = 0.7  # It plans again if the best move has less than this share of the plan's value,
 _IDLE_MOVES = 6  # or if so many moves have not raised that value.
 _STALLED, _STALLED_PERIOD = 400, 3  # After so many steps, a forecast is renewed in fewer plans.
-_HOPELESS = 0.001  # The chance of getting to a key, below which it is given up.
+_GRUDGE, _FORGIVEN = 1500, 0.7  # Steps of a stall, and what each such spell leaves of his fears.
+_AIMED = 0.2  # A move with less safety is made for what it has done before.
+_SHUFFLE = 24  # Pixels.
 _PASSING_TRY = 0.2  # What a move counts for in its area, if it is not made as a trial.
 _WAITING_REPEAT = 0.1  # What a repeated move counts for, while a platform is in view.
-_PROXY_STEPS = 8  # A move that cannot be foreseen is imagined as a run, to see if it meets a wall.
+_PROXY_STEPS = 12  # A move that cannot be foreseen is imagined as a run, to see if it meets a wall.
 
 
 class Choice(NamedTuple):
@@ -52,29 +61,36 @@ class Choice(NamedTuple):
     link: int = 0
     is_trial: bool = False  # It was chosen for what it may find.
     value: float = 1.0
+    counts_on_platform: bool = False
 
 
 class Planner:
-    def __init__(self, platforms: Platforms, params: PathfinderParams, most_moves: int) -> None:
-        self.terrain, self._platforms, self._params = platforms.terrain, platforms, params
+    def __init__(self, terrain: Terrain, params: PathfinderParams, most_moves: int) -> None:
+        self.terrain, self._params = terrain, params
         self.graph = new_graph(most_moves, params.x_bin, params.y_bin)
         self.novelty = new_novelty(most_moves)
         self.goals = Goals(self.graph, self.novelty, self.terrain)
-        self._values, self._futures = np.zeros((MOST_SPOTS, SPEEDS)), NONE
+        self._values, self._scene = np.zeros((MOST_SPOTS, SPEEDS)), EMPTY
         self._repeats: defaultdict[tuple[int, int], float] = defaultdict(float)
         self._repeat_cost, self._plans = params.repeat_cost, 0
+        self._lingering = 0.0, 0.0, 0.0  # The x and y near which he has made so many moves.
         self.drop_plan()
 
-    def set_moves(self, moves: Sequence[Move], physics: Physics) -> None:
+    def set_moves(self, moves: Sequence[Sequence[Move]], bodies: Sequence[Physics]) -> None:
+        """Each is by medium."""
+        faster = max(bodies, key=lambda physics: physics.top_speed)
+        steps = [[m.steps if m.is_foreseen else _PROXY_STEPS for m in each] for each in moves]
         self.model = Model(
             self.terrain.kinds,
             self.terrain.cells.risks,
-            physics,
-            float(np.exp(-self._params.step_cost * physics.top_speed / HORIZON)),
-            np.array([move.ways for move in moves], np.int8),
-            np.array([move.hold for move in moves]),
-            np.array([move.steps if move.is_foreseen else _PROXY_STEPS for move in moves]),
-            np.array([move.is_foreseen for move in moves]),
+            (bodies[0], bodies[1]),
+            faster,
+            float(np.exp(-self._params.step_cost * faster.top_speed / HORIZON)),
+            np.zeros((LONGEST_MOVE, 3)),
+            np.array([[move.ways for move in each] for each in moves], np.int8),
+            np.array([move.hold for move in moves[0]]),
+            np.array(steps),
+            np.array([move.is_foreseen for move in moves[0]]),
         )
         self.graph.spots["is_fresh"] = False
         self.drop_plan()
@@ -85,37 +101,73 @@ class Planner:
         self._idle_moves = 0
         self._repeats.clear()
 
-    def choose(self, place: Place, is_ending: bool = False) -> Choice:
-        spot, self._futures = spot_at(self.graph, place.x, place.y, True), self._platforms.futures()
+    def choose(self, place: Place, scene: Scene = EMPTY, is_ending: bool = False) -> Choice:
+        spot, self._scene = spot_at(self.graph, place.x, place.y, True), scene
         if self.goals.update(is_ending):
             self.drop_plan()
         values, prizes, edges = self._values_by_a_good_plan(spot, place)
-        move = int(np.maximum(values, prizes).argmax())
+        worths = np.maximum(values, prizes)
+        if not is_ending:
+            worths *= self._restlessness(place, edges["x"])
+        if not scene.is_empty:
+            known = self.graph, self.model, self.novelty.trusts, self._values
+            worths *= shares_kept(*known, scene, start_at(place), worths)
+        move = int(worths.argmax())
         is_trial, edge = bool(prizes[move] > values[move]), edges[move]
         speed = round(speed_index(self.model.physics, place.speed))
         self._peak = max(self._peak or (0.0, NOWHERE, 0), (values[move], spot, speed))
-        self._repeats[spot, move] += _WAITING_REPEAT if len(self._futures) else 1
+        self._repeats[spot, move] += _WAITING_REPEAT if len(scene.platforms) else 1
         if is_trial:
             self.drop_plan()
         self.novelty.area_tries[edge["area"]] += 1 if is_trial else _PASSING_TRY
         self.novelty.tries[edge["area"], GAITS[edge["impact"]], move] += 1
         forecast, value = self._foresee(move, place), max(values[move], prizes[move])
-        return Choice(move, place, forecast, edge["area"], edge["link"], is_trial, value)
+        is_aimed = len(scene.platforms) > 0 and forecast.is_timed and forecast.safety > _AIMED
+        return Choice(move, place, forecast, edge["area"], edge["link"], is_trial, value, is_aimed)
 
     def impose(self, move: int, place: Place) -> Choice:
         """A move that is made whatever its value."""
         self.drop_plan()
-        return Choice(move, place, self._foresee(move, place))
+        end = self._foresee(move, place)
+        return Choice(move, place, end, area_of(end.x, end.y), link_of(place.x, place.y, end))
 
     def visit(self, places: Sequence[Place]) -> int:
         """Take the prizes along a move. Returns how many spots were on new ground."""
+        stalled = self.goals.stalled_steps
         new, best = self.goals.visit(places)
+        if self.goals.stalled_steps // _GRUDGE > stalled // _GRUDGE:
+            self.forgive(_FORGIVEN)
         if self._peak and best > _SHORTFALL * self._peak[0] and self.goals.is_curious:
             self.drop_plan()
         return new
 
+    def forgive(self, share: float) -> None:
+        """What he has learnt to fear or to doubt keeps only this share of its weight."""
+        graph, count = self.graph, self.graph.size[0]
+        forgive_deaths(self.terrain.cells, share)
+        forgive_hurts(self.terrain.cells, share)
+        forgive_tries(graph, share)
+        self.novelty.trusts[:] = 1 - (1 - self.novelty.trusts) * share
+        for name in ("missed", "letdowns"):
+            graph.spots[name][:count] *= share
+        self.drop_plan()
+
+    def _restlessness(self, place: Place, ends: np.ndarray) -> np.ndarray:
+        """A state's value is that of its middle, which he could shuffle for ever to find.
+
+        Each move that he makes in one place therefore marks down those that would leave him there.
+        """
+        x, y, moves = self._lingering
+        if max(abs(place.x - x), abs(place.y - y)) > _SHUFFLE:
+            x, y, moves = place.x, place.y, 0
+        self._lingering = x, y, moves + (_WAITING_REPEAT if len(self._scene.platforms) else 1)
+        is_shuffle = (np.abs(ends - x) <= _SHUFFLE) & (self.model.holds == NO_JUMP)
+        cost = self._repeat_cost * max(0, moves - 1) / HORIZON * is_shuffle * self.model.is_foreseen
+        shares: np.ndarray = np.exp(-cost)
+        return shares
+
     def _foresee(self, move: int, place: Place) -> Forecast:
-        return foresee(self.model, self._futures, False, move, place.x, place.y, place.speed)
+        return foresee(self.model, self._scene.platforms, False, move, start_at(place))
 
     def _values_by_a_good_plan(self, spot: int, place: Place) -> tuple[np.ndarray, ...]:
         """It keeps its plan for as long as that leads to higher values."""
@@ -129,16 +181,15 @@ class Planner:
             goal = goal_of(self.graph, len(values), self._values, self.novelty.trusts, *state)
             x, y = self.graph.spots[goal][["x", "y"]]
             is_near = goal > FINISH and abs(x - place.x) < _NEAR
-            if is_near and self.goals.is_curious and not len(self._futures):
-                self.goals.note_letdown(x, y)
+            if is_near and not self.goals.is_ending:
+                self.goals.note_letdown(x, y, _WAITING_REPEAT if len(self._scene.platforms) else 1)
         self._plan(spot, place)
         return self._move_values(spot, place)
 
     def _move_values(self, spot: int, place: Place) -> tuple[np.ndarray, ...]:
         worth = self.goals.worth_at(place.x) * self.goals.is_curious
-        values, prizes, edges = move_values(
-            self.graph, self.model, self.novelty, self._values, worth, place[:3], self._futures
-        )
+        known = self.graph, self.model, self.novelty, self._values
+        values, prizes, edges = move_values(*known, worth, start_at(place), self._scene.platforms)
         for move in range(len(values)):
             if count := self._repeats.get((spot, move)):
                 values[move] *= np.exp(-self._repeat_cost * count / HORIZON)
@@ -151,8 +202,8 @@ class Planner:
         self._peak, self._idle_moves, self._plans = None, 0, self._plans + 1
         x, is_stalled = place.x, goals.stalled_steps > _STALLED
         ranges: tuple[float, ...] = (_FAR,) if is_stalled else (_NEAR, _FAR)
-        if goals.key != NOWHERE:
-            ranges = (max(_FAR, x - graph.spots["x"][goals.key] + _NEAR),)
+        if goals.needs_key:
+            ranges = (2 * DETOUR,)
         for back in ranges:
             period = _STALLED_PERIOD if is_stalled else 1
             order = refresh(
@@ -167,5 +218,7 @@ class Planner:
                 iterate(graph, moves, order, values, self.novelty.trusts, here)
             if values[here].max() > goals.worth_at(x - _NEAR) / 2:
                 break
-        if goals.key != NOWHERE and values[here].max() < _HOPELESS * goals.worths[goals.key]:
-            goals.locks.give_up(goals.key)
+
+
+def start_at(place: Place) -> Start:
+    return Start(float(place.x), float(place.y), float(place.speed))

@@ -9,7 +9,7 @@ import numpy as np
 
 from sonic_agents.algorithms.pathfinder.compiled import compiled, lean
 from sonic_agents.algorithms.pathfinder.extent import LEVEL_HEIGHT, LEVEL_WIDTH
-from sonic_agents.algorithms.pathfinder.model.cells import CELL, FLOOR, kind_at
+from sonic_agents.algorithms.pathfinder.model.cells import CELL, FLOOR, kind_at, surface_near
 from sonic_agents.algorithms.pathfinder.model.forecast import AT_BRINK, IS_STOPPED, IS_UNKNOWN
 from sonic_agents.algorithms.pathfinder.moves import WATCH
 from sonic_agents.algorithms.pathfinder.plan.graph import (
@@ -31,6 +31,8 @@ _OVER = 128  # Pixels. He has not been over ground that is farther below him.
 _UNTRODDEN, _NOT_LATELY = 0.03, 0.004  # For a spot that he has never stood on, or not this episode.
 _INTO_UNKNOWN, _INTO_WALL, _ELSEWHERE = 0.45, 0.1, 0.012  # For a move, by how it should end.
 _WATCHING, _CHARGING, _GIVEN = 0.15, 0.25, 0.1  # At a brink; a run or a given move at a wall.
+_STRANGE = 0.2  # For a move that ends on something like nothing that he has touched.
+_HERE = 0.08  # For a given move from a standstill, in a spot where it has not been tried.
 _FRONT = 300  # Pixels.
 _PATIENCE = 16  # Tries in an area, by which its chances have halved.
 GAITS = np.array([0, 0, 1, 2, 2, 2, 3, 4, 4])  # By speed. Tries in one gait count as the same.
@@ -105,6 +107,8 @@ def move_chance(novelty: Novelty, edge: np.recarray, move: int) -> float:
     elif edge.ending == IS_STOPPED:
         chance = _INTO_WALL * (1 + abs(edge.impact - FASTEST)) / FASTEST  # Speed may carry him.
     wear = (1 + novelty.tries[edge.area, GAITS[edge.impact], move]) ** 2
+    if edge.is_strange and novelty.appeals[move]:  # It may be a spring or a switch.
+        return _STRANGE * edge.safety / wear
     is_charge = novelty.is_run[move] and abs(edge.impact - FASTEST) >= SPEEDS_PER_TOP
     # What looks like a wall, or has turned him back, may be a ramp or a loop.
     is_barred = novelty.trusts[edge.link] * novelty.trusts[LINKS + edge.near] < 0.5
@@ -114,6 +118,10 @@ def move_chance(novelty: Novelty, edge: np.recarray, move: int) -> float:
     if novelty.is_given[move] and is_at_front and (edge.ending == IS_STOPPED or is_barred):
         # It may be made for this.
         return _GIVEN * np.sqrt(np.sqrt(novelty.appeals[move])) * edge.safety / wear
+    if novelty.is_given[move] and is_at_front and edge.is_standing:
+        # It may work in one spot only, as at a ladder or a door.
+        tried = (1 + 4 * (edge.confirmed + edge.surprised)) ** 2
+        return _HERE * np.sqrt(novelty.appeals[move]) * edge.safety / tried
     wear *= (1 + novelty.area_tries[edge.area] / _PATIENCE) ** 2
     appeal = novelty.appeals[move]
     if edge.ending == IS_UNKNOWN and appeal:  # Any move shows what is there.
@@ -148,7 +156,8 @@ def take_prizes(
         parts = min(int(abs(dx) // CELL) + 1, _OVER // CELL)
         for part in range(parts):
             x, y = trail[step, 0] - dx * part / parts, trail[step, 1] - dy * part / parts
-            index = spot_at(graph, x, y, False)
+            is_on_floor = not np.isnan(surface_near(kinds, x, y, 0, 0))
+            index = spot_at(graph, x, y, is_on_floor)
             if index != NOWHERE:
                 spot = graph.spots[index]
                 chance = spot_chance(is_touched, spot, episode)

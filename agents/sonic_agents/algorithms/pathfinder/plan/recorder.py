@@ -1,8 +1,10 @@
 """Comparing where a move has led with its forecast."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from sonic_agents.algorithms.pathfinder.model.forecast import IS_UNKNOWN
+from sonic_agents.algorithms.pathfinder.model.forecast import IS_STOPPED, IS_UNKNOWN
 from sonic_agents.algorithms.pathfinder.plan.graph import (
     DEATH,
     FINISH,
@@ -19,7 +21,9 @@ _SLACK, _SLACK_SHARE = 14, 0.1  # Pixels, and of the move's length, by which its
 _LENIENCY = 1.3  # A link's trust is this times the share of its forecasts that came true.
 _DISTRUST = 0.35  # The share of its trust that a spot loses when it is missed.
 _ROUGHLY = 2  # Times that slack, within which it has at least come to the right floor.
-_SAME_FLOOR = 20  # Pixels.
+_SAME_FLOOR, _PAST = 20, 48  # Pixels.
+# Another try would be at another moment, so these count for little.
+_TIMED, _BY_A_THING = 0.1, 0.15
 _FATAL_TRIES = 12  # A leap into the unknown that kills counts as so many tries of its area.
 
 
@@ -33,11 +37,24 @@ class Recorder:
         error = abs(end.x - expected.x) / (_SLACK + _SLACK_SHARE * abs(expected.x - choice.start.x))
         is_near = error < _ROUGHLY and abs(end.y - expected.y) < _SAME_FLOOR
         speed, foreseen = (speed_index(planner.model.physics, at.speed) for at in (end, expected))
-        state = spot_at(planner.graph, end.x, end.y, True) * SPEEDS + round(speed)
         is_exact = self._judge_aim(choice, is_near) and error < 1 and abs(speed - foreseen) < 1
-        self._record(choice, CONFIRMED if is_exact else state, steps)
+        self._record(choice, CONFIRMED if is_exact else self._state(end), steps)
 
-    def death(self, choice: Choice) -> None:
+    def charge(self, choice: Choice, places: Sequence[Place], end: Place) -> None:
+        """A run that has carried him past a wall would have, from anywhere on its way there."""
+        expected, model = choice.forecast, self._planner.model
+        if not (self._planner.novelty.is_run[choice.move] and expected.ending == IS_STOPPED):
+            return
+        if max(abs(end.x - expected.x), abs(end.y - expected.y)) > _PAST:
+            state = self._state(end)
+            for step in range(2, min(expected.steps, len(places)), 2):
+                if (expected.x - places[step].x) * model.ways[0, choice.move, 0] > _SLACK:
+                    self._record(choice._replace(start=places[step]), state, len(places) - step)
+
+    def death(self, choice: Choice, is_by_a_thing: bool = False) -> None:
+        if is_by_a_thing:
+            self._record(choice, DEATH * SPEEDS, 0, _BY_A_THING)
+            return
         self._record(choice, DEATH * SPEEDS, 0)
         self._judge_aim(choice, False)
         if choice.forecast.ending == IS_UNKNOWN:
@@ -47,12 +64,16 @@ class Recorder:
         self._record(choice, FINISH * SPEEDS, steps)
         self._planner.goals.finish_x = x
 
-    def _record(self, choice: Choice, state: int, steps: int) -> None:
-        if choice.forecast.is_timed and state // SPEEDS != DEATH:
-            return
+    def _state(self, place: Place) -> int:
+        speed = round(speed_index(self._planner.model.physics, place.speed))
+        return spot_at(self._planner.graph, place.x, place.y, True) * SPEEDS + speed
+
+    def _record(self, choice: Choice, state: int, steps: int, weight: float = 1.0) -> None:
+        if choice.counts_on_platform:
+            weight *= _TIMED
         (x, y, speed, *_), model = choice.start, self._planner.model
         index, gain = speed_index(model.physics, speed), model.discount**steps
-        record_try(self._planner.graph, choice.move, x, y, index, state, gain, self._memory)
+        record_try(self._planner.graph, choice.move, x, y, index, state, gain, self._memory, weight)
 
     def _judge_aim(self, choice: Choice, is_reached: bool) -> bool:
         """Returns whether the move was aimed at a spot, and reached it.
@@ -61,6 +82,8 @@ class Recorder:
         """
         planner, expected = self._planner, choice.forecast
         if not planner.model.is_foreseen[choice.move] or expected.ending == IS_UNKNOWN:
+            return False
+        if choice.counts_on_platform:
             return False
         counts = self._links[choice.link]
         counts[:] = counts * self._memory + (is_reached, not is_reached)

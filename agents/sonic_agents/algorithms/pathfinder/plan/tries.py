@@ -3,7 +3,7 @@
 import numpy as np
 
 from sonic_agents.algorithms.pathfinder.compiled import compiled
-from sonic_agents.algorithms.pathfinder.plan.graph import NOWHERE, SPEEDS, Graph, spot_at
+from sonic_agents.algorithms.pathfinder.plan.graph import DEATH, NOWHERE, SPEEDS, Graph, spot_at
 
 CONFIRMED = -1  # In place of a state: the move ended as foreseen.
 _SPREAD_BINS, _SPREAD_SPEEDS = 2.2, 1.3  # The distances at which a result counts for nothing.
@@ -19,6 +19,7 @@ def record_try(
     arrival: int,
     gain: float,
     memory: float,
+    weight: float,
 ) -> None:
     """`speed` is an index that need not be whole, and `gain` the discount for the move's steps."""
     for bins in range(-2, 3):
@@ -28,7 +29,19 @@ def record_try(
             likeness = 1 - abs(index - speed) / _SPREAD_SPEEDS
             if likeness > 0:
                 edge, surprises = graph.edges[spot, index, move], graph.surprises[spot, index, move]
-                _add(edge, surprises, arrival, (nearness * likeness) ** 2, gain, memory)
+                _add(edge, surprises, arrival, weight * (nearness * likeness) ** 2, gain, memory)
+
+
+@compiled
+def forgive_tries(graph: Graph, share: float) -> None:
+    for spot in range(graph.size[0]):
+        for speed in range(SPEEDS):
+            for edge, surprises in zip(graph.edges[spot, speed], graph.surprises[spot, speed]):  # noqa: B905
+                edge.slip *= share
+                for i in range(len(surprises) if edge.surprised else 0):
+                    if surprises[i].state // SPEEDS == DEATH:
+                        edge.surprised -= surprises[i].weight * (1 - share)
+                        surprises[i].weight *= share
 
 
 @compiled

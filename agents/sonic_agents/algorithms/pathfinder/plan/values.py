@@ -4,6 +4,7 @@ there alive, and discounted for the steps on the way."""
 import numpy as np
 
 from sonic_agents.algorithms.pathfinder.compiled import compiled, lean
+from sonic_agents.algorithms.pathfinder.model.forecast import Start
 from sonic_agents.algorithms.pathfinder.plan.graph import (
     DEATH,
     EDGE,
@@ -13,7 +14,6 @@ from sonic_agents.algorithms.pathfinder.plan.graph import (
     edge_value,
     forecast_value,
     foresee,
-    link_of,
     speed_index,
     spot_at,
     write_edge,
@@ -44,9 +44,7 @@ def start_values(
             safest = best = 0.0
             for move in range(moves):
                 edge = graph.edges[spot, speed, move]
-                safety = (
-                    _safety(edge, graph.surprises[spot, speed, move]) if edge.surprised else 1.0
-                )
+                safety = _safety(edge, graph.surprises[spot, speed, move])
                 if edge.gain:
                     safest = max(safest, edge.safety * safety)
                 if worths[spot] and novelty.appeals[move]:
@@ -110,21 +108,17 @@ def move_values(
     novelty: Novelty,
     values: np.ndarray,
     worth: float,
-    place: tuple[float, float, float],
+    start: Start,
     platforms: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """From his exact x, y and speed: each move's value, its prize as a try, and its edge."""
-    (x, y, speed), trusts = place, novelty.trusts
+    (x, y, speed, _, _), trusts = start, novelty.trusts
     spot, index = spot_at(graph, x, y, True), round(speed_index(model.physics, speed))
     edges: np.ndarray = np.zeros(len(model.holds), EDGE)
     results, prizes = np.zeros(len(edges)), np.zeros(len(edges))
     for move, edge in enumerate(edges):
-        end, known = (
-            foresee(model, platforms, False, move, x, y, speed),
-            graph.edges[spot, index, move],
-        )
-        write_edge(graph, model, move, x, y, end, edge)
-        edge.link = link_of(x, graph.spots[spot].y, end)
+        end, known = foresee(model, platforms, False, move, start), graph.edges[spot, index, move]
+        write_edge(graph, model, move, start, end, edge)
         edge.confirmed, edge.surprised = known.confirmed, known.surprised
         surprises = graph.surprises[spot, index, move]
         results[move] = edge_value(edge, surprises, values, trusts, HUNCH)
@@ -138,12 +132,9 @@ def move_values(
         ahead = _growth(end.x - x)
         # The try that the plan has brought him here for counts, unless it is now more dangerous.
         chance = move_chance(novelty, edge, move)
-        if edge.safety >= known.safety and move_chance(novelty, known, move) > chance:
-            chance, edge.area, edge.impact = (
-                move_chance(novelty, known, move),
-                known.area,
-                known.impact,
-            )
+        planned = move_chance(novelty, known, move)
+        if edge.safety >= known.safety and planned > chance:
+            chance, edge.area, edge.impact = planned, known.area, known.impact
             ahead = max(ahead, _growth(known.x - x))
         prizes[move] = chance * _safety(edge, surprises) * ahead * worth
     return results, prizes, edges

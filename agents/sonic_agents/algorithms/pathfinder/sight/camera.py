@@ -2,11 +2,14 @@
 which is why errors do not add up."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 
 from sonic_agents.algorithms.pathfinder.extent import LEVEL_HEIGHT, LEVEL_WIDTH
 from sonic_agents.algorithms.pathfinder.sight.landmarks import (
+    CONFIRMED,
+    LOOKS,
     SQUARE,
     Landmarks,
     drop_blanked,
@@ -20,13 +23,17 @@ from sonic_agents.algorithms.pathfinder.sight.matching import (
     Search,
     best_match,
 )
-from sonic_agents.algorithms.pathfinder.sight.pictures import CODES
 from sonic_agents.algorithms.pathfinder.sight.scenery import Scenery
 
 _ROWS = 72  # Pixels that the camera may move up or down in a step.
 _AS_EXPECTED, _WIDER = 6, 32  # Pixels: of height in the first search, and to each side in the last.
-_DRIFT = 24  # Pixels by which a guess may go wrong in a step, beside the camera's own speed.
+_DRIFT, _DRIFT_SHARE = (
+    10,
+    0.3,
+)  # By which a guess goes wrong in a step: in pixels, and of its speed.
+_CREEP, _PLUNGE = 4, 20  # Pixels a step: that a background may sink, and that a fall exceeds.
 _ADRIFT_STEPS, _STEPS_PER_SURVEY = 40, 4  # After a guess, it looks for older landmarks.
+_CLOSE = 9  # Pixels.
 _REGION, _UPDATES = 64, 10  # Pixels. After so many updates from one region, it seldom makes more.
 _EARLY_STEPS, _STEPS_PER_LESSON = 300, 8  # In which the scenery's colours are learnt.
 
@@ -36,10 +43,12 @@ class Camera:
     x, y: the level's pixel at the picture's top left.
     is_lost: whether the last picture showed no known landmarks, so that its place is a guess.
     is_sure: whether it showed many.
+    is_anchored: whether some of them were no texture, and so fixed its height.
+    has_leapt: whether older landmarks have shown that it was at another height than it thought.
     """
 
     def __init__(self) -> None:
-        self.scenery, looks = Scenery(), np.zeros((CODES, 2), np.float32)
+        self.scenery, looks = Scenery(), np.zeros((LOOKS, 2), np.float32)
         squares = new_squares(LEVEL_WIDTH, LEVEL_HEIGHT)
         self._landmarks = Landmarks(squares, looks, self.scenery.chances)
         self._updates: Counter[tuple[int, int]] = Counter()
@@ -48,19 +57,29 @@ class Camera:
 
     def put(self, x: int, y: int) -> None:
         self.x, self.y, self.is_lost, self.is_sure = x, y, True, False
+        self.is_anchored = self.has_leapt = False
         self._last: tuple[np.ndarray, np.ndarray] | None = None  # A picture, and the same blanked.
         self._updated_at: tuple[int, int] | None = None
         self._expected_x = x
         self._doubt = self._doubted_from = self._doubted_until = 0  # Pixels, and two steps.
 
-    def follow(self, picture: np.ndarray, x: float, y: float, margin: float) -> None:
-        """Place the next picture, which is expected at (x, y), with x right to within `margin`."""
+    def follow(
+        self, picture: np.ndarray, x: float, y: float, margin: float, is_falling: bool = False
+    ) -> None:
+        """Place the next picture, which is expected at (x, y), with x right to within `margin`.
+
+        If he `is_falling` freely, a background that stands still must not seem to have stopped him.
+        """
         self._now += 1
         blanked, self.is_lost = self.scenery.blanked(picture), False
         search = Search(round(x), round(y), round(margin), _AS_EXPECTED, self.y)
         match = self._match(blanked, search)
         if not (match.is_clear and match.distinct >= DISTINCT):
-            match = self._search_widely(blanked, search)
+            match = self._search_widely(blanked, search, is_falling)
+        least = DISTINCT if is_falling else DISTINCT / 2
+        is_fast = abs(search.y - self.y) > _PLUNGE / 2
+        if is_fast and match.distinct < least and abs(match.y - search.y) > _PLUNGE:
+            match, self.is_lost = _no_match(search), True  # The guess is the likelier.
         self.is_sure = match.is_clear and match.corners >= DISTINCT and not self.is_lost
         across, self._expected_x = search.x - self._expected_x, search.x
         if match.is_fair:
@@ -68,11 +87,12 @@ class Camera:
         across *= search.x != self.x  # His outline wobbles, and so does the expected x.
         if margin <= _AS_EXPECTED + 1 and self._learn_scenery(picture, across, search.y - self.y):
             blanked = self.scenery.blanked(picture)
-        if not match.is_fair or match.distinct < DISTINCT / 2:
-            self._add_doubt(abs(search.y - self.y) + _DRIFT)
+        self.is_anchored = match.is_fair and match.distinct >= DISTINCT / 2
+        if not self.is_anchored:
+            self._add_doubt(round(_DRIFT_SHARE * abs(y - self.y)) + _DRIFT)
         is_due = self._now < self._doubted_until and self._now % _STEPS_PER_SURVEY == 0
         self.x, self.y = self._survey(blanked, search) if is_due else search[:2]
-        self._last = picture, blanked
+        self._last, self.has_leapt = (picture, blanked), abs(self.y - search.y) > _CLOSE
 
     def remember(self) -> bool:
         """Take in the picture that was placed last. Returns whether it was worth that."""
@@ -86,22 +106,44 @@ class Camera:
         update_landmarks(self._landmarks, self._last[1], x, y, self._now, not self.is_lost)
         return True
 
+    def forget(self, box: Sequence[float]) -> None:
+        """What is in this box of the level moves, and so is no landmark."""
+        squares = self._landmarks.squares
+        columns, rows = (
+            np.arange(
+                (box[i] - box[i + 2]) // SQUARE - 1, (box[i] + box[i + 2]) // SQUARE + 2, dtype=int
+            )
+            for i in (0, 1)
+        )
+        near = np.ix_(columns % squares.shape[0], rows % squares.shape[1])
+        squares["strength"][near] *= squares["strength"][near] > CONFIRMED
+
     def _match(self, picture: np.ndarray, search: Search) -> Match:
         return best_match(self._landmarks, picture, search, self._now)
 
-    def _search_widely(self, picture: np.ndarray, expected: Search) -> Match:
+    def _search_widely(self, picture: np.ndarray, expected: Search, is_falling: bool) -> Match:
         """A level repeats itself, so a place that follows from the last picture is preferred."""
-        step = self._match_last_picture(picture, expected._replace(rows=_ROWS))
+        close = expected._replace(rows=_CLOSE, last_y=expected.y)
+        step = self._match_last_picture(
+            picture, close if is_falling else expected._replace(rows=_ROWS)
+        )
+        is_backdrop = abs(step.y - self.y) <= _CREEP and abs(expected.y - self.y) > _PLUNGE
+        if is_backdrop and step.distinct < DISTINCT / 2:
+            step = _no_match(expected)
+        near = _no_match(expected)
         if step.is_fair:
             expected = expected._replace(y=step.y)
             near = self._match(picture, expected)
-            if near.is_fair and near.distinct >= min(step.distinct, DISTINCT) / 2:
+            if near.is_fair and near.distinct >= DISTINCT / 2:
                 return near
         far = self._match(picture, search := expected._replace(rows=_ROWS))
+        is_better = far.is_fair and far.distinct >= DISTINCT * 3 / 4
+        if near.is_fair and near.distinct >= step.distinct / 2 and not is_better:
+            return near
         if not (far.is_fair or step.is_fair) and far.in_view > PLENTY:
             wider = self._match(picture, search._replace(columns=search.columns + _WIDER))
             far = wider if wider.is_clear else far
-        if far.is_fair and (far.distinct >= DISTINCT or not step.is_fair):
+        if is_better or (far.is_fair and not step.is_fair):
             return far
         self.is_lost = True
         if self._match(picture, expected._replace(columns=0, rows=0)).in_view > 2 * PLENTY:
@@ -110,7 +152,7 @@ class Camera:
 
     def _match_last_picture(self, picture: np.ndarray, search: Search) -> Match:
         if self._last is None:
-            return Match(0.0, 0.0, 0.0, 0.0, search.x, search.y)
+            return _no_match(search)
         height, width = picture.shape
         margin = 2 * (_ROWS + SQUARE)  # So that no square of the search wraps round onto another.
         fresh = self._landmarks._replace(squares=new_squares(width + margin, height + 2 * margin))
@@ -143,3 +185,7 @@ class Camera:
                 self._doubted_until, self.is_lost = 0, False
                 return match.x, match.y
         return guess.x, guess.y
+
+
+def _no_match(search: Search) -> Match:
+    return Match(0.0, 0.0, 0.0, 0.0, search.x, search.y)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sonic_agents.algorithms.pathfinder.compiled import compiled
+from sonic_agents.algorithms.pathfinder.compiled import compiled, lean
 from sonic_agents.algorithms.pathfinder.sight.discovery import Sighting
 from sonic_agents.algorithms.pathfinder.sight.pictures import CODES, COLOURS, code_at
 
@@ -47,7 +47,7 @@ class Window(NamedTuple):
 
 class Hero:
     def __init__(self, shape: tuple[int, ...]) -> None:
-        self._counts = np.zeros((CODES, 2), np.float32)
+        self.counts = np.zeros((CODES, 2), np.float32)
         self._colours = np.zeros((COLOURS, 2), np.float32)
         self._is_open = np.ones((shape[0] // _BLOCK + 1, shape[1] // _BLOCK + 1), bool)
         self._usual = 0.0
@@ -57,13 +57,13 @@ class Hero:
         """Learn a new look from whole pictures, and which parts of the screen only resemble him."""
         for number, row, column in sightings:
             picture = pictures[number]
-            _learn(self._counts, self._colours, picture, row, column, max(picture.shape))
+            _learn(self.counts, self._colours, picture, row, column, max(picture.shape))
         blobs, decoys = [], np.zeros(self._is_open.shape)
         self._is_open[:] = True
         for number, row, column in sightings:
             blobs.append(self._best(pictures[number], Window(row, column, column, 8, 8)))
             blocks = _evidence(
-                self._counts, self._colours, self._is_open, pictures[number], 0, 0, *decoys.shape
+                self.counts, self._colours, self._is_open, pictures[number], 0, 0, *decoys.shape
             )
             rows, columns = np.indices(decoys.shape) * _BLOCK
             is_far = (abs(rows - row) > _HALF_HEIGHT) | (abs(columns - column) > _HALF_WIDTH)
@@ -73,7 +73,7 @@ class Hero:
         self.half_height = float(np.median([blob.feet - blob.row for blob in blobs]))
 
     def learn(self, picture: np.ndarray, blob: Blob) -> None:
-        _learn(self._counts, self._colours, picture, blob.row, blob.column, _SURROUNDINGS)
+        _learn(self.counts, self._colours, picture, blob.row, blob.column, _SURROUNDINGS)
         self._usual += (blob.evidence - self._usual) / 32
 
     def find(self, picture: np.ndarray, window: Window) -> Blob | None:
@@ -85,8 +85,13 @@ class Hero:
         return blob.evidence > 2 * _FAINT * self._usual
 
     def _best(self, picture: np.ndarray, window: Window) -> Blob:
-        looks = self._counts, self._colours, self._is_open
+        looks = self.counts, self._colours, self._is_open
         return Blob(*_best_blob(*looks, picture, *map(float, window)))
+
+
+@lean
+def is_his(counts: np.ndarray, pattern: int) -> bool:
+    return bool(counts[pattern, _HIS] > counts[pattern, _OTHER])
 
 
 @compiled

@@ -12,6 +12,7 @@ import numpy as np
 from sonic_agents.algorithms.pathfinder.compiled import lean
 from sonic_agents.algorithms.pathfinder.extent import LEVEL_HEIGHT
 from sonic_agents.algorithms.pathfinder.sight.pictures import (
+    CODES,
     CORNER,
     PATCH,
     PATCH_SPAN,
@@ -28,12 +29,15 @@ from sonic_agents.algorithms.pathfinder.sight.scenery import BLANK
 SQUARE = 16  # Pixels.
 CONFIRMED, _STRONGEST = 3, 8  # A patch's strength gains 1 when it is seen, and loses 2 when not.
 _MOVED = 3  # Pixels. From the same place, a background is where it was too.
+_SCROLLED = 16  # Pixels. Had the camera followed a background so far, the reward would have told.
 _CANDIDATES = 6  # Places in a square that are tried for a new patch.
 _STRIPES_MERIT, _TEXTURE_MERIT = 0.5, 0.15  # Beside a distinct corner's.
 _STRIPES_LIFE = 4  # Updates, after which their square is searched for a corner again.
 _TILE, _REPEAT_RANGE = 8, 64  # Pixels. A texture repeats after whole tiles, within this range.
 _HUNCH = 2  # The weight, in patches, of what its colours say of a look.
+_LENIENCY, _CREDIT = 1.5, 10  # An outline's trust beside their record, and that record at first.
 _STAYED, _LEFT = 0, 1
+_OUTLINES, LOOKS = CODES, CODES + 1
 
 _LANDMARK = np.dtype(
     [
@@ -49,7 +53,7 @@ _LANDMARK = np.dtype(
 
 class Landmarks(NamedTuple):
     squares: np.ndarray  # (columns, rows). A place beyond them wraps around.
-    looks: np.ndarray  # For each code: how often such a patch has stayed in its place, and left it.
+    looks: np.ndarray  # For each look: how often such a patch has stayed in its place, and left it.
     fixed_chances: np.ndarray  # For each colour, of belonging to the level.
 
 
@@ -65,15 +69,37 @@ def drop_blanked(squares: np.ndarray, palette: np.ndarray) -> None:
 
 
 @lean
-def trust_in(landmarks: Landmarks, look: int, patch: np.ndarray) -> float:
+def trust_in(landmarks: Landmarks, look: int, patch: np.ndarray, detail: int) -> float:
     """The chance that a patch is fixed in the level. A new look is judged by its colours."""
     total, count = 0.0, 0
     for i in range(PATCH):
         for colour in (patch[i, i], patch[i, PATCH - 1 - i]):
             if colour != BLANK:
                 total, count = total + landmarks.fixed_chances[colour], count + 1
-    stayed, left = landmarks.looks[look, _STAYED], landmarks.looks[look, _LEFT]
-    return (stayed + _HUNCH * (total / count if count else 0.5)) / (stayed + left + _HUNCH)
+    hunch = total / count if count else 0.5
+    if _is_outline(patch, detail):
+        stayed, left = landmarks.looks[_OUTLINES]
+        hunch = min(hunch, _LENIENCY * (stayed + _CREDIT) / (stayed + left + _CREDIT))
+    stayed, left = landmarks.looks[look]
+    return (stayed + _HUNCH * hunch) / (stayed + left + _HUNCH)
+
+
+@lean
+def _is_outline(patch: np.ndarray, detail: int) -> bool:
+    """A background may share the level's colours, but then it has them among its own. So the
+    corners that have a background's colour also share one record."""
+    blanks = 0
+    for down in range(PATCH):
+        for across in range(PATCH):
+            blanks += patch[down, across] == BLANK
+    return blanks > 0 and detail == CORNER
+
+
+@lean
+def _note_fate(landmarks: Landmarks, landmark: np.recarray, fate: int) -> None:
+    landmarks.looks[landmark.look, fate] += 1
+    if _is_outline(landmark.patch, landmark.detail):
+        landmarks.looks[_OUTLINES, fate] += 1
 
 
 @lean
@@ -89,12 +115,18 @@ def update_landmarks(
             if landmark.strength:
                 is_corner, is_new = landmark.detail == CORNER, landmark.strength < CONFIRMED
                 has_moved = abs(y - landmark.camera_y) % LEVEL_HEIGHT >= _MOVED
-                has_moved |= is_corner and abs(x - landmark.camera_x) >= _MOVED
+                if is_corner:
+                    stayed, left_ = landmarks.looks[landmark.look]
+                    has_moved = (has_moved and stayed > left_) or abs(
+                        x - landmark.camera_x
+                    ) >= _SCROLLED
                 if not shows(picture, top + landmark.down, left + landmark.across, landmark.patch):
-                    landmarks.looks[landmark.look, _LEFT] += is_new and is_sure
+                    if is_new and is_sure:
+                        _note_fate(landmarks, landmark, _LEFT)
                     landmark.strength = max(0, landmark.strength - 2 * (is_new or is_sure))
                 elif has_moved and (is_sure or is_corner):
-                    landmarks.looks[landmark.look, _STAYED] += is_new
+                    if is_new:
+                        _note_fate(landmarks, landmark, _STAYED)
                     landmark.strength = min(landmark.strength + 1, _STRONGEST)
                     landmark.camera_x, landmark.camera_y = x, y
                 elif is_new and not is_corner and (now + column) % _STRIPES_LIFE == 0:
@@ -119,7 +151,9 @@ def _choose_patch(
             continue
         look = code_at(picture, row, column, PATCH, PATCH_STRIDE)
         patch = patch_at(picture, row, column)
-        merit = trust_in(landmarks, look, patch) * (1.0 if detail == CORNER else _STRIPES_MERIT)
+        merit = trust_in(landmarks, look, patch, detail) * (
+            1.0 if detail == CORNER else _STRIPES_MERIT
+        )
         repeats = merit > best and _repeats(picture, row, column)
         merit *= _TEXTURE_MERIT if repeats else 1.0
         if merit > best:

@@ -109,7 +109,7 @@ def _landmarks_in(
             if not landmark.strength or landmark.born >= born_before:
                 continue
             if landmark.strength < CONFIRMED:
-                trust = trust_in(landmarks, landmark.look, landmark.patch) ** 2
+                trust = trust_in(landmarks, landmark.look, landmark.patch, landmark.detail) ** 2
             if trust > _LEAST_TRUST:
                 sought = found[count]
                 sought.x, sought.y = column * SQUARE + landmark.across, row * SQUARE + landmark.down

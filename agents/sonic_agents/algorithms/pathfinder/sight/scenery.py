@@ -9,11 +9,9 @@ BLANK = 0  # The colour that stands for all those that are not the level's.
 _STAYED, _LEFT = 0, 1
 _SPACING = 9  # Pixels between samples.
 _MOVED, _SLACK = 4, 3  # Pixels. In a shorter move, a background keeps pace with the level.
+_BESIDE = 13  # Pixels, and no whole number of tiles.
 _PEAK = 1.2  # By which the true shift fits better than a wrong one.
-_LOOSE, _FIXED = (
-    0.3,
-    0.5,
-)  # The chances below which a colour is blanked, and above which it is back.
+_LOOSE, _FIXED = 0.3, 0.5  # Chances below which a colour is blanked, and above which it is back.
 _AT_FIRST, _HUNCH = 0.45, 20  # A new colour's chance, and its weight in samples.
 _MEMORY = 2000  # Samples of a colour.
 
@@ -73,7 +71,12 @@ def _count(
             # Within a patch of one colour, the level and a background cannot be told apart.
             if before[row - down, column - across] != colour:
                 has_stayed = after[row - down, column - across] == colour
-                counts[colour, _STAYED if has_stayed else _LEFT] += 1
+                # A background's commonest colour often fits by chance, and then beside it too.
+                fits_anyway = after[row - down, (column - across + _BESIDE) % width] == colour
+                if not has_stayed:
+                    counts[colour, _LEFT] += 1 + fits_anyway
+                elif not fits_anyway:
+                    counts[colour, _STAYED] += 1
 
 
 @lean

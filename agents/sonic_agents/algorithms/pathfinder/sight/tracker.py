@@ -8,6 +8,7 @@ import numpy as np
 from sonic_agents.algorithms.pathfinder.sight.camera import Camera
 from sonic_agents.algorithms.pathfinder.sight.discovery import Sighting, find_follower
 from sonic_agents.algorithms.pathfinder.sight.hero import Blob, Hero, Window
+from sonic_agents.algorithms.pathfinder.sight.media import Media
 from sonic_agents.algorithms.pathfinder.sight.odometer import Odometer
 from sonic_agents.algorithms.pathfinder.sight.scrolling import (
     motion_between,
@@ -23,6 +24,7 @@ _MARGIN = 7  # Pixels between his middle as it is seen and as the reward gives i
 _ASTRAY = 20  # Pixels. What is seen so far from where the reward puts him is something else.
 _EARLY_LESSONS, _STEPS_PER_LESSON = 100, 16
 _FASTEST = 64  # Pixels a step. A console redraws its scenery at most a tile or two a frame.
+_POSE = 7  # Pixels by which his middle may shift with his pose.
 _BLINK = 2  # Steps.
 _BRISK = 2  # Pixels a step.
 
@@ -38,6 +40,7 @@ class Place(NamedTuple):
     speed: float = 0.0
     fall: float = 0.0
     is_seen: bool = False
+    medium: int = 0
 
 
 class Tracker:
@@ -47,19 +50,25 @@ class Tracker:
         place: after the last step.
         blob: where the hero was last seen on the screen.
         delay: the steps for which a title card hides him, as an episode begins.
-        gravity: his, in pixels a step in each step, by which it guesses where he flies.
+        gravities: his in each medium, by which it guesses where he flies.
         has_new_view: whether the last picture was worth remembering.
+        is_standing: its owner sets this, if he is on a floor and does not jump in the next step.
+        is_in_free_fall: its owner sets this, if nothing is known that could stop his next step.
     """
 
     def __init__(self) -> None:
-        self.odometer, self.camera = Odometer(), Camera()
+        self.odometer, self.camera, self.media = Odometer(), Camera(), Media()
         self.hero: Hero | None = None
         self.place, self.blob = Place(), Blob(0, 0, 0, 0)
         self._start = 0, 0, self.blob
         self._lessons = self._steps = self.delay = 0
-        self.gravity = 0.0
+        self.gravities, self.is_standing = [0.0, 0.0], False
         # The latest pictures of a moving hero who was not seen, with his x and the camera's.
         self._unseen: deque[tuple[np.ndarray, float, int]] = deque(maxlen=2 * _RESTUDY)
+
+    @property
+    def gravity(self) -> float:
+        return self.gravities[self.media.now]
 
     def discover(self, pictures: list[np.ndarray], rewards: list[float]) -> bool:
         """Look for the hero in an episode so far. Each reward came with its picture."""
@@ -83,12 +92,12 @@ class Tracker:
         return True
 
     def restart(self) -> Place:
-        self.odometer.total = 0.0
+        self.odometer.total, self.media.now = 0.0, 0
         x, y, self.blob = self._start
         self.camera.put(x, y)
-        self.place, self._steps_unseen, self._camera_fall = Place(), 0, 0
+        self.place, self._steps_unseen, self._camera_falls = Place(), 0, deque([0] * 3, 3)
         self._steps = self._steps_unplaced = 0
-        self._has_begun = self.has_new_view = False
+        self._has_begun = self.has_new_view = self.is_in_free_fall = False
         self._unseen.clear()
         return self.place
 
@@ -114,10 +123,15 @@ class Tracker:
             self._steps_unplaced = 0 if blob else self._steps_unplaced + 1
         self._has_begun |= blob is not None
         # Without him, a title card may be hiding the level.
-        self.has_new_view = blob is not None and camera.remember()
+        # If he goes straight up or down the screen he may be dead, and mislead the camera's guess.
+        is_adrift = not (speed or camera.is_anchored)
+        is_adrift &= blob is not None and abs(blob.row - self.blob.row) > _POSE
+        self.has_new_view = blob is not None and not is_adrift and camera.remember()
         if blob is None:
             self._coast(self.hero, picture, shown_x, speed, is_paid)
-            self.place = Place(x if is_paid else before.x, before.y, speed * is_paid)
+            self.place = Place(
+                x if is_paid else before.x, before.y, speed * is_paid, medium=self.media.now
+            )
             return self.place
         if not is_paid and not camera.is_lost:
             x = camera.x + blob.column
@@ -125,8 +139,10 @@ class Tracker:
         elif not camera.is_lost:
             self.odometer.correct(camera.x + blob.column + _LAG * speed)
         y = camera.y + blob.feet
-        fall = (y - before.y) / (self._steps_unseen + 1)
-        self.place = Place(x, y, _possible(x - before.x), _possible(fall), is_seen=True)
+        # Where the camera has found itself at another height, he has not fallen there.
+        fall = before.fall if camera.has_leapt else (y - before.y) / (self._steps_unseen + 1)
+        self.media.see(picture, blob, camera.y + blob.row)
+        self.place = Place(x, y, _possible(x - before.x), _possible(fall), True, self.media.now)
         self._learn(self.hero, picture, blob, before)
         return self.place
 
@@ -164,21 +180,31 @@ class Tracker:
     def _follow_camera(
         self, picture: np.ndarray, blob: Blob | None, shown_x: float, is_paid: bool
     ) -> None:
-        camera, before = self.camera, self.place
-        last_y, fall = camera.y, _possible(before.fall + self.gravity)
-        y: float = last_y
+        camera, last_y = self.camera, self.camera.y
+        is_free = blob is not None and self.is_in_free_fall
+        margin = _MARGIN if blob and is_paid else 2 * _MARGIN + abs(self.place.speed)
+        x, y = shown_x - (blob or self.blob).column, last_y + self._camera_fall(blob, is_free)
+        camera.follow(picture, x, y, margin, is_free)
+        fall = y - last_y if camera.has_leapt else camera.y - last_y
+        self._camera_falls.append(round(fall))
+
+    def _camera_fall(self, blob: Blob | None, is_free: bool) -> float:
+        """A guess. In the air, he either keeps his place on the screen or the camera its own."""
+        camera, before, falls = self.camera, self.place, self._camera_falls
         if blob is None:
-            y += self._camera_fall * before.is_seen
-        elif before.is_seen:
-            # In the air, he either keeps his place on the screen or the camera keeps its own.
-            on_screen = blob.row - self.blob.row
-            is_ballistic = abs(before.fall) > 2 * _BRISK or self._camera_fall
-            is_turning = on_screen * (fall - on_screen) < 0 and abs(on_screen) > _BRISK
-            if is_ballistic and not is_turning:
-                y += fall - on_screen
-        margin = _MARGIN if blob and is_paid else 2 * _MARGIN + abs(before.speed)
-        camera.follow(picture, shown_x - (blob or self.blob).column, y, margin)
-        self._camera_fall = camera.y - last_y if abs(camera.y - last_y) < 2 * _ROWS else 0
+            return falls[-1] * (before.is_seen or not (camera.is_anchored or camera.is_lost))
+        fall, on_screen = _possible(before.fall + self.gravity), blob.row - self.blob.row
+        is_ballistic = before.is_seen and (abs(before.fall) > 2 * _BRISK or falls[-1])
+        is_turning = on_screen * (fall - on_screen) < 0 and abs(on_screen) > _POSE
+        # Past a texture, a lift may seem to fall by a tile a step. But a fall gains speed.
+        is_carried = not camera.is_anchored and abs(on_screen) <= _BRISK
+        is_carried &= abs(falls[-1] - falls[0]) < self.gravity and abs(fall) < _FASTEST - _POSE
+        is_flying = not is_carried and (is_free or (is_ballistic and not is_turning))
+        if is_flying:  # While he roams the screen, the camera waits.
+            is_roaming = abs(fall - on_screen) < _POSE < 2 * abs(on_screen) and not falls[-1]
+            return (fall - on_screen) * (not is_roaming)
+        # On the ground he keeps his height, while the camera comes back to him.
+        return -on_screen * (self.is_standing and abs(on_screen) > _POSE)
 
     def _check(
         self, hero: Hero, picture: np.ndarray, blob: Blob | None, column: float
