@@ -25,13 +25,14 @@ def test_the_chances_by_hand():
     assert keys.chances == pytest.approx(np.array([0.04, 0.2, 1, 0.03]) / 1.27) and keys.is_likely
 
 
+@pytest.mark.filterwarnings("error")
 def test_a_wall_that_opens_with_nothing_new_visited_has_no_switch():
     keys, everywhere = Keys(), np.full(50, AT)
-    for _ in range(2):
+    for _ in range(600):
         keys.begin_episode()
         keys.note_shut(everywhere)
         keys.note_open(everywhere)
-    keys.weigh(np.ones(50))
+        keys.weigh(np.ones(50))
     assert not keys.is_likely
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
+from sonic_agents.algorithms.pathfinder.blame import BRISK
 from sonic_agents.algorithms.pathfinder.player import Step
 
-_BRISK = 4  # Pixels a step.
 _BLINKS, _BLINK_STEPS = 5, 8  # Times that he comes or goes, in so many steps.
 _REELING = 24  # Steps from a hurt to his first blink, at the most.
 _SAFE_STEPS = 45  # After a hurt, in which a game lets nothing hurt him.
@@ -41,10 +41,10 @@ def _is_tossed(trail: Sequence[Step], i: int) -> bool:
     """Up, and all at once. In a loop he turns by degrees, and a steep slope throws a jump back."""
     has_jumped = "jump" in trail[i].held + trail[i - 1].held and "jump" not in trail[i - 2].held
     before, after = trail[i - 1].place, trail[i].place
-    return not has_jumped and after.fall < -_BRISK and before.fall > -_BRISK
+    return not has_jumped and after.fall < -BRISK and before.fall > -BRISK
 
 
 def _is_thrown_back(trail: Sequence[Step], i: int) -> bool:
     before, after, way = trail[i - 1].place, trail[i].place, trail[i].way
-    has_turned = before.speed * way > _BRISK / 2 and after.speed * way < -_BRISK / 2
+    has_turned = before.speed * way > BRISK / 2 and after.speed * way < -BRISK / 2
     return has_turned and after.x > 0 and _is_tossed(trail, i)

@@ -8,7 +8,10 @@ from sonic_agents.algorithms.pathfinder.plan.planner import Choice
 from sonic_agents.algorithms.pathfinder.sight.tracker import Place
 from sonic_agents.algorithms.pathfinder.trust import Trust
 
-_FRONT, _STALL = 64, 48  # Pixels behind his farthest place, and steps since he got there.
+_FRONT, _STALL = (
+    64,
+    48,
+)  # Pixels behind his farthest place, and steps since a move went well past it.
 
 
 class Lead:

@@ -12,6 +12,7 @@ from sonic_agents.algorithms.pathfinder.plan.graph import MOST_SPOTS
 AT, NEAR, ELSEWHERE = range(3)
 _SHUT, _OPEN = np.array([0.1, 0.5, 1.0]), np.array([1.0, 0.4, 0.03])
 _NO_SWITCH = 0.15  # The odds, at first, that it opens in some other way, and half of the time.
+_CERTAIN = 1e100  # Odds that are kept from overflowing.
 _STILL_SHUT = 0.8  # The chance that such a wall stops him again, in the same episode.
 
 
@@ -51,7 +52,7 @@ class Keys:
         self.chances = weights / weights.sum()
         self.is_likely = self._has_opened and weights.sum() > self._no_switch
         scale = self._odds.max()  # Only their ratio matters.
-        self._odds, self._no_switch = self._odds / scale, self._no_switch / scale
+        self._odds, self._no_switch = self._odds / scale, min(self._no_switch / scale, _CERTAIN)
 
     def chance_pressed(self, is_visited: np.ndarray) -> float:
         """Since the last test."""

@@ -1,7 +1,7 @@
 """Walls that are sometimes open, and the places that open them.
 
 It cannot see a switch for what it is. But any tall, thin wall that stops the hero may be a door.
-Once one has both stopped him and let him through, he goes first to where its switch is likeliest.
+If where he had been explains when it was open, he goes first to where its switch is likeliest.
 """
 
 from collections import deque

@@ -142,7 +142,7 @@ class Planner:
         return new
 
     def forgive(self, share: float) -> None:
-        """What he has learnt to fear or to doubt keeps only this share of its weight."""
+        """His failures, and his deaths other than in pits, keep only this share of their weight."""
         graph, count = self.graph, self.graph.size[0]
         forgive_deaths(self.terrain.cells, share)
         forgive_hurts(self.terrain.cells, share)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sonic_agents.algorithms.pathfinder.model.forecast import IS_STOPPED, IS_UNKNOWN
+from sonic_agents.algorithms.pathfinder.plan.courses import SAME_FLOOR
 from sonic_agents.algorithms.pathfinder.plan.graph import (
     DEATH,
     FINISH,
@@ -21,7 +22,7 @@ _SLACK, _SLACK_SHARE = 14, 0.1  # Pixels, and of the move's length, by which its
 _LENIENCY = 1.3  # A link's trust is this times the share of its forecasts that came true.
 _DISTRUST = 0.35  # The share of its trust that a spot loses when it is missed.
 _ROUGHLY = 2  # Times that slack, within which it has at least come to the right floor.
-_SAME_FLOOR, _PAST = 20, 48  # Pixels.
+_PAST = 48  # Pixels.
 # Another try would be at another moment, so these count for little.
 _TIMED, _BY_A_THING = 0.1, 0.15
 _FATAL_TRIES = 12  # A leap into the unknown that kills counts as so many tries of its area.
@@ -35,7 +36,7 @@ class Recorder:
     def arrival(self, choice: Choice, end: Place, steps: int) -> None:
         expected, planner = choice.forecast, self._planner
         error = abs(end.x - expected.x) / (_SLACK + _SLACK_SHARE * abs(expected.x - choice.start.x))
-        is_near = error < _ROUGHLY and abs(end.y - expected.y) < _SAME_FLOOR
+        is_near = error < _ROUGHLY and abs(end.y - expected.y) < SAME_FLOOR
         speed, foreseen = (speed_index(planner.model.physics, at.speed) for at in (end, expected))
         is_exact = self._judge_aim(choice, is_near) and error < 1 and abs(speed - foreseen) < 1
         self._record(choice, CONFIRMED if is_exact else self._state(end), steps)

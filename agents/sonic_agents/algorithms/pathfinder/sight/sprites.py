@@ -34,7 +34,7 @@ _EARLY_STEPS, _STEPS_PER_STUDY = 12, 32  # With a still camera, in which it lear
 class Sprites:
     def __init__(self) -> None:
         # By pattern and then by colour, and by the camera's state: sightings, and changes.
-        self._counts = np.zeros((CODES + COLOURS, 2, 2), np.float32)
+        self._counts = np.zeros((CODES + COLOURS, 2, 2))
         self._last: tuple[np.ndarray, int, int] | None = None
         self._pair: tuple[np.ndarray, np.ndarray, tuple[int, int]] | None = None
         self._turn = self._still_steps = 0
