@@ -76,15 +76,16 @@ class Pathfinder:
         player, planner = self.player, self.planner
         if not player.tracker.hero:
             player.terrain.assume_flat(place.x - _BLIND_VIEW, place.x + _BLIND_VIEW)
+        scene = player.lookout.scene()
         if way := planner.goals.locks.way_to_push(place):
-            return planner.impose(self.repertoire.runs[way], place)
-        if self._lead.move and self._lead.is_priors(place):
-            return planner.impose(self._lead.move, place)
+            return planner.impose(self.repertoire.runs[way], place, scene)
+        if (move := self._lead.priors_move(place)) is not None:
+            return planner.impose(move, place, scene)
         is_ending = (self.experience.clock or MAX_EPISODE_STEPS) - player.steps < _LAST_STEPS
         if not is_ending and (gamble := self._gamble(place)):
             return gamble
-        choice = planner.choose(place, player.lookout.scene(), is_ending)
-        return choice if choice.value else planner.impose(self.repertoire.improvising, place)
+        choice = planner.choose(place, scene, is_ending)
+        return choice if choice.value else planner.impose(self.repertoire.improvising, place, scene)
 
     def _gamble(self, place: Place) -> Choice | None:
         """Only where nothing is near that could make it fatal."""
@@ -96,7 +97,7 @@ class Pathfinder:
             or player.terrain.is_near_pit(*place[:2])
         ):
             return None
-        choice = self.planner.impose(move, place)
+        choice = self.planner.propose(move, place)
         is_safe = choice.forecast.safety > _SAFE and choice.forecast.ending != IS_UNKNOWN
         return choice._replace(is_trial=True) if is_safe else None
 

@@ -8,10 +8,7 @@ from sonic_agents.algorithms.pathfinder.plan.planner import Choice
 from sonic_agents.algorithms.pathfinder.sight.tracker import Place
 from sonic_agents.algorithms.pathfinder.trust import Trust
 
-_FRONT, _STALL = (
-    64,
-    48,
-)  # Pixels behind his farthest place, and steps since a move went well past it.
+_FRONT, _STALL = 64, 48  # Pixels behind his farthest place, and steps since that moved well on.
 
 
 class Lead:
@@ -25,14 +22,16 @@ class Lead:
         self.move, self._goals, self._body, self._trust = move, goals, body, Trust()
 
     def begin_episode(self) -> None:
-        self.farthest, self._stalled_steps = 0.0, 0
+        self.farthest, self._stalled_at, self._stalled_steps = 0.0, 0.0, 0
         self._trust.begin_episode(self._body.physics.top_speed)
 
-    def is_priors(self, place: Place) -> bool:
-        if self.move is None or not self._trust.favours_prior(self._body.physics.top_speed):
-            return False
+    def priors_move(self, place: Place) -> int | None:
+        """If the turn is the prior's."""
+        if not self._trust.favours_prior(self._body.physics.top_speed):
+            return None
         is_advancing = self._stalled_steps < _STALL and place.x > self.farthest - _FRONT
-        return (self._trust.has_episode and is_advancing) or self._is_on_new_ground(place)
+        has_turn = (self._trust.has_episode and is_advancing) or self._is_on_new_ground(place)
+        return self.move if has_turn else None
 
     def note_move(self, choice: Choice, end: Place, steps: int) -> None:
         """Call it before the goals have heard of the move."""
@@ -42,7 +41,9 @@ class Lead:
             gained = max(end.x, mark) - max(start.x, mark)
             gained += self._body.head_start(end.speed) - self._body.head_start(start.speed)
             self._trust.note(is_priors, gained, steps)
-        self._stalled_steps = (self._stalled_steps + steps) * (end.x < self.farthest + _FRONT / 2)
+        self._stalled_steps += steps
+        if end.x >= self._stalled_at + _FRONT / 2:
+            self._stalled_at, self._stalled_steps = end.x, 0
         self.farthest = max(self.farthest, end.x)
 
     def end_episode(self, score: float, steps: int, fatal: Choice | None) -> None:

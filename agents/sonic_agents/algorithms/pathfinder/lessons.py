@@ -57,11 +57,12 @@ def learn(
         if wall and terrain.slope(place.x, place.y):  # He has stalled on it.
             wall = 0
         if i > first and not wall and min(place.x, before.x) > 0:
+            is_new = way != trail[i - 1].way
             if hold != NO_JUMP and first + 2 < i < last - 1:
-                body.note_step(before.speed, place.speed, way, True)
+                body.note_step(before.speed, place.speed, way, True, 0.0, is_new)
             elif stands[i - first - 1 : i - first + 1].all() or is_blind:
                 slope = terrain.slope(before.x, before.y)
-                body.note_step(before.speed, place.speed, way, False, slope)
+                body.note_step(before.speed, place.speed, way, False, slope, is_new)
         if place.is_seen and before.is_seen:
             body.note_fall(min(place.fall, before.fall))
         # A hero who runs behind scenery is taken to keep his height.

@@ -26,6 +26,7 @@ class Lookout:
     def begin_episode(self) -> None:
         self._terrain.begin_episode()
         self.things.begin_episode()
+        self.platforms.begin_episode()
         self._scene: Scene | None = None
         self._nerve = Nerve()
 

@@ -16,8 +16,8 @@ from sonic_agents.algorithms.pathfinder.model.forecast import (
 )
 from sonic_agents.algorithms.pathfinder.model.scene import EMPTY
 from sonic_agents.algorithms.pathfinder.moves import DIRECTIONS, Buttons, Move
-from sonic_agents.algorithms.pathfinder.plan.courses import SAME_FLOOR, flight, steer
-from sonic_agents.algorithms.pathfinder.plan.graph import Model
+from sonic_agents.algorithms.pathfinder.plan.courses import flight, steer
+from sonic_agents.algorithms.pathfinder.plan.graph import SAME_FLOOR, Model
 from sonic_agents.algorithms.pathfinder.plan.planner import start_at
 from sonic_agents.algorithms.pathfinder.player import Player
 

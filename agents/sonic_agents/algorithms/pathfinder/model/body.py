@@ -1,6 +1,6 @@
 """How the hero runs and jumps, measured from his own steps. Speeds are in pixels a step."""
 
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -8,19 +8,23 @@ from typing import NamedTuple
 import numpy as np
 
 from sonic_agents.algorithms.pathfinder.compiled import lean
+from sonic_agents.algorithms.pathfinder.model.top_speed import TopSpeed
 
 LONGEST_MOVE = 64  # Steps that are foreseen.
 SHORT, MEDIUM, FULL = HOLDS = range(3)  # How long a jump's button is held.
 _ALONG, _AGAINST, _RELEASED = range(3)  # The pad's direction, beside the hero's.
 _SAMPLES, _JUMPS = 400, 41  # That are kept of each kind.
 _FEWEST_STEPS = 40  # After which a second body is believed.
-_STEADY_STEPS = 5  # At one speed, which make it a top speed.
-_HOPED_FOR = 1.25  # Times his fastest run.
+# A speed is a step's mean, so only this share of a new push shows in its first step.
+FIRST_PUSH = 0.6
 _OUTLIER = 0.25  # Of the top speed. A larger error is a wall's or an enemy's doing.
 _GROWTH = 1.3  # It measures again when it has so many times the steps, or a new kind of jump.
+_FASTER = 1.15  # It does so too, when his top speed has grown by this factor.
 _CUT_SHORT = 0.8  # Of a usual jump's height.
 _GUESSED_SIZES = 0.7, 0.85, 1.0  # By hold, of a jump that has not been measured.
 _LEAST_RISE, _LEAST_GRAVITY = 6, 0.3
+
+_Change = tuple[float, float, float]  # His speed before and after a step, and its share of a push.
 
 
 class Physics(NamedTuple):
@@ -53,49 +57,42 @@ class Body:
     """Until he has been measured, he is taken to be slow and to jump a little."""
 
     def __init__(self) -> None:
-        self._runs = [[deque[tuple[float, float]](maxlen=_SAMPLES) for _ in range(3)] for _ in "ga"]
+        self._runs = [[deque[_Change](maxlen=_SAMPLES) for _ in range(3)] for _ in "ga"]
         self._jumps = [list[Sequence[float]]() for _ in HOLDS]
         self._pulls, self._kicks, self._carries = (
             deque[tuple[float, float]](maxlen=_SAMPLES) for _ in range(3)
         )
-        self._steady_speeds: Counter[int] = Counter()
-        self._recent: deque[float] = deque(maxlen=_STEADY_STEPS)
-        self._fastest_run, self._fastest_fall, self._slowest = 2.0, 0.0, np.inf
+        self._top, self._fastest_fall = TopSpeed(), 0.0
         self._steps = self._measured_at = 0
         self.height = 24.0
         self.measure()
 
     def note_step(
-        self, before: float, after: float, way: int, is_in_air: bool, slope: float = 0.0
+        self,
+        before: float,
+        after: float,
+        way: int,
+        is_in_air: bool,
+        slope: float = 0.0,
+        is_new_push: bool = False,
     ) -> None:
         self._steps += 1
         physics = self.physics
         if slope:
             level = next_speed(before, way, physics.accelerations[0], physics.top_speed)
             self._pulls.append((slope, after - level))
-            self._recent.clear()
-            self._slowest = np.inf
+            self._top.end_run()
             return
         sign = way or np.sign(before)
         relation = _RELEASED if not way else _AGAINST if before * way < 0 else _ALONG
         is_cruising = relation == _ALONG and before * sign >= 0.9 * self.physics.top_speed
         if (before or after) and not is_cruising:
-            self._runs[is_in_air][relation].append((before * sign, after * sign))
-        if relation != _ALONG or after * sign <= 0:
-            self._recent.clear()
-            self._slowest = np.inf
-            return
-        self._recent.append(after * sign)
-        self._slowest = min(self._slowest, before * sign)
-        if len(self._recent) == _STEADY_STEPS:
-            # A speed that he has not run up to may be a slope's or a spring's.
-            is_run_up, spread = self._slowest < 0.85 * after * sign, np.ptp(self._recent)
-            if is_run_up:
-                self._fastest_run = max(self._fastest_run, min(self._recent))
-            is_steady = is_run_up and spread < 1.5
-            is_dragged = is_in_air and after * sign < 0.9 * self._fastest_run
-            if is_steady and not is_dragged:
-                self._steady_speeds[round(sum(self._recent) / _STEADY_STEPS * 2)] += 1
+            push = FIRST_PUSH if is_new_push else 1.0
+            self._runs[is_in_air][relation].append((before * sign, after * sign, push))
+        if relation == _ALONG and after * sign > 0:
+            self._top.note_run(before * sign, after * sign, is_in_air)
+        else:
+            self._top.end_run()
 
     def note_slope_jump(self, slope: float, speed: float, kick: float, sinking: float) -> None:
         """`kick` is the speed that he gained, and `sinking` the fall, beyond a level jump's."""
@@ -115,15 +112,16 @@ class Body:
 
     def measure(self, is_due: bool = False) -> bool:
         """Update `physics`, if enough is new. Returns whether it did."""
-        if not is_due and self._measured_at and self._steps < _GROWTH * self._measured_at:
+        top = self._top.estimate()
+        is_due = is_due or self._steps >= _GROWTH * self._measured_at
+        if not (is_due or top > _FASTER * self.physics.top_speed):
             return False
         self._measured_at = max(self._steps, 1)
-        top = self._top_speed()
         accelerations = np.zeros((2, 3))
         for relation in range(3):
             ground, air = (runs[relation] for runs in self._runs)
-            accelerations[0, relation] = _acceleration(ground or air, relation, top)
-            accelerations[1, relation] = _acceleration(air or ground, relation, top)
+            for found, samples in zip(accelerations, (ground or air, air or ground), strict=True):
+                found[relation] = _acceleration(samples, relation, top, found[_ALONG])
         arcs = [_typical_arc(self._jumps[hold]) for hold in HOLDS]
         full = arcs[FULL] or [-12.0, -22.0, -30.0, -34.0, -36.0, -34.0, -30.0, -22.0, -12.0]
         gravity = _gravity(full)
@@ -156,33 +154,24 @@ class Body:
         lacking = top - min(max(speed, 0), top)
         return float((top**2 - lacking**2) / (2 * acceleration))
 
-    def _top_speed(self) -> float:
-        """The speed that he keeps most, with the faster ones favoured.
-
-        Until he has kept one, it is taken to be above his fastest, so that he will try for more.
-        """
-        counts = self._steady_speeds
-        double = max(counts, key=lambda double: counts[double] * double**3, default=0)
-        needed = 3 if double / 2 > self._fastest_run / _HOPED_FOR else 2 * _STEADY_STEPS
-        return double / 2 if counts[double] >= needed else self._fastest_run * _HOPED_FOR
-
 
 def believed(bodies: Sequence[Body]) -> list[Body]:
     """The first stands in for the second, until that is known."""
     return [body if body.is_known else bodies[0] for body in bodies]
 
 
-def _acceleration(samples: Sequence[tuple[float, float]], relation: int, top: float) -> float:
+def _acceleration(samples: Sequence[_Change], relation: int, top: float, along: float) -> float:
     """The one that explains most of the changes of speed."""
     if not samples:
         return top / 4
-    before, after = np.array(samples).T
+    before, after, push = np.array(samples).T
     candidates = top * np.geomspace(0.002 if relation == _RELEASED else 0.015, 2, 50)[:, None]
     expected = {
         _ALONG: np.minimum(before + candidates, top),
-        _AGAINST: np.minimum(before + candidates, top),
+        _AGAINST: np.minimum(before + candidates, min(along, top)),
         _RELEASED: np.maximum(before - candidates, 0),
     }[relation]
+    expected = before + push * (expected - before)
     errors = np.minimum(np.abs(expected - after), max(_OUTLIER * top, 2)) ** 2
     return float(candidates[errors.sum(1).argmin(), 0])
 

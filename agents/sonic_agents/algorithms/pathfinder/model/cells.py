@@ -55,7 +55,7 @@ class Cells(NamedTuple):
 def new_cells() -> Cells:
     grids = (np.zeros((COLUMNS, ROWS), kind) for kind in (_RECORD, np.uint8, np.float32))
     records, kinds, risks = grids
-    touches = np.zeros((CODES, 2), np.float32)
+    touches = np.zeros((CODES, 2))
     return Cells(records, kinds, risks, np.zeros(COLUMNS, bool), touches, np.zeros(ROWS))
 
 

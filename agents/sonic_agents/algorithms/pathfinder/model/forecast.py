@@ -5,7 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from sonic_agents.algorithms.pathfinder.compiled import lean
-from sonic_agents.algorithms.pathfinder.model.body import LONGEST_MOVE, Physics, next_speed
+from sonic_agents.algorithms.pathfinder.model.body import (
+    FIRST_PUSH,
+    LONGEST_MOVE,
+    Physics,
+    next_speed,
+)
 from sonic_agents.algorithms.pathfinder.model.cells import (
     CELL,
     FLOOR,
@@ -24,7 +29,6 @@ NO_JUMP = -1
 # How a move ends. It may be stopped by a wall, fall out of sight, or stand by a drop or a wall.
 LANDS, IS_STOPPED, IS_UNKNOWN, AT_BRINK = range(4)
 _SCATTER = 0.08  # Of a jump's length.
-_FIRST_PUSH = 0.6  # Of a step's acceleration.
 # A landing's worth, for each side on which the floor ends close by: with another below, or not.
 _NEAR_STEP, _NEAR_DROP, _SAFE_DROP = 0.9, 0.7, 80
 _FORESIGHT = 0.985  # For each step in the air, the chance that a platform is where it was foreseen.
@@ -102,9 +106,8 @@ def forecast(
             speed *= min(1.0, physics.top_speed / left.top_speed)
         accelerations = physics.accelerations[int(is_in_air)]
         change = next_speed(speed, ways[step], accelerations, physics.top_speed) - speed
-        # A speed is a step's mean, so only part of a new push shows in its first step.
         is_new = ways[step] != ways[step - 1] if step else ways[0] * speed <= 0
-        speed += change * (_FIRST_PUSH if is_new else 1.0)
+        speed += change * (FIRST_PUSH if is_new else 1.0)
         if is_jumping:
             fall = min(falls[step] + carried, physics.fastest_fall)
         elif is_in_air:

@@ -31,7 +31,7 @@ _SPRITE = 28  # Pixels around the hero, in which he hides the level.
 
 def new_examples() -> np.ndarray:
     """For each pattern and then each colour: how often it was solid, and open."""
-    return np.zeros((CODES + COLOURS, 2), np.float32)
+    return np.zeros((CODES + COLOURS, 2))
 
 
 @lean
@@ -150,7 +150,11 @@ def _note_look(cells: Cells, column: int, row: int, chance: float) -> None:
     cell.sightings = min(cell.sightings + 1, _STEADIEST)
     cell.look += (chance - cell.look) / cell.sightings
     margin = (-_HYSTERESIS if cell.looks_solid else _HYSTERESIS) * (cell.sightings > 1)
-    looks_solid = cell.look > _LOOKS_SOLID + margin
+    # A gap of one cell is a stripe of a texture, since no hero fits into it.
+    looks = cells.records["look"]
+    across = min(looks[column - 1, row], looks[(column + 1) % COLUMNS, row])
+    down = min(looks[column, row - 1], looks[column, (row + 1) % ROWS])
+    looks_solid = max(cell.look, across, down) > _LOOKS_SOLID + margin
     if cell.looks_solid and not looks_solid:
         cell.bumped = 0  # It may have been a door.
     cell.looks_solid = looks_solid

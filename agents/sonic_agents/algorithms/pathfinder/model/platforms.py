@@ -22,6 +22,9 @@ class Platforms:
         self.terrain, self._tracks, self._watched = terrain, Tracks(_SLOWING), set[int]()
         self._crossed = set[int]()
 
+    def begin_episode(self) -> None:
+        self._tracks.live = []
+
     def watch_near(self, x: float) -> None:
         self._watched.update(round(x / _WATCH) + near for near in (-1, 0, 1))
 

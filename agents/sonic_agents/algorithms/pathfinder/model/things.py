@@ -17,7 +17,7 @@ from sonic_agents.algorithms.pathfinder.model.tracks import (
 from sonic_agents.algorithms.pathfinder.sight.pictures import CODES
 
 _STANCES = 3  # In which he may touch it. A jump may defeat what a step does not.
-_ON_FOOT, _IN_AIR, ON_TOP = range(_STANCES)
+ON_TOP = 2  # After on foot, and in the air.
 NO_HARMS = np.zeros((0, _STANCES))
 _MOVING_HARM, _STILL_HARM, _HUNCH = 0.3, 0.02, 0.7  # Of what he has never touched, and its weight.
 _CROSSOVER = 0.2  # What a touch counts for in another stance.
@@ -99,7 +99,7 @@ class Things:
         suspects = [touch for touch in self._touches if touch.first <= last and touch.last >= first]
         if not suspects:  # He may have been blinking, and so not where he was taken to be.
             return self._bystander if first - _TOUCH_STEPS <= self._stood_by <= last else None
-        touch = max(suspects, key=lambda t: self._harms(t.track)[t.stance] / (t.gap + 4 * _NEAR))
+        touch = max(suspects, key=self._suspicion)
         self._touches = [other for other in self._touches if other not in suspects]
         self._counts[touch.patterns, touch.stance] += 1
         return touch.track
@@ -117,6 +117,10 @@ class Things:
                 tracks.append(track)
                 harms.append(harm)
         return (self._tracks.futures(tracks), np.array(harms)) if tracks else (NONE, NO_HARMS)
+
+    def _suspicion(self, touch: _Touch) -> float:
+        nearness = 1 / (max(touch.gap, -2 * _NEAR) + 4 * _NEAR)
+        return float(self._harms(touch.track)[touch.stance] * nearness)
 
     def _harms(self, track: Track, is_platform: bool = False) -> np.ndarray:
         harms = np.empty(_STANCES)

@@ -12,9 +12,8 @@ from sonic_agents.algorithms.pathfinder.model.forecast import (
     forecast,
 )
 from sonic_agents.algorithms.pathfinder.model.scene import Scene, share_dared
-from sonic_agents.algorithms.pathfinder.plan.graph import Model
+from sonic_agents.algorithms.pathfinder.plan.graph import SAME_FLOOR, Model
 
-SAME_FLOOR = 20  # Pixels.
 _TURNS = 1, 2, 4, 7, 11, LONGEST_MOVE  # Steps after which a new course may turn.
 _ON_COURSE, _BETTER = 0.85, 1.08  # A merit that needs no search, and a gain that is worth a change.
 _MISS = 32  # Pixels from its aim, at which a landing has lost a quarter of its merit.

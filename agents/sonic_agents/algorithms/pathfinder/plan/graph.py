@@ -40,7 +40,7 @@ AREA = 64  # Pixels. Tries are counted by the area in which they should end.
 AREA_COLUMNS, AREA_ROWS = LEVEL_WIDTH // AREA, LEVEL_HEIGHT // AREA
 LINKS, _LINK_WIDTH, _LINK_HEIGHT = 32749, 96, 32
 _NEAR, _FAR_PERIODS = 400, 5  # Pixels, and how many times as long a farther spot stays stale.
-_SAME_FLOOR = 18  # Pixels of height.
+SAME_FLOOR = 18  # Pixels of height.
 _BLIND_HUNCH = 0.3  # The share of its weight that is left to a forecast of nothing.
 _DOUBT = 0.04  # What is taken from the value of a forecast that has never been confirmed.
 
@@ -107,8 +107,8 @@ def new_graph(moves: int, x_bin: float, y_bin: float) -> Graph:
 def spot_at(graph: Graph, x: float, y: float, adds: bool) -> int:
     column, spots = int(np.floor(x / graph.x_bin)), graph.spots
     rows = graph.grid[column % len(graph.grid)]
-    best, least = NOWHERE, float(_SAME_FLOOR)
-    for near in (y, y - _SAME_FLOOR, y + _SAME_FLOOR):
+    best, least = NOWHERE, float(SAME_FLOOR)
+    for near in (y, y - SAME_FLOOR, y + SAME_FLOOR):
         spot = rows[int(np.floor(near / graph.y_bin)) % len(rows)]
         gap = height_gap(spots[spot].y, y)
         if spot != NOWHERE and gap < least:

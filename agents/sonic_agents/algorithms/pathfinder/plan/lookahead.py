@@ -66,7 +66,7 @@ def _fill(
     node: np.recarray, model: Model, scene: Scene, move: int, end: Forecast, time: int, depth: int
 ) -> None:
     """From the move that has just been foreseen."""
-    path = model.path[: _GLANCE if move == WATCH else end.steps]
+    path = model.path[: min(end.steps, _GLANCE) if move == WATCH else end.steps]
     node.share = share_dared(scene, path, time, model.physics.height)
     node.x, node.y, node.speed, node.is_timed = end.x, end.y, end.speed, end.is_timed
     node.time, node.depth = time + end.steps, depth

@@ -72,7 +72,7 @@ class Planner:
         self.goals = Goals(self.graph, self.novelty, self.terrain)
         self._values, self._scene = np.zeros((MOST_SPOTS, SPEEDS)), EMPTY
         self._repeats: defaultdict[tuple[int, int], float] = defaultdict(float)
-        self._repeat_cost, self._plans = params.repeat_cost, 0
+        self._plans = 0
         self._lingering = 0.0, 0.0, 0.0  # The x and y near which he has made so many moves.
         self.drop_plan()
 
@@ -121,14 +121,18 @@ class Planner:
             self.drop_plan()
         self.novelty.area_tries[edge["area"]] += 1 if is_trial else _PASSING_TRY
         self.novelty.tries[edge["area"], GAITS[edge["impact"]], move] += 1
-        forecast, value = self._foresee(move, place), max(values[move], prizes[move])
+        forecast, value = self.propose(move, place, scene).forecast, max(values[move], prizes[move])
         is_aimed = len(scene.platforms) > 0 and forecast.is_timed and forecast.safety > _AIMED
         return Choice(move, place, forecast, edge["area"], edge["link"], is_trial, value, is_aimed)
 
-    def impose(self, move: int, place: Place) -> Choice:
+    def impose(self, move: int, place: Place, scene: Scene = EMPTY) -> Choice:
         """A move that is made whatever its value."""
         self.drop_plan()
-        end = self._foresee(move, place)
+        return self.propose(move, place, scene)
+
+    def propose(self, move: int, place: Place, scene: Scene = EMPTY) -> Choice:
+        """The same, for a move that may not be made, or that should leave him near."""
+        end = foresee(self.model, scene.platforms, False, move, start_at(place))
         return Choice(move, place, end, area_of(end.x, end.y), link_of(place.x, place.y, end))
 
     def visit(self, places: Sequence[Place]) -> int:
@@ -162,12 +166,15 @@ class Planner:
             x, y, moves = place.x, place.y, 0
         self._lingering = x, y, moves + (_WAITING_REPEAT if len(self._scene.platforms) else 1)
         is_shuffle = (np.abs(ends - x) <= _SHUFFLE) & (self.model.holds == NO_JUMP)
-        cost = self._repeat_cost * max(0, moves - 1) / HORIZON * is_shuffle * self.model.is_foreseen
+        cost = (
+            self._params.repeat_cost
+            * max(0, moves - 1)
+            / HORIZON
+            * is_shuffle
+            * self.model.is_foreseen
+        )
         shares: np.ndarray = np.exp(-cost)
         return shares
-
-    def _foresee(self, move: int, place: Place) -> Forecast:
-        return foresee(self.model, self._scene.platforms, False, move, start_at(place))
 
     def _values_by_a_good_plan(self, spot: int, place: Place) -> tuple[np.ndarray, ...]:
         """It keeps its plan for as long as that leads to higher values."""
@@ -192,7 +199,7 @@ class Planner:
         values, prizes, edges = move_values(*known, worth, start_at(place), self._scene.platforms)
         for move in range(len(values)):
             if count := self._repeats.get((spot, move)):
-                values[move] *= np.exp(-self._repeat_cost * count / HORIZON)
+                values[move] *= np.exp(-self._params.repeat_cost * count / HORIZON)
         return values, prizes, edges
 
     def _plan(self, here: int, place: Place) -> None:

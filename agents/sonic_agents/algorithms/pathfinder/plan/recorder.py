@@ -5,17 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from sonic_agents.algorithms.pathfinder.model.forecast import IS_STOPPED, IS_UNKNOWN
-from sonic_agents.algorithms.pathfinder.plan.courses import SAME_FLOOR
 from sonic_agents.algorithms.pathfinder.plan.graph import (
     DEATH,
     FINISH,
     LINKS,
+    SAME_FLOOR,
     SPEEDS,
     speed_index,
     spot_at,
 )
 from sonic_agents.algorithms.pathfinder.plan.planner import Choice, Planner
-from sonic_agents.algorithms.pathfinder.plan.tries import CONFIRMED, record_try
+from sonic_agents.algorithms.pathfinder.plan.tries import record_try
 from sonic_agents.algorithms.pathfinder.sight.tracker import Place
 
 _SLACK, _SLACK_SHARE = 14, 0.1  # Pixels, and of the move's length, by which its x may be out.
@@ -39,7 +39,7 @@ class Recorder:
         is_near = error < _ROUGHLY and abs(end.y - expected.y) < SAME_FLOOR
         speed, foreseen = (speed_index(planner.model.physics, at.speed) for at in (end, expected))
         is_exact = self._judge_aim(choice, is_near) and error < 1 and abs(speed - foreseen) < 1
-        self._record(choice, CONFIRMED if is_exact else self._state(end), steps)
+        self._record(choice, self._state(end), steps, is_foreseen=is_exact)
 
     def charge(self, choice: Choice, places: Sequence[Place], end: Place) -> None:
         """A run that has carried him past a wall would have, from anywhere on its way there."""
@@ -69,12 +69,15 @@ class Recorder:
         speed = round(speed_index(self._planner.model.physics, place.speed))
         return spot_at(self._planner.graph, place.x, place.y, True) * SPEEDS + speed
 
-    def _record(self, choice: Choice, state: int, steps: int, weight: float = 1.0) -> None:
+    def _record(
+        self, choice: Choice, state: int, steps: int, weight: float = 1.0, is_foreseen: bool = False
+    ) -> None:
         if choice.counts_on_platform:
             weight *= _TIMED
         (x, y, speed, *_), model = choice.start, self._planner.model
         index, gain = speed_index(model.physics, speed), model.discount**steps
-        record_try(self._planner.graph, choice.move, x, y, index, state, gain, self._memory, weight)
+        result = state, is_foreseen, gain
+        record_try(self._planner.graph, choice.move, x, y, index, *result, self._memory, weight)
 
     def _judge_aim(self, choice: Choice, is_reached: bool) -> bool:
         """Returns whether the move was aimed at a spot, and reached it.

@@ -3,9 +3,18 @@
 import numpy as np
 
 from sonic_agents.algorithms.pathfinder.compiled import compiled
-from sonic_agents.algorithms.pathfinder.plan.graph import DEATH, NOWHERE, SPEEDS, Graph, spot_at
+from sonic_agents.algorithms.pathfinder.extent import height_gap
+from sonic_agents.algorithms.pathfinder.plan.graph import (
+    DEATH,
+    NOWHERE,
+    SAME_FLOOR,
+    SPEEDS,
+    Graph,
+    spot_at,
+)
 
-CONFIRMED = -1  # In place of a state: the move ended as foreseen.
+_CONFIRMED = -1  # In place of a state: the move ended as foreseen.
+_AGREED = 80  # Pixels by which a move's length may differ from a nearby state's forecast.
 _SPREAD_BINS, _SPREAD_SPEEDS = 2.2, 1.3  # The distances at which a result counts for nothing.
 
 
@@ -17,11 +26,16 @@ def record_try(
     y: float,
     speed: float,
     arrival: int,
+    is_foreseen: bool,
     gain: float,
     memory: float,
     weight: float,
 ) -> None:
-    """`speed` is an index that need not be whole, and `gain` the discount for the move's steps."""
+    """`speed` is an index that need not be whole, and `gain` the discount for the move's steps.
+
+    The `arrival` may have been foreseen from his exact start, and yet not from a state near it.
+    """
+    end = graph.spots[arrival // SPEEDS]
     for bins in range(-2, 3):
         spot = spot_at(graph, x + bins * graph.x_bin, y, False)
         nearness = 1 - abs(graph.spots[spot].x - x) / graph.x_bin / _SPREAD_BINS
@@ -29,7 +43,10 @@ def record_try(
             likeness = 1 - abs(index - speed) / _SPREAD_SPEEDS
             if likeness > 0:
                 edge, surprises = graph.edges[spot, index, move], graph.surprises[spot, index, move]
-                _add(edge, surprises, arrival, weight * (nearness * likeness) ** 2, gain, memory)
+                gap = abs(edge.x - graph.spots[spot].x - end.x + x)
+                agrees = gap < _AGREED and height_gap(graph.spots[edge.near].y, end.y) < SAME_FLOOR
+                result = _CONFIRMED if is_foreseen and agrees else arrival
+                _add(edge, surprises, result, weight * (nearness * likeness) ** 2, gain, memory)
 
 
 @compiled
@@ -54,11 +71,11 @@ def _add(
     memory: float,
 ) -> None:
     fade = memory**weight
-    edge.confirmed = edge.confirmed * fade + weight * (arrival == CONFIRMED)
+    edge.confirmed = edge.confirmed * fade + weight * (arrival == _CONFIRMED)
     for i in range(len(surprises)):
         surprises[i].weight *= fade
     edge.surprised *= fade
-    if arrival == CONFIRMED:
+    if arrival == _CONFIRMED:
         return
     # With no room, it takes the place and the weight of the lightest.
     gaps = np.abs(surprises["state"] - arrival)
