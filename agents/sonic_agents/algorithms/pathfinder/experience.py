@@ -59,7 +59,7 @@ class Experience:
 
     def add(self, played: Played) -> None:
         trail, waiting = self._player.trail, self._waiting
-        was_in_air = played.last > played.first and _is_falling(trail[played.first + 1])
+        was_in_air = _was_in_air(trail[played.first + 1 : played.last + 1], played.move)
         if waiting and was_in_air:  # The move before had not ended after all.
             played = waiting.pop()._replace(last=played.last)
         if not self._player.is_over:
@@ -99,6 +99,8 @@ class Experience:
         learn(self._bodies, planner.terrain, trail, played.first, played.last, played.move.hold)
         if played.is_repeatable:
             end, choice = played.end(trail), played.choice
+            if planner.terrain.is_swept(end.x, end.y) and not choice.forecast.is_aboard:
+                return  # A platform may have come by, and would not the next time.
             is_crossed = self._player.lookout.platforms.is_crossed(end.x)
             if is_crossed and choice.forecast.ending == IS_UNKNOWN:
                 choice = choice._replace(counts_on_platform=True)  # It came by in time, by luck.
@@ -130,5 +132,9 @@ def _shows_life(steps: Sequence[Step], move: Move) -> bool:
     return any(step.place.speed for step in steps) or (has_jumped and has_landed)
 
 
-def _is_falling(step: Step) -> bool:
-    return step.place.fall > 2 * BRISK + abs(step.place.speed) / 2
+def _was_in_air(steps: Sequence[Step], move: Move) -> bool:
+    """As the move began. He then falls at once, or a jump does not lift him."""
+    falls = [step.place.fall for step in steps[:3]]
+    if move.hold != NO_JUMP and len(falls) == 3 and 0 < falls[0] < falls[1] < falls[2] > BRISK:
+        return True
+    return bool(falls) and falls[0] > 2 * BRISK + abs(steps[0].place.speed) / 2

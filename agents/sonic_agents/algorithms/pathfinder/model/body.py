@@ -81,7 +81,6 @@ class Body:
         if slope:
             level = next_speed(before, way, physics.accelerations[0], physics.top_speed)
             self._pulls.append((slope, after - level))
-            self._top.end_run()
             return
         sign = way or np.sign(before)
         relation = _RELEASED if not way else _AGAINST if before * way < 0 else _ALONG
@@ -89,10 +88,8 @@ class Body:
         if (before or after) and not is_cruising:
             push = FIRST_PUSH if is_new_push else 1.0
             self._runs[is_in_air][relation].append((before * sign, after * sign, push))
-        if relation == _ALONG and after * sign > 0:
-            self._top.note_run(before * sign, after * sign, is_in_air)
-        else:
-            self._top.end_run()
+        if relation == _ALONG and after * sign > 0 and not (is_in_air or is_new_push):
+            self._top.note(before * sign, after * sign)
 
     def note_slope_jump(self, slope: float, speed: float, kick: float, sinking: float) -> None:
         """`kick` is the speed that he gained, and `sinking` the fall, beyond a level jump's."""

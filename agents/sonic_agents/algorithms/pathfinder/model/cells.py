@@ -16,6 +16,7 @@ REACH = 12  # Pixels from his middle to a wall that stops him, and from his feet
 SEEN, FLOOR, WALL, SWEPT, TINTED, STRANGE = 1, 2, 4, 8, 16, 32
 FRAGILE = 64  # A thin ledge there gives way if he lingers.
 STRANGE_HARM = 0.04
+CAUTION = 3  # A death costs more than the prize that it misses, so its chance counts so many times.
 PATTERNS = 4  # That are kept of a cell's pixels.
 _PLAINLY_SOLID = 0.7
 _TRIED = 4  # Passes through a cell, by which the doubt that its look casts has halved.

@@ -12,6 +12,7 @@ from sonic_agents.algorithms.pathfinder.model.body import (
     next_speed,
 )
 from sonic_agents.algorithms.pathfinder.model.cells import (
+    CAUTION,
     CELL,
     FLOOR,
     FRAGILE,
@@ -33,8 +34,7 @@ _SCATTER = 0.08  # Of a jump's length.
 _NEAR_STEP, _NEAR_DROP, _SAFE_DROP = 0.9, 0.7, 80
 _FORESIGHT = 0.985  # For each step in the air, the chance that a platform is where it was foreseen.
 _HOPPING = 0.5  # For a jump that should end on the platform where it began.
-_BOARDING = 0.5  # A platform that is only hoped for is worth this share of one that is there.
-_CAUTION = 3  # A death costs more than the prize that it misses.
+_BOARDING = 0.7  # A platform that is only hoped for is worth this share of one that is there.
 _PAID = 0.8  # The share of the risk at a move's start that the move before has counted.
 _LINGERING = 0.88  # For each step on a fragile ledge.
 _BRINK = 96  # Pixels.
@@ -59,7 +59,8 @@ class Forecast(NamedTuple):
     safety: float  # The chance that he lives.
     ending: int
     impact: float  # His speed as he meets a wall, or else at the end.
-    is_timed: bool  # It depends on where a platform is.
+    is_timed: bool  # It begins or ends on a platform, or misses one.
+    is_aboard: bool  # It ends on one.
 
 
 @lean
@@ -88,7 +89,7 @@ def forecast(
     medium = medium_at(kinds, x, y)
     physics = bodies[medium]
     first_risk = risks[cell_of(x, y - REACH)]
-    ride, is_timed, slope = -1, False, 0.0
+    ride, is_timed, has_missed, slope = -1, False, False, 0.0
     if not was_in_air:
         ride = _platform_under(platforms, time, x, y - 2 * CELL, y + 2 * CELL, -CELL)
         is_timed = ride >= 0 or kind_at(kinds, x, y + 1) & SWEPT != 0
@@ -138,7 +139,10 @@ def forecast(
                 if not kind_at(kinds, x, y) and is_in_air:
                     for below in range(0, _PIT_SEARCH, CELL):
                         risk = max(risk, risks[cell_of(x + speed, y + below)])
-                    return Forecast(x, y, speed, step + 1, 1 - risk, IS_UNKNOWN, speed, is_timed)
+                    is_timed |= has_missed
+                    return Forecast(
+                        x, y, speed, step + 1, 1 - risk, IS_UNKNOWN, speed, is_timed, False
+                    )
                 reach = CELL if is_in_air else 3 * CELL
                 ride = _platform_under(
                     platforms, time + step + 1, x, y - 2 * CELL, y + reach, is_in_air * CELL
@@ -154,7 +158,7 @@ def forecast(
                     floor = np.nan  # He has not cleared the top of a ledge.
                 if ride >= 0:
                     floor = _box(platforms, ride, time + step + 1)[1]
-                is_timed |= ride >= 0 or kind_at(kinds, x, y + 1) & SWEPT != 0
+                has_missed |= kind_at(kinds, x, y + 1) & SWEPT != 0
                 parts_on_ground += not is_in_air
                 is_in_air = np.isnan(floor)
                 has_flown |= is_in_air
@@ -163,13 +167,13 @@ def forecast(
             if _meets_ceiling(kinds, x, y - REACH):  # The map is wrong, if he is inside a wall.
                 if step and not has_flown:  # Or else a slope has become one.
                     x, y = path[step - 1, 0], path[step - 1, 1]
-                    return Forecast(x, y, 0.0, step, 1 - risk, IS_STOPPED, speed, is_timed)
-                return Forecast(x, y, speed, step + 1, 0.0, IS_UNKNOWN, speed, is_timed)
+                    return Forecast(x, y, 0.0, step, 1 - risk, IS_STOPPED, speed, is_timed, False)
+                return Forecast(x, y, speed, step + 1, 0.0, IS_UNKNOWN, speed, is_timed, False)
             risk = max(risk, risks[cell_of(x, y - REACH)])
         path[step, 0], path[step, 1] = x, y
         # A landing late in a step does not show until the next.
         if not is_in_air and step + 1 >= least_steps and 2 * parts_on_ground >= parts:
-            safety = ((1 - risk) / (1 - _PAID * min(risk, first_risk))) ** _CAUTION
+            safety = ((1 - risk) / (1 - _PAID * min(risk, first_risk))) ** CAUTION
             if ride >= 0:
                 middle, _, half_width = _box(platforms, ride, time + step + 1)
                 safety *= 1 - _OFF_MIDDLE * min(1.0, abs(x + 2 * speed - middle) / half_width) ** 2
@@ -182,8 +186,10 @@ def forecast(
             if ride < 0 and kind_at(kinds, x, y + 1) & SWEPT:
                 was_aboard = is_hopeful and kind_at(kinds, start, y + 1) & SWEPT
                 safety *= 1.0 if was_aboard and not has_flown else _BOARDING
-            return Forecast(x, y, speed, step + 1, safety, ending, impact or speed, is_timed)
-    return Forecast(x, y, speed, LONGEST_MOVE, 1 - risk, IS_UNKNOWN, speed, is_timed)
+            is_aboard = ride >= 0 or kind_at(kinds, x, y + 1) & SWEPT != 0
+            impact, is_timed = impact or speed, is_timed or is_aboard
+            return Forecast(x, y, speed, step + 1, safety, ending, impact, is_timed, is_aboard)
+    return Forecast(x, y, speed, LONGEST_MOVE, 1 - risk, IS_UNKNOWN, speed, is_timed, False)
 
 
 @lean

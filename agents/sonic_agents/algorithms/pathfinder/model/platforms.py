@@ -8,7 +8,7 @@ from sonic_agents.algorithms.pathfinder.compiled import compiled
 from sonic_agents.algorithms.pathfinder.model.cells import CELL
 from sonic_agents.algorithms.pathfinder.model.marks import mark_platform
 from sonic_agents.algorithms.pathfinder.model.terrain import Terrain
-from sonic_agents.algorithms.pathfinder.model.tracks import NONE, Box, Track, Tracks, gap_between
+from sonic_agents.algorithms.pathfinder.model.tracks import Box, Track, Tracks, gap_between
 
 _WIDTHS, _THICKEST = (4, 18), 4  # Cells.
 _TRAVEL, _MOVES = 10, 3  # In pixels and in steps, after which a ledge is taken to move.
@@ -36,16 +36,22 @@ class Platforms:
         return any(round(x / _WATCH + near) in self._crossed for near in (-0.3, 0.3))
 
     def see(
-        self, ledges: list[Box], sprites: list[Box], view: Box, has_stirred: Callable[[Box], bool]
+        self,
+        known: list[Box],
+        ledges: list[Box],
+        sprites: list[Box],
+        view: Box,
+        has_stirred: Callable[[Box], bool],
     ) -> None:
-        """Call it for each step. A flat sprite counts as a ledge, whatever it looks like."""
+        """Call it for each step. Those `known` by their look are exact. A flat sprite counts as a
+        ledge, whatever it looks like."""
 
         def is_hidden(box: Box) -> bool:
             return gap_between(box, view) > -2 * box[2]
 
         boxes = _flat_ones(sprites, view)
         # A sprite's box is the finer, but only the ends of a plain platform are seen to change.
-        boxes = [box for box in boxes if not any(_is_part(box, ledge) for ledge in ledges)]
+        boxes = known + [box for box in boxes if not any(_is_part(box, ledge) for ledge in ledges)]
         flat = len(boxes)
         boxes += [ledge for ledge in ledges if all(gap_between(b, ledge) > 0 for b in boxes[:flat])]
         for track, index in self._tracks.follow(boxes, is_hidden):
@@ -60,7 +66,7 @@ class Platforms:
                 self.watch_near(x)
 
     def boxes(self) -> list[Box]:
-        return [track.boxes[-1] for track in self._tracks.live if track.is_moving]
+        return [track.boxes[-1] for track in self._tracks.moving]
 
     def is_under(self, x: float, y: float) -> bool:
         boxes = self.boxes()
@@ -70,8 +76,7 @@ class Platforms:
 
     def futures(self) -> np.ndarray:
         """(platforms in view, steps from now, a box)."""
-        moving = [track for track in self._tracks.live if track.is_moving]
-        return self._tracks.futures(moving) if moving else NONE
+        return self._tracks.futures(self._tracks.moving)
 
     def _moves(self, track: Track) -> bool:
         if len(track.boxes) > 1 and self.terrain.is_swept(*track.boxes[-1][:2]):
@@ -86,6 +91,16 @@ class Platforms:
         is_falling = travel[0] < CELL and boxes[-1, 1] >= boxes[:, 1].max()  # Or crumbling.
         has_travelled = travel[:2].max() - travel[2] >= _TRAVEL
         return bool(has_travelled and steps.any(1).sum() >= _MOVES and not is_falling)
+
+
+def middled(platform: Box) -> Box:
+    x, top, half_width, half_height = platform
+    return x, top + half_height, half_width, half_height
+
+
+def is_on(sprite: Box, platform: Box) -> bool:
+    """Whether a sprite is a part of it."""
+    return gap_between((*sprite[:2], 0, 0), middled(platform)) < CELL / 2
 
 
 def _flat_ones(sprites: list[Box], view: Box) -> list[Box]:

@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from sonic_agents.algorithms.pathfinder.compiled import lean
+from sonic_agents.algorithms.pathfinder.model.cells import CAUTION
 from sonic_agents.algorithms.pathfinder.model.things import NO_HARMS, ON_TOP
 from sonic_agents.algorithms.pathfinder.model.tracks import FORESEEN, NONE
 
 _BLUR, _BLUR_GROWTH = 4, 0.5  # Pixels by which a forecast may be out, and more for each step.
 _FICKLE, _WANDERING = 0.12, 1.5  # The chance that it is elsewhere, within so many pixels a step.
 _HALF_WIDTH = 8  # Of a tall hero, in pixels.
-_CAUTION = 3
 _PREFERENCE = 0.03  # Of two ways that are safe enough, the safer is still a little better.
 
 
@@ -60,5 +60,5 @@ def chance_unhurt(
             touch = max(touch, _FICKLE * (across < now[2] and down < now[3]))
             stance = ON_TOP if path[max(step - 1, 0), 1] < box[1] else int(path[step, 2])
             worst = max(worst, touch * harms[i, stance])
-        chance *= (1 - worst) ** _CAUTION
+        chance *= (1 - worst) ** CAUTION
     return chance

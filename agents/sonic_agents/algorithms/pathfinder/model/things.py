@@ -89,10 +89,8 @@ class Things:
                 self._bystander, self._stood_by = track, step
         self._settle(step - _VERDICT_STEPS)
 
-    def moving(self) -> np.ndarray:
-        """The boxes of those that move."""
-        boxes = [track.boxes[-1] for track in self._tracks.live if track.is_moving]
-        return np.array(boxes).reshape(-1, 4)
+    def moving(self) -> list[Box]:
+        return [track.boxes[-1] for track in self._tracks.moving]
 
     def blame(self, first: int, last: int) -> Track | None:
         """He was hurt between these steps. Returns what is taken to have done it, if anything."""

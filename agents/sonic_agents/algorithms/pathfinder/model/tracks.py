@@ -48,6 +48,10 @@ class Tracks:
         self._places = np.full((3, _MEMORY), np.inf, np.float32)  # x, y and rest.
         self._links = np.full((_MEMORY, 2), _NO_LINK, np.int32)
 
+    @property
+    def moving(self) -> list[Track]:
+        return [track for track in self.live if track.is_moving]
+
     def follow(
         self, boxes: Sequence[Box], is_hidden: Callable[[Box], bool] = lambda box: False
     ) -> list[tuple[Track, int]]:

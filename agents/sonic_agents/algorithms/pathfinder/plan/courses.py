@@ -74,7 +74,7 @@ def _merit(end: Forecast, aim: Forecast, planned: Forecast, top_speed: float) ->
     if aim.ending == IS_UNKNOWN:
         is_onward = (end.x - planned.x) * planned.speed > -2 * CELL * top_speed
         return steady * (1 if is_known and is_onward else _LEAP)
-    if is_known and aim.is_timed and end.is_timed:
+    if is_known and aim.is_aboard and end.is_aboard:
         return safety
     if is_known and abs(end.y - aim.y) < SAME_FLOOR:
         # The plan has accepted the aim's risk, and may need its speed.

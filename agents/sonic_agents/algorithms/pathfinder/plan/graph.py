@@ -12,6 +12,7 @@ from sonic_agents.algorithms.pathfinder.compiled import compiled, lean
 from sonic_agents.algorithms.pathfinder.extent import LEVEL_HEIGHT, LEVEL_WIDTH, height_gap
 from sonic_agents.algorithms.pathfinder.model.body import LONGEST_MOVE, Physics
 from sonic_agents.algorithms.pathfinder.model.cells import (
+    CAUTION,
     CELL,
     COLUMNS,
     STRANGE,
@@ -273,4 +274,5 @@ def edge_value(
     for surprise in surprises:
         state = surprise.state
         total += surprise.weight * surprise.gain * values[state // SPEEDS, state % SPEEDS]
+        weight += (CAUTION - 1) * surprise.weight * (state // SPEEDS == DEATH)
     return total / (weight + edge.surprised)

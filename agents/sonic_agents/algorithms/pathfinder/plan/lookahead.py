@@ -27,7 +27,7 @@ _ANY_MOVE = 0.25  # The share of the best move's value that any safe move keeps.
 _NODE = np.dtype(
     [(name, np.float64) for name in ("x", "y", "speed", "share", "value", "safety")]
     + [(name, np.int64) for name in ("time", "depth", "first_move")]
-    + [(name, np.bool_) for name in ("is_timed", "is_last")]
+    + [(name, np.bool_) for name in ("is_aboard", "is_last")]
 )
 
 
@@ -68,9 +68,9 @@ def _fill(
     """From the move that has just been foreseen."""
     path = model.path[: min(end.steps, _GLANCE) if move == WATCH else end.steps]
     node.share = share_dared(scene, path, time, model.physics.height)
-    node.x, node.y, node.speed, node.is_timed = end.x, end.y, end.speed, end.is_timed
+    node.x, node.y, node.speed, node.is_aboard = end.x, end.y, end.speed, end.is_aboard
     node.time, node.depth = time + end.steps, depth
-    is_far = node.time >= _HORIZON and not (end.is_timed and depth == 1)
+    is_far = node.time >= _HORIZON and not (end.is_aboard and depth == 1)
     is_known = model.is_foreseen[move] and move != WATCH and end.ending != IS_UNKNOWN
     node.is_last = is_far or depth >= _DEEPEST or not is_known
 
@@ -87,7 +87,7 @@ def _expand(
     edge: np.recarray,
 ) -> None:
     start, best = Start(node.x, node.y, node.speed, node.time, False), 0.0
-    if node.is_timed:  # There may be no move as good as the plan hopes.
+    if node.is_aboard:  # There may be no move as good as the plan hopes.
         spot = spot_at(graph, node.x, node.y, False)
         best = values[spot, round(speed_index(model.physics, node.speed))]
     for move, child in enumerate(children):

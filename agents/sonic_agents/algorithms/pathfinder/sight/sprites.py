@@ -36,7 +36,8 @@ class Sprites:
         # By pattern and then by colour, and by the camera's state: sightings, and changes.
         self._counts = np.zeros((CODES + COLOURS, 2, 2))
         self._last: tuple[np.ndarray, int, int] | None = None
-        self._pair: tuple[np.ndarray, np.ndarray, tuple[int, int]] | None = None
+        # The last two pictures, and how far the camera has moved between them.
+        self.pair: tuple[np.ndarray, np.ndarray, tuple[int, int]] | None = None
         self._turn = self._still_steps = 0
 
     def find(
@@ -44,12 +45,12 @@ class Sprites:
     ) -> np.ndarray:
         """Call it for each step."""
         last, self._last = self._last, None if picture is None else (picture, camera.x, camera.y)
-        self._pair = None
+        self.pair = None
         if last is None or picture is None:
             return NO_SPRITES
         shift = camera.x - last[1], camera.y - last[2]
         hidden = float(blob.column), float(blob.row), hero.half_height * _SLIM, hero.half_height
-        self._pair, self._turn = (last[0], picture, shift), self._turn + 1
+        self.pair, self._turn = (last[0], picture, shift), self._turn + 1
         self._still_steps += shift == (0, 0)
         is_due = self._still_steps < _EARLY_STEPS or self._still_steps % _STEPS_PER_STUDY == 0
         spacing = _DENSE if is_due and shift == (0, 0) else _SPARSE
@@ -66,10 +67,10 @@ class Sprites:
 
     def _share_changed(self, box: Sequence[float], camera: Camera) -> float:
         """It is NaN if that cannot be told."""
-        if self._pair is None:
+        if self.pair is None:
             return np.nan
         on_screen = box[0] - camera.x, box[1] - camera.y, float(box[2]), float(box[3])
-        return _changed(_background(self._counts, camera.scenery.chances), *self._pair, on_screen)
+        return _changed(_background(self._counts, camera.scenery.chances), *self.pair, on_screen)
 
 
 @lean
