@@ -116,7 +116,13 @@ class Pathfinder:
             learn_from_trials(self.bodies, player, self.trials.jumps, last)
             self._refit()
         self.planner.drop_plan()
-        for part in (self.planner.goals, self._timing, self._gambles, self._lead):
+        for part in (
+            self.planner.goals,
+            self.planner.tedium,
+            self._timing,
+            self._gambles,
+            self._lead,
+        ):
             part.begin_episode()
 
     def _refit(self) -> None:

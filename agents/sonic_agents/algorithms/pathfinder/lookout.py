@@ -60,7 +60,7 @@ class Lookout:
         self.things.see(sprites, hero, not self.has_floor(place), step, has_rested)
         self._nerve.note(place, self._scene is not None and len(self._scene.things) > 0)
         self._scene = None
-        self._look_at_floors(picture, known, sprites, step)
+        self._look_at_floors(picture, known, step)
         tracker.is_in_free_fall = self._is_in_free_fall(place)
 
     def _known_platforms(
@@ -79,9 +79,7 @@ class Lookout:
             self._stencils.study(*pair[:2], (x - camera.x, y - camera.y, half_width))
         return known, sprites
 
-    def _look_at_floors(
-        self, picture: np.ndarray, known: list[Box], sprites: np.ndarray, step: int
-    ) -> None:
+    def _look_at_floors(self, picture: np.ndarray, known: list[Box], step: int) -> None:
         tracker, camera, place = self._tracker, self._tracker.camera, self._tracker.place
         (height, width), ledges = picture.shape, []
         if tracker.has_new_view or (place.is_seen and self.platforms.is_watched(place.x)):
@@ -91,7 +89,7 @@ class Lookout:
             ledges = find_ledges(is_solid, camera.x // CELL + 1, camera.y // CELL + 1).tolist()
         view = camera.x + width / 2, camera.y + height / 2, width / 2, height / 2
         has_stirred = partial(self._sprites.has_stirred, camera=camera)
-        self.platforms.see(known, ledges, sprites["box"].tolist(), view, has_stirred)
+        self.platforms.see(known, ledges, view, has_stirred)
         for box in self.platforms.boxes():
             camera.forget(middled(box))
 

@@ -12,7 +12,6 @@ from sonic_agents.algorithms.pathfinder.model.tracks import Box, Track, Tracks, 
 
 _WIDTHS, _THICKEST = (4, 18), 4  # Cells.
 _TRAVEL, _MOVES = 10, 3  # In pixels and in steps, after which a ledge is taken to move.
-_FLAT = 2.2  # A sprite's width, beside its height.
 _SLOWING = 0.93
 _WATCH = 500  # Pixels around a platform or a pit, in which it looks for platforms at every step.
 
@@ -39,25 +38,19 @@ class Platforms:
         self,
         known: list[Box],
         ledges: list[Box],
-        sprites: list[Box],
         view: Box,
         has_stirred: Callable[[Box], bool],
     ) -> None:
-        """Call it for each step. Those `known` by their look are exact. A flat sprite counts as a
-        ledge, whatever it looks like."""
+        """Call it for each step. Those `known` by their look are exact, and `ledges` are rough."""
 
         def is_hidden(box: Box) -> bool:
             return gap_between(box, view) > -2 * box[2]
 
-        boxes = _flat_ones(sprites, view)
-        # A sprite's box is the finer, but only the ends of a plain platform are seen to change.
-        boxes = known + [box for box in boxes if not any(_is_part(box, ledge) for ledge in ledges)]
-        flat = len(boxes)
-        boxes += [ledge for ledge in ledges if all(gap_between(b, ledge) > 0 for b in boxes[:flat])]
+        boxes = known + [box for box in ledges if all(gap_between(box, b) > 0 for b in known)]
         for track, index in self._tracks.follow(boxes, is_hidden):
             unmarked = [track.boxes[-1]] if track.is_moving else track.boxes
             if not track.is_moving and self._moves(track):
-                track.is_moving = index < flat or has_stirred(boxes[index])
+                track.is_moving = index < len(known) or has_stirred(boxes[index])
             (x, *_), (first_x, *_) = track.boxes[-1], track.boxes[0]
             if track.is_moving and abs(x - first_x) > 2 * track.boxes[-1][2]:
                 self._crossed.add(round(x / _WATCH))
@@ -101,20 +94,6 @@ def middled(platform: Box) -> Box:
 def is_on(sprite: Box, platform: Box) -> bool:
     """Whether a sprite is a part of it."""
     return gap_between((*sprite[:2], 0, 0), middled(platform)) < CELL / 2
-
-
-def _flat_ones(sprites: list[Box], view: Box) -> list[Box]:
-    """Those that are wholly in view."""
-    return [
-        (x, y - half_height, half_width, half_height)
-        for x, y, half_width, half_height in sprites
-        if half_width >= max(_WIDTHS[0] * CELL / 2, _FLAT * half_height)
-        and abs(x - view[0]) + half_width < view[2] - CELL
-    ]
-
-
-def _is_part(box: Box, ledge: Box) -> bool:
-    return gap_between(box, ledge) <= 0 and box[2] < ledge[2] - CELL
 
 
 @compiled

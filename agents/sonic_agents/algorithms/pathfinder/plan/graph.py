@@ -50,6 +50,7 @@ SPOT = np.dtype(
         *[(name, np.float64) for name in ("x", "y")],
         ("missed", np.float32),  # By moves that were aimed at it.
         ("letdowns", np.float32),  # Plans that led to it, and came to nothing.
+        ("tedium", np.float32),  # Steps that he has spent in coming back to it.
         *[(name, np.int32) for name in ("episodes", "last_episode")],
         *[(name, np.int32) for name in ("left", "right")],  # The x that its forecasts span.
         ("is_fresh", np.bool_),  # Whether its forecasts are.

@@ -32,6 +32,7 @@ from sonic_agents.algorithms.pathfinder.plan.graph import (
 )
 from sonic_agents.algorithms.pathfinder.plan.lookahead import shares_kept
 from sonic_agents.algorithms.pathfinder.plan.prizes import DETOUR, GAITS, HORIZON, new_novelty
+from sonic_agents.algorithms.pathfinder.plan.tedium import Tedium
 from sonic_agents.algorithms.pathfinder.plan.tries import forgive_tries
 from sonic_agents.algorithms.pathfinder.plan.values import (
     goal_of,
@@ -70,6 +71,7 @@ class Planner:
         self.graph = new_graph(most_moves, params.x_bin, params.y_bin)
         self.novelty = new_novelty(most_moves)
         self.goals = Goals(self.graph, self.novelty, self.terrain)
+        self.tedium = Tedium(self.graph)
         self._values, self._scene = np.zeros((MOST_SPOTS, SPEEDS)), EMPTY
         self._repeats: defaultdict[tuple[int, int], float] = defaultdict(float)
         self._plans = 0
@@ -138,7 +140,12 @@ class Planner:
     def visit(self, places: Sequence[Place]) -> int:
         """Take the prizes along a move. Returns how many spots were on new ground."""
         stalled = self.goals.stalled_steps
+        front = self.goals.front
         new, best = self.goals.visit(places)
+        weight = 0.3 if len(self._scene.platforms) else 1
+        self.tedium.note_move(places[0].x, places[0].y, len(places) - 1, weight)
+        if self.goals.front > front:
+            self.tedium.ease()
         if self.goals.stalled_steps // _GRUDGE > stalled // _GRUDGE:
             self.forgive(_FORGIVEN)
         if self._peak and best > _SHORTFALL * self._peak[0] and self.goals.is_curious:
@@ -152,7 +159,7 @@ class Planner:
         forgive_hurts(self.terrain.cells, share)
         forgive_tries(graph, share)
         self.novelty.trusts[:] = 1 - (1 - self.novelty.trusts) * share
-        for name in ("missed", "letdowns"):
+        for name in ("missed", "letdowns", "tedium"):
             graph.spots[name][:count] *= share
         self.drop_plan()
 

@@ -19,6 +19,7 @@ from sonic_agents.algorithms.pathfinder.plan.graph import (
     write_edge,
 )
 from sonic_agents.algorithms.pathfinder.plan.prizes import HORIZON, Novelty, move_chance
+from sonic_agents.algorithms.pathfinder.plan.tedium import share_left
 
 HUNCH = 0.25  # The weight of a forecast, in tries.
 _BEST = 0.97  # A move with this share of a state's value is as good as the best.
@@ -51,7 +52,9 @@ def start_values(
                     ahead = _growth(edge.x - graph.spots[spot].x)
                     best = max(best, move_chance(novelty, edge, move) * safety * ahead)
             prize = max(prizes[spot] * safest, best * worths[spot])
-            values[spot, speed] = prize / (1 + graph.spots[spot].letdowns) ** 2
+            values[spot, speed] = (
+                prize * share_left(graph.spots[spot]) / (1 + graph.spots[spot].letdowns) ** 2
+            )
 
 
 @lean
@@ -81,6 +84,7 @@ def iterate(
     last = 0.0
     for sweep in range(_SWEEPS):
         for spot in order if sweep % 2 else order[::-1]:
+            share = share_left(graph.spots[spot])
             for turn in range(SPEEDS):
                 speed = turn if sweep % 2 else SPEEDS - 1 - turn
                 best, edges = values[spot, speed], graph.edges[spot, speed]
@@ -93,7 +97,7 @@ def iterate(
                         continue
                     else:
                         value = forecast_value(edge, values, trusts)
-                    best = max(best, value * (1 - edge.slip))
+                    best = max(best, value * share * (1 - edge.slip))
                 values[spot, speed] = best
         if sweep % 2 == 0:
             if sweep and values[here].max() < _SETTLED * last:
@@ -125,7 +129,11 @@ def move_values(
         if end.is_timed and len(platforms):  # Earlier tries were at other moments.
             results[move] = forecast_value(edge, values, trusts)
         promised = edge_value(known, surprises, values, trusts, HUNCH)
-        if promised * (1 - known.slip) > _BEST * values[spot, index] > 0:
+        if (
+            promised * (1 - known.slip) * share_left(graph.spots[spot])
+            > _BEST * values[spot, index]
+            > 0
+        ):
             known.slip += (max(0.0, 1 - results[move] / promised) - known.slip) * (
                 _TIMED_SLIP_RATE if known.is_timed else _SLIP_RATE
             )
@@ -156,7 +164,10 @@ def goal_of(
                 ]
                 ends += [(end.state // SPEEDS, end.state % SPEEDS) for end in surprises]
                 best, after = value, ends[np.array([values[end] for end in ends]).argmax()]
-        if best < _BEST * values[spot, speed] or values[after] <= values[spot, speed]:
+        if (
+            best * share_left(graph.spots[spot]) < _BEST * values[spot, speed]
+            or values[after] <= values[spot, speed]
+        ):
             break
         spot, speed = after
     return spot

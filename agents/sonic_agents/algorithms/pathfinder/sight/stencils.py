@@ -14,7 +14,7 @@ from sonic_agents.algorithms.pathfinder.sight.pictures import COLOURS
 _MOST, _MOST_FOUND, _PROBES = 8, 16, 32  # Stencils, their finds in a picture, and their pixels.
 _ACROSS, _DOWN = 80, 24  # Pixels around a sprite, in which its whole shape must lie.
 _BEHIND = 6  # Pixels of that frame. A colour with so many is of what is behind the shape.
-_NARROWEST, _FLAT = 24, 1.8  # Pixels, and its width beside its height.
+_NARROWEST, _FLAT = 28, 2.0  # Pixels, and its width beside its height.
 _HOLE = 3  # Pixels that a row of it may lack.
 _TOP, _BODY = 0.8, 0.3  # The shares of its width that its top row fills, and that each other does.
 _FASTEST = 20  # Pixels a step.
