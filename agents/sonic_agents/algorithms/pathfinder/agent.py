@@ -13,6 +13,7 @@ from sonic_agents.algorithms.pathfinder.gambles import Gambles
 from sonic_agents.algorithms.pathfinder.given import Given
 from sonic_agents.algorithms.pathfinder.lead import Lead
 from sonic_agents.algorithms.pathfinder.lessons import learn_from_trials
+from sonic_agents.algorithms.pathfinder.lookout import FALLING
 from sonic_agents.algorithms.pathfinder.model.body import Body, believed
 from sonic_agents.algorithms.pathfinder.model.forecast import IS_STOPPED, IS_UNKNOWN
 from sonic_agents.algorithms.pathfinder.moves import WAIT, WATCH, Move, improvise
@@ -29,6 +30,7 @@ _LAST_STEPS = 250  # Of an episode, in which he goes as far to the right as he c
 _BLIND_VIEW = 200  # Pixels to each side, that are taken to be flat if he cannot be seen.
 _PROGRESS = 64  # Pixels past the episode's farthest place, at which a trial has paid.
 _SAFE = 0.8  # A gamble is made only where a run is at least so safe.
+_LONG_FALL = 40  # Steps.
 _DEAF_STEPS = 40  # For which a game may ignore the pad, once its title card has gone.
 
 
@@ -77,6 +79,10 @@ class Pathfinder:
         if not player.tracker.hero:
             player.terrain.assume_flat(place.x - _BLIND_VIEW, place.x + _BLIND_VIEW)
         scene = player.lookout.scene()
+        if self._is_falling:  # In a level that wraps, he could for ever.
+            return planner.impose(
+                self.repertoire.runs[int(self._rng.choice((-1, 1)))], place, scene
+            )
         if way := planner.goals.locks.way_to_push(place):
             return planner.impose(self.repertoire.runs[way], place, scene)
         if (move := self._lead.priors_move(place)) is not None:
@@ -104,6 +110,7 @@ class Pathfinder:
     def _begin_episode(self) -> None:
         player = self.player
         player.reset()
+        self._is_falling = False
         if self.trials.is_done:
             for _ in range(player.tracker.delay + 1):
                 player.step(())
@@ -140,6 +147,7 @@ class Pathfinder:
         move = improvise(player.pad.others, self._rng) if is_improvised else move
         is_whole = self._perform(choice, move)
         place, has_found = player.place, False
+        self._is_falling = player.steps - first > _LONG_FALL and place.fall > 2 * FALLING
         has_paid = place.x > self._lead.farthest + _PROGRESS
         self._lead.note_move(choice, place, player.steps - first)
         if not player.is_over:

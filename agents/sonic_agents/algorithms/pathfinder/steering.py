@@ -49,6 +49,7 @@ def steered(player: Player, model: Model, move: Move, aim: Forecast) -> Iterator
             else:
                 carried += _FOLLOWING * error
                 falls = np.r_[arc[step:], arc[-1:].repeat(step)] + carried
+                player.tracker.next_fall = falls[0]
         # A run that rises may be round a loop, which steering would spoil.
         is_free = move.hold != NO_JUMP or (place.fall > _FALLING and not has_risen)
         if is_free and not is_on_arc and place.is_seen and not player.lookout.has_floor(place):

@@ -24,16 +24,14 @@ from sonic_agents.algorithms.pathfinder.sight.matching import (
     best_match,
 )
 from sonic_agents.algorithms.pathfinder.sight.scenery import Scenery
+from sonic_agents.algorithms.pathfinder.sight.scrolling import drop_between
 
 _ROWS = 72  # Pixels that the camera may move up or down in a step.
 _AS_EXPECTED, _WIDER = 6, 32  # Pixels: of height in the first search, and to each side in the last.
-_DRIFT, _DRIFT_SHARE = (
-    10,
-    0.3,
-)  # By which a guess goes wrong in a step: in pixels, and of its speed.
+_DRIFT, _DRIFT_SHARE = 10, 0.3  # By which a guess goes wrong in a step: pixels, and of its speed.
 _CREEP, _PLUNGE = 4, 20  # Pixels a step: that a background may sink, and that a fall exceeds.
 _ADRIFT_STEPS, _STEPS_PER_SURVEY = 40, 4  # After a guess, it looks for older landmarks.
-_CLOSE = 9  # Pixels.
+_CLOSE, _LEAP = 9, 12  # Pixels from a guess.
 _REGION, _UPDATES = 64, 10  # Pixels. After so many updates from one region, it seldom makes more.
 _EARLY_STEPS, _STEPS_PER_LESSON = 300, 8  # In which the scenery's colours are learnt.
 
@@ -44,7 +42,7 @@ class Camera:
     is_lost: whether the last picture showed no known landmarks, so that its place is a guess.
     is_sure: whether it showed many.
     is_anchored: whether some of them were no texture, and so fixed its height.
-    has_leapt: whether older landmarks have shown that it was at another height than it thought.
+    has_leapt: whether landmarks have shown that it was at another height than it thought.
     """
 
     def __init__(self) -> None:
@@ -70,15 +68,18 @@ class Camera:
 
         If he `is_falling` freely, a background that stands still must not seem to have stopped him.
         """
-        self._now += 1
+        self._now, was_lost = self._now + 1, self.is_lost
         blanked, self.is_lost = self.scenery.blanked(picture), False
         search = Search(round(x), round(y), round(margin), _AS_EXPECTED, self.y)
         match = self._match(blanked, search)
         if not (match.is_clear and match.distinct >= DISTINCT):
             match = self._search_widely(blanked, search, is_falling)
-        least = DISTINCT if is_falling else DISTINCT / 2
-        is_fast = abs(search.y - self.y) > _PLUNGE / 2
-        if is_fast and match.distinct < least and abs(match.y - search.y) > _PLUNGE:
+        error, is_fast = abs(match.y - search.y), abs(search.y - self.y) > _PLUNGE / 2
+        if is_falling:
+            is_doubtful = match.distinct < DISTINCT and error > _AS_EXPECTED
+        else:
+            is_doubtful = match.distinct < DISTINCT / 2 and is_fast and error > _PLUNGE
+        if is_doubtful:
             match, self.is_lost = _no_match(search), True  # The guess is the likelier.
         self.is_sure = match.is_clear and match.corners >= DISTINCT and not self.is_lost
         across, self._expected_x = search.x - self._expected_x, search.x
@@ -93,6 +94,7 @@ class Camera:
         is_due = self._now < self._doubted_until and self._now % _STEPS_PER_SURVEY == 0
         self.x, self.y = self._survey(blanked, search) if is_due else search[:2]
         self._last, self.has_leapt = (picture, blanked), abs(self.y - search.y) > _CLOSE
+        self.has_leapt |= was_lost and not self.is_lost and abs(self.y - y) > _LEAP
 
     def remember(self) -> bool:
         """Take in the picture that was placed last. Returns whether it was worth that."""
@@ -164,7 +166,11 @@ class Camera:
         is_due = self.is_lost or self._now < _EARLY_STEPS or self._now % _STEPS_PER_LESSON == 0
         if self._last is None or not is_due:
             return False
-        has_blanked = self.scenery.learn(self._last[0], picture, across, down * self.is_sure)
+        if self._now < _EARLY_STEPS and not (down and self.is_sure):
+            down = drop_between(self._last[0], picture, across)
+        else:
+            down *= self.is_sure
+        has_blanked = self.scenery.learn(self._last[0], picture, across, down)
         if has_blanked:
             drop_blanked(self._landmarks.squares, self.scenery.palette)
         return has_blanked

@@ -37,15 +37,15 @@ class Scenery:
         It finds the exact shift by itself. Had the camera followed a background, it would otherwise
         blank the level, and could never recover.
         """
-        if abs(across) < _MOVED and (across or abs(down) < _MOVED):
+        if max(abs(across), abs(down)) < _MOVED:
             return False
         self._turn += 1
-        slack = min(abs(across) // _MOVED, _SLACK)
+        slack = min(max(abs(across) // _MOVED, across != 0), _SLACK)
         tallies = np.zeros((2 * slack + 1, COLOURS, 2))
         for tally, shift in zip(tallies, range(across - slack, across + slack + 1), strict=True):
             _count(tally, before, after, shift, down, self._turn)
         stayed = tallies[..., _STAYED].sum(1) / (tallies.sum((1, 2)) + 1)
-        if not slack or stayed.max() > _PEAK * stayed.min():
+        if not slack or down or stayed.max() > _PEAK * stayed.min():
             self._counts += tallies[stayed.argmax()]
         return _judge(self._counts, self.chances, self.palette)
 

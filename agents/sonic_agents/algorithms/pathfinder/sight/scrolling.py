@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sonic_agents.algorithms.pathfinder.compiled import compiled
+from sonic_agents.algorithms.pathfinder.compiled import compiled, lean
 from sonic_agents.algorithms.pathfinder.sight.pictures import (
     CORNER,
     PATCH_SPAN,
@@ -26,8 +26,14 @@ _FEWEST_VOTES, _FAIR_SHARE = 10, 0.1  # Corners that make a layer, and their sha
 _AS_GOOD = 0.92  # Another shift may be a layer's true one, if it fits this share of its corners.
 _BRISK = 3  # Pixels a step. A slower shift gives too rough a measure.
 _SLACK = 1.5  # Pixels a step, by which the picture's speed may differ from the reward's.
+_SAMPLING, _BAND, _FEWEST_BANDS = (
+    7,
+    24,
+    5,
+)  # Pixels between samples, and how widely edges must move.
 _WORTHS = np.geomspace(0.02, 200, 500)
 _RIVAL = 0.4  # A background may fit the rewards better than the ground, but not by more than this.
+_BY_CHANCE = 3  # Steps that a wrong worth may fit.
 
 
 class Motion(NamedTuple):
@@ -63,7 +69,8 @@ def rough_pixel_worth(rewards: Sequence[float], motions: Sequence[Motion]) -> fl
         support += weight * np.maximum(0, 1 - errors / _SLACK) * (speeds >= _BRISK)
     if support.max() < 1:
         return None
-    fastest = int(np.argmax(support >= _RIVAL * support.max()))  # Backgrounds are slower.
+    least = min(max(_RIVAL * support.max(), _BY_CHANCE), support.max())
+    fastest = int(np.argmax(support >= least))  # Backgrounds are slower.
     is_near = (_WORTHS[fastest] <= _WORTHS) & (1.3 * _WORTHS[fastest] > _WORTHS)
     return float(_WORTHS[(support * is_near).argmax()])
 
@@ -71,6 +78,45 @@ def rough_pixel_worth(rewards: Sequence[float], motions: Sequence[Motion]) -> fl
 def scroll_of(motion: Motion, speed: float) -> int:
     """How far right the camera has moved, in a step in which the hero moved by `speed`."""
     return -min([0, *motion.possible], key=lambda shift: abs(shift + speed))
+
+
+@compiled
+def drop_between(before: np.ndarray, after: np.ndarray, across: int) -> int:
+    """How far down the camera has moved, while it moved about so far to the right.
+
+    A background keeps its height, or nearly. So only the level edges that have left their row count.
+    """
+    (height, width), moved = before.shape, 0
+    votes = np.zeros((2 * _DOWN + 1, width // _BAND + 1))
+    margin = abs(across) + 2
+    for row in range(height - 2):
+        for column in range(margin + row % _SAMPLING, width - margin, _SAMPLING):
+            if before[row, column] == before[row + 1, column]:
+                continue
+            has_stayed = False
+            for near in range(column - max(across, 0) - 1, column - min(across, 0) + 2):
+                has_stayed |= _is_same_edge(before, row, column, after, row, near)
+            if has_stayed:
+                continue
+            moved += 1
+            for other in range(max(row - _DOWN, 0), min(row + _DOWN + 1, height - 2)):
+                fits = False
+                for near in range(column - across - 1, column - across + 2):
+                    fits |= _is_same_edge(before, row, column, after, other, near)
+                votes[row - other + _DOWN, column // _BAND] += fits
+    totals = votes.sum(1)
+    best = totals.argmax()
+    is_wide = np.count_nonzero(votes[best] > _FEWEST_VOTES / 4) >= _FEWEST_BANDS
+    return best - _DOWN if is_wide and totals[best] > moved / 2 else 0
+
+
+@lean
+def _is_same_edge(
+    before: np.ndarray, row: int, column: int, after: np.ndarray, other: int, near: int
+) -> bool:
+    is_same = before[row, column] == after[other, near]
+    is_same &= before[row + 1, column] == after[other + 1, near]
+    return bool(is_same and before[row + 2, column] == after[other + 2, near])
 
 
 @compiled

@@ -11,6 +11,7 @@ from sonic_agents.algorithms.pathfinder.sight.hero import Blob, Hero, Window
 from sonic_agents.algorithms.pathfinder.sight.media import Media
 from sonic_agents.algorithms.pathfinder.sight.odometer import Odometer
 from sonic_agents.algorithms.pathfinder.sight.scrolling import (
+    drop_between,
     motion_between,
     rough_pixel_worth,
     scroll_of,
@@ -25,6 +26,7 @@ _ASTRAY = 20  # Pixels. What is seen so far from where the reward puts him is so
 _EARLY_LESSONS, _STEPS_PER_LESSON = 100, 16
 _FASTEST = 64  # Pixels a step. A console redraws its scenery at most a tile or two a frame.
 _POSE = 7  # Pixels by which his middle may shift with his pose.
+_INERTIA = 0.5  # In flight, the weight of the fall that gravity gives, beside the one that is seen.
 _BLINK = 2  # Steps.
 _BRISK = 2  # Pixels a step.
 
@@ -53,6 +55,7 @@ class Tracker:
         gravities: his in each medium, by which it guesses where he flies.
         has_new_view: whether the last picture was worth remembering.
         is_standing: its owner sets this, if he is on a floor and does not jump in the next step.
+        next_fall: its owner sets this for one step, while he is on the known arc of a jump.
         is_in_free_fall: its owner sets this, if nothing is known that could stop his next step.
     """
 
@@ -84,8 +87,10 @@ class Tracker:
         sightings = find_follower(clip, xs, np.cumsum(scrolls))
         if len(sightings) < len(clip) / 3:
             return False
-        for i, scroll in zip(moving, scrolls, strict=True):
-            self.camera.scenery.learn(pictures[i - 1], pictures[i], scroll, 0)
+        scroll_at = dict(zip(moving, scrolls, strict=True))
+        for i in range(moving[0], len(pictures)):
+            pair, scroll = pictures[i - 1 : i + 1], scroll_at.get(i, 0)
+            self.camera.scenery.learn(*pair, scroll, drop_between(*pair, scroll))
         self.hero = Hero(clip[0].shape)
         self.hero.study(clip, sightings)
         self._start = self._first_sight(pictures, speeds.cumsum(), moving, sightings[0])
@@ -98,6 +103,8 @@ class Tracker:
         self.place, self._steps_unseen, self._camera_falls = Place(), 0, deque([0] * 3, 3)
         self._steps = self._steps_unplaced = 0
         self._has_begun = self.has_new_view = self.is_in_free_fall = False
+        self._fall = 0.0
+        self.next_fall: float | None = None
         self._unseen.clear()
         return self.place
 
@@ -116,6 +123,7 @@ class Tracker:
         shown_x, camera = x - _LAG * speed, self.camera
         blob = self._find_hero(self.hero, picture, speed, is_paid)
         self._follow_camera(picture, blob, shown_x, is_paid)
+        self.next_fall = None
         if is_paid and camera.is_sure:
             blob = self._check(self.hero, picture, blob, shown_x - camera.x)
             self._steps_unplaced = 0
@@ -141,6 +149,9 @@ class Tracker:
         y = camera.y + blob.feet
         # Where the camera has found itself at another height, he has not fallen there.
         fall = before.fall if camera.has_leapt else (y - before.y) / (self._steps_unseen + 1)
+        flown = self._fall + self.gravity
+        is_flying = abs(fall - flown) < _POSE and abs(fall) > 2 * _BRISK
+        self._fall = fall + (flown - fall) * _INERTIA * is_flying
         self.media.see(picture, blob, camera.y + blob.row)
         self.place = Place(x, y, _possible(x - before.x), _possible(fall), True, self.media.now)
         self._learn(self.hero, picture, blob, before)
@@ -193,15 +204,19 @@ class Tracker:
         camera, before, falls = self.camera, self.place, self._camera_falls
         if blob is None:
             return falls[-1] * (before.is_seen or not (camera.is_anchored or camera.is_lost))
-        fall, on_screen = _possible(before.fall + self.gravity), blob.row - self.blob.row
+        fall = _possible(self._fall + self.gravity) if self.next_fall is None else self.next_fall
+        on_screen, is_free = blob.row - self.blob.row, is_free or self.next_fall is not None
         is_ballistic = before.is_seen and (abs(before.fall) > 2 * _BRISK or falls[-1])
         is_turning = on_screen * (fall - on_screen) < 0 and abs(on_screen) > _POSE
         # Past a texture, a lift may seem to fall by a tile a step. But a fall gains speed.
         is_carried = not camera.is_anchored and abs(on_screen) <= _BRISK
         is_carried &= abs(falls[-1] - falls[0]) < self.gravity and abs(fall) < _FASTEST - _POSE
+        is_carried &= self.next_fall is None
         is_flying = not is_carried and (is_free or (is_ballistic and not is_turning))
         if is_flying:  # While he roams the screen, the camera waits.
-            is_roaming = abs(fall - on_screen) < _POSE < 2 * abs(on_screen) and not falls[-1]
+            is_roaming = (
+                abs(fall - on_screen) < _POSE and abs(on_screen) > _BRISK and abs(falls[-1]) < _POSE
+            )
             return (fall - on_screen) * (not is_roaming)
         # On the ground he keeps his height, while the camera comes back to him.
         return -on_screen * (self.is_standing and abs(on_screen) > _POSE)
