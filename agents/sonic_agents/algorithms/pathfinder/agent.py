@@ -20,6 +20,7 @@ from sonic_agents.algorithms.pathfinder.moves import WAIT, WATCH, Move, improvis
 from sonic_agents.algorithms.pathfinder.plan.planner import Choice, Planner
 from sonic_agents.algorithms.pathfinder.player import Player
 from sonic_agents.algorithms.pathfinder.repertoire import Repertoire
+from sonic_agents.algorithms.pathfinder.run_button import RunButton
 from sonic_agents.algorithms.pathfinder.sight.tracker import Place
 from sonic_agents.algorithms.pathfinder.steering import is_charging, steered
 from sonic_agents.algorithms.pathfinder.timing import Timing
@@ -50,6 +51,7 @@ class Pathfinder:
             Gambles(self.repertoire, self._rng),
         )
         self._lead = Lead(first if given.has_prior else None, self.planner.goals, self.bodies[0])
+        self._run_button = RunButton(self.player, self.planner, self.repertoire.runs)
         self._timing = Timing(params.timed_moves, params.timing_cycle, self._rng)
         self.experience = Experience(
             self.player, self.bodies, self.planner, self._timing, params.memory
@@ -62,6 +64,9 @@ class Pathfinder:
         place = player.place
         while not player.is_over:
             self.chart.note_move(place)
+            if trial := self._run_button.trial(place):
+                place = self._try_to_run(place, trial)
+                continue
             choice = self._choose(place)
             is_firm = player.terrain.is_firm(place.x, place.y)
             if is_firm and (steps := self._timing.wait_at(place.x, choice.forecast.x)):
@@ -119,6 +124,7 @@ class Pathfinder:
                     player.step(("RIGHT",))
         else:
             self.trials.play()
+            player.lookout.things.discount(0, player.steps)  # No hurt was looked for.
             last = player.steps - LONGEST_DYING * player.is_over
             learn_from_trials(self.bodies, player, self.trials.jumps, last)
             self._refit()
@@ -173,6 +179,16 @@ class Pathfinder:
         is_charge = choice.move in self.repertoire.runs.values() and aim.ending == IS_STOPPED
         goes_on = partial(is_charging, player, model, move.ways[0]) if is_charge else None
         return player.play(move, aim.steps, steered(player, model, move, aim), goes_on)
+
+    def _try_to_run(self, place: Place, trial: Move) -> Place:
+        player, first = self.player, self.player.steps
+        choice = self.planner.impose(self.repertoire.improvising, place)
+        player.play(trial, trial.steps)
+        self.experience.add(Played(choice, trial, first, player.steps, is_repeatable=False))
+        if self._run_button.judge(trial, first):
+            for body in self.bodies:
+                body.forget_runs()
+        return player.place
 
     def _wait(self, place: Place, steps: int) -> Place:
         player, first = self.player, self.player.steps

@@ -18,19 +18,22 @@ from sonic_agents.algorithms.pathfinder.player import Player
 from sonic_agents.algorithms.pathfinder.timing import Timing
 
 LONGEST_DYING = 60  # Steps from a death to the episode's end.
+SAFE_STEPS = 45  # After a hurt, in which a game lets nothing hurt him.
 DEEP, BRISK = 48, 4  # Pixels below the start of a move, and pixels a step.
 _HURT = 0.5  # It counts as this share of a death.
 _UNSURE = 2  # Steps by which the moment of a hurt may be out.
 _BREATHS, _SAME_BREATH = 8, 10  # Deaths that are compared, and steps by which they may differ.
+_ELSEWHERE = 150  # Pixels.
 
 
 class Blame:
     def __init__(self, player: Player, timing: Timing) -> None:
         self._player, self._lookout, self._timing = player, player.lookout, timing
-        self._breaths = deque[int](maxlen=_BREATHS)
+        self._breaths = deque[tuple[int, float]](maxlen=_BREATHS)
 
     def mark_hurt(self, step: int) -> None:
         culprit = self._lookout.things.blame(step - _UNSURE, step + 1)
+        self._lookout.things.discount(step, step + SAFE_STEPS)
         if not (culprit and culprit.is_moving):
             place, cells = self._player.trail[step - 1].place, self._player.terrain.cells
             x, y = place.x + place.speed / 2, place.y + max(place.fall, 0) / 2
@@ -49,12 +52,15 @@ class Blame:
         return step
 
     def has_drowned(self, alive: int) -> bool:
-        """No place is to blame, if he has died twice after equally long in the second medium."""
+        """No place is to blame, if he has died in two, after equally long in the second medium."""
         media = [step.place.medium for step in self._player.trail[: alive + 1]]
-        steps = media[::-1].index(0)
-        is_known = any(abs(steps - other) < _SAME_BREATH for other in self._breaths)
+        steps, x = media[::-1].index(0), self._player.trail[alive].place.x
+        is_known = any(
+            abs(steps - other) < _SAME_BREATH and abs(x - at) > _ELSEWHERE
+            for other, at in self._breaths
+        )
         if steps > LONGEST_DYING:
-            self._breaths.append(steps)
+            self._breaths.append((steps, x))
         return is_known
 
     def mark_death(self, choice: Choice, first: int, alive: int) -> bool:

@@ -3,23 +3,22 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from sonic_agents.algorithms.pathfinder.blame import BRISK
+from sonic_agents.algorithms.pathfinder.blame import BRISK, SAFE_STEPS
 from sonic_agents.algorithms.pathfinder.player import Step
 
 _BLINKS, _BLINK_STEPS = 5, 8  # Times that he comes or goes, in so many steps.
 _REELING = 24  # Steps from a hurt to his first blink, at the most.
-_SAFE_STEPS = 45  # After a hurt, in which a game lets nothing hurt him.
 
 
 class Hurts:
     def __init__(self) -> None:
-        self._last = -_SAFE_STEPS
+        self._last = -SAFE_STEPS
 
     def find(self, trail: Sequence[Step], first: int, last: int) -> list[int]:
         """The steps in which he was hurt, as far as those after `first` and up to `last` show."""
         hurts = []
         for i in range(max(first + 1, _BLINK_STEPS), last + 1):
-            if i < self._last + _SAFE_STEPS:
+            if i < self._last + SAFE_STEPS:
                 continue
             if _is_thrown_back(trail, i):
                 self._last = i

@@ -1,7 +1,6 @@
 """What a move's steps show of the body and the terrain."""
 
 from collections.abc import Sequence
-from copy import deepcopy
 
 import numpy as np
 
@@ -135,7 +134,5 @@ def learn_from_trials(
                 bodies[trail[i].place.medium], player.terrain, trail[i : i + TRIAL_STEPS], FULL
             )
     if first < last:
-        # He has mostly walked, which says nothing of how he runs with a button for it.
-        runners = [deepcopy(body) for body in bodies] if player.pad.controls.run else bodies
-        learn(runners, player.terrain, trail, first, last, NO_JUMP)
+        learn(bodies, player.terrain, trail, first, last, NO_JUMP)
     bodies[0].measure(is_due=True)

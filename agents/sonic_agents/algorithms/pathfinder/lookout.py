@@ -89,7 +89,7 @@ class Lookout:
             ledges = find_ledges(is_solid, camera.x // CELL + 1, camera.y // CELL + 1).tolist()
         view = camera.x + width / 2, camera.y + height / 2, width / 2, height / 2
         has_stirred = partial(self._sprites.has_stirred, camera=camera)
-        self.platforms.see(known, ledges, view, has_stirred)
+        self.platforms.see(known, ledges, view, (place.x, place.y), has_stirred)
         for box in self.platforms.boxes():
             camera.forget(middled(box))
 

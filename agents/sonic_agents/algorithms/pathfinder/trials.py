@@ -1,4 +1,4 @@
-"""The first seconds of play: finding the hero, and the buttons with which he jumps and runs."""
+"""The first seconds of play: finding the hero, and the button with which he jumps."""
 
 from collections.abc import Iterator
 
@@ -15,14 +15,11 @@ _TURN_BACK = 150  # Pixels. Beyond this he comes back, since the level may be da
 _MOST_STEPS = 600  # After so many without finding the hero, it plays blind.
 _RETREAT = 0.25  # The share of hurried trials in which he turns back.
 _LEAST_RISE = 10  # Pixels.
-_FASTER = 1.2  # A run button multiplies his speed by at least this.
-_RUN_TRIALS, _RUN_SEARCHES = 6, 3  # Of each button, and episodes in which he may die trying.
-_STEADY, _STEADY_RANGE = 4, 1.1  # Steps, and pixels a step.
 
 
 class Trials:
     """Attributes:
-    is_done: whether the pad has its buttons.
+    is_done: whether the pad has its jump button.
     """
 
     def __init__(self, player: Player, rng: np.random.Generator) -> None:
@@ -30,13 +27,12 @@ class Trials:
         self._rng, self._has_died = rng, False
         self._rises: dict[str, list[float]] = {name: [] for name in player.pad.candidates}
         self.jumps: list[str] = []
-        self.is_done = self._has_judged = False
-        self._way, self._run_searches = "RIGHT", 0
+        self.is_done = False
 
     def play(self) -> None:
         """Until they are done, or the episode is."""
         player, presses = self._player, list[tuple[str, int]]()
-        while not (player.is_over or self._has_judged):
+        while not (player.is_over or self.is_done):
             button = self._next_button()
             self._try(button, presses)
             if player.is_searching and not player.find_hero():
@@ -44,12 +40,7 @@ class Trials:
             if player.tracker.hero:
                 self._judge(presses)
             elif not player.is_searching:
-                self._has_judged = True
-        if self._has_judged and player.tracker.hero:
-            self._find_run_button()
-            self._run_searches += 1
-        is_cut_short = player.is_over and 0 < self._run_searches < _RUN_SEARCHES
-        self.is_done = self._has_judged and not is_cut_short
+                self.is_done = True
 
     def _try(self, button: str, presses: list[tuple[str, int]]) -> None:
         player, trial = self._player, self._hurried_trial if self._has_died else self._trial
@@ -106,39 +97,7 @@ class Trials:
         jumps = [name for name, rise in highest.items() if rise > _LEAST_RISE]
         if jumps:
             pad.assign(Controls(max(jumps, key=highest.__getitem__)))
-        self.jumps = jumps
+        self.jumps, pad.others = jumps, [name for name in pad.likeliest if name not in jumps]
         has_tried_enough = all(name in highest for name in pad.likeliest)
         has_tried_enough |= self._steps > _MOST_STEPS / 3
-        self._has_judged = (bool(jumps) and has_tried_enough) or self._steps > _MOST_STEPS
-
-    def _find_run_button(self) -> None:
-        pad = self._player.pad
-        pad.others = [name for name in pad.likeliest if name not in self.jumps]
-        for button in pad.others:
-            tests = (self._speeds_up(button) for _ in range(_RUN_TRIALS))
-            is_faster = next((result for result in tests if result is not None), False)
-            if is_faster and not self._player.is_over:
-                pad.assign(pad.controls._replace(run=button))
-                pad.others.remove(button)
-                return
-
-    def _speeds_up(self, button: str) -> bool | None:
-        """He walks at a steady speed, and then presses it. None if something stops him."""
-        player = self._player
-        is_stopped = abs(player.place.speed) < 1 and self._way == "RIGHT"
-        turns = player.place.x > _TURN_BACK * (1 if is_stopped else 2)
-        self._way = "LEFT" if turns else "RIGHT"
-        speeds: list[float] = []
-        while len(speeds) < _STEADY or np.ptp(speeds[-_STEADY:]) > _STEADY_RANGE:
-            player.step((self._way,))
-            speeds.append(abs(player.place.speed))
-            if len(speeds) > 2 * _FLIGHT:
-                return None
-        for _ in range(_PRESS):
-            player.step((self._way, button))
-        places = [step.place for step in player.trail[-_PRESS:]]
-        walk, speeds = np.mean(speeds[-_STEADY:]), [abs(place.speed) for place in places]
-        if walk < 1 or min(speeds[:_STEADY]) < walk / 2 or min(place.x for place in places) <= 0:
-            return None
-        is_level = np.ptp([place.y for place in places[:_STEADY]]) < _LEAST_RISE
-        return bool(sorted(speeds)[-3] > _FASTER * walk + 0.5) if is_level else None
+        self.is_done = (bool(jumps) and has_tried_enough) or self._steps > _MOST_STEPS

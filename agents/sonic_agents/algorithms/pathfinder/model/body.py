@@ -57,15 +57,17 @@ class Body:
     """Until he has been measured, he is taken to be slow and to jump a little."""
 
     def __init__(self) -> None:
-        self._runs = [[deque[_Change](maxlen=_SAMPLES) for _ in range(3)] for _ in "ga"]
         self._jumps = [list[Sequence[float]]() for _ in HOLDS]
         self._pulls, self._kicks, self._carries = (
             deque[tuple[float, float]](maxlen=_SAMPLES) for _ in range(3)
         )
-        self._top, self._fastest_fall = TopSpeed(), 0.0
-        self._steps = self._measured_at = 0
-        self.height = 24.0
+        self._fastest_fall, self._steps, self.height = 0.0, 0, 24.0
+        self.forget_runs()
         self.measure()
+
+    def forget_runs(self) -> None:
+        self._runs = [[deque[_Change](maxlen=_SAMPLES) for _ in range(3)] for _ in "ga"]
+        self._top, self._measured_at = TopSpeed(), 0
 
     def note_step(
         self,
@@ -159,8 +161,9 @@ def believed(bodies: Sequence[Body]) -> list[Body]:
 
 def _acceleration(samples: Sequence[_Change], relation: int, top: float, along: float) -> float:
     """The one that explains most of the changes of speed."""
+    usual = along or top / 4
     if not samples:
-        return top / 4
+        return usual
     before, after, push = np.array(samples).T
     candidates = top * np.geomspace(0.002 if relation == _RELEASED else 0.015, 2, 50)[:, None]
     expected = {
@@ -170,7 +173,8 @@ def _acceleration(samples: Sequence[_Change], relation: int, top: float, along: 
     }[relation]
     expected = before + push * (expected - before)
     errors = np.minimum(np.abs(expected - after), max(_OUTLIER * top, 2)) ** 2
-    return float(candidates[errors.sum(1).argmin(), 0])
+    oddness = np.log(candidates[:, 0] / usual) ** 2 / 2  # It decides where the steps do not.
+    return float(candidates[(errors.sum(1) + oddness).argmin(), 0])
 
 
 def _ratio(pairs: Sequence[tuple[float, float]]) -> float:

@@ -36,6 +36,7 @@ _RECORD = np.dtype(
         ("pit_deaths", np.float32),
         ("sightings", np.int16),
         ("solid_sightings", np.int16),  # In a row.
+        ("idle_sightings", np.int16),  # Since a platform was in it.
         ("hides", np.bool_),  # He has passed behind it.
         ("is_trodden", np.bool_),  # It is of a small ledge that he has stood on in this episode.
         ("is_swept", np.bool_),

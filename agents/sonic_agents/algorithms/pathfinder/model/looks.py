@@ -26,6 +26,7 @@ _HUNCH = 4  # The weight, in examples, of what a colour says of a pattern.
 _LOOKS_SOLID, _HYSTERESIS = 0.5, 0.08
 _STEADIEST = 4  # Sightings over which a cell's look is averaged.
 _STILL = 24  # Sightings. What looks solid for so long is no moving platform.
+_FORSAKEN = 250  # Sightings. No platform stays away for so long.
 _SPRITE = 28  # Pixels around the hero, in which he hides the level.
 
 
@@ -135,6 +136,10 @@ def _note_patterns(
 def _note_stillness(cells: Cells, column: int, row: int, is_solid: bool) -> None:
     cell = cells.records[column, row]
     cell.solid_sightings = min(cell.solid_sightings + 1, _STILL) * is_solid
+    cell.idle_sightings += cell.is_swept
+    if cell.is_swept and cell.idle_sightings >= _FORSAKEN:
+        cell.is_swept = cell.is_rung = False
+        judge(cells, (column, row))
     if cell.is_swept and cell.solid_sightings == _STILL:
         for near in range(row - 2, row + 3):
             other = cells.records[column, near % ROWS]

@@ -180,17 +180,22 @@ def forgive_deaths(cells: Cells, share: float) -> None:
 
 
 @compiled
-def mark_platform(cells: Cells, x: float, y: float, half_width: float) -> None:
-    """A plan may count on a floor at every second row of its way, since he can wait for it."""
+def mark_platform(cells: Cells, x: float, y: float, half_width: float, is_sure: bool) -> None:
+    """A plan may count on a floor at every second row of its way, since he can wait for it.
+
+    Unless it `is_sure`, what moves among fragile ledges is taken for one that has given way.
+    """
     for near in np.arange(x - half_width + CELL / 2, x + half_width, CELL):
         column, top = cell_of(near, y + 1)
         cell = cells.records[column, top]
-        if cell.is_fragile or (cell.stood > _FIRM * (1 + cell.fell) and not cell.is_swept):
+        if (cell.is_fragile and not is_sure) or (
+            cell.stood > _FIRM * (1 + cell.fell) and not cell.is_swept
+        ):
             continue
         for row in range(top - _SWAY, top + _SWAY + 1):
             cell = cells.records[column, row % ROWS]
             if cell.looks_solid and not top - 1 <= row <= top + 2:
                 continue
-            cell.is_swept = True
+            cell.is_swept, cell.is_fragile, cell.idle_sightings = True, False, 0
             cell.is_rung |= row == top // 2 * 2
             judge(cells, (column, row % ROWS))

@@ -1,5 +1,6 @@
 """Ledges that move. The y of a platform's box is that of its top."""
 
+from collections import deque
 from collections.abc import Callable
 
 import numpy as np
@@ -8,7 +9,13 @@ from sonic_agents.algorithms.pathfinder.compiled import compiled
 from sonic_agents.algorithms.pathfinder.model.cells import CELL
 from sonic_agents.algorithms.pathfinder.model.marks import mark_platform
 from sonic_agents.algorithms.pathfinder.model.terrain import Terrain
-from sonic_agents.algorithms.pathfinder.model.tracks import Box, Track, Tracks, gap_between
+from sonic_agents.algorithms.pathfinder.model.tracks import (
+    FORESEEN,
+    Box,
+    Track,
+    Tracks,
+    gap_between,
+)
 
 _WIDTHS, _THICKEST = (4, 18), 4  # Cells.
 _TRAVEL, _MOVES = 10, 3  # In pixels and in steps, after which a ledge is taken to move.
@@ -23,6 +30,7 @@ class Platforms:
 
     def begin_episode(self) -> None:
         self._tracks.live = []
+        self._feet = deque[tuple[float, float]](maxlen=FORESEEN)
 
     def watch_near(self, x: float) -> None:
         self._watched.update(round(x / _WATCH) + near for near in (-1, 0, 1))
@@ -39,6 +47,7 @@ class Platforms:
         known: list[Box],
         ledges: list[Box],
         view: Box,
+        feet: tuple[float, float],
         has_stirred: Callable[[Box], bool],
     ) -> None:
         """Call it for each step. Those `known` by their look are exact, and `ledges` are rough."""
@@ -46,16 +55,17 @@ class Platforms:
         def is_hidden(box: Box) -> bool:
             return gap_between(box, view) > -2 * box[2]
 
+        self._feet.append(feet)
         boxes = known + [box for box in ledges if all(gap_between(box, b) > 0 for b in known)]
         for track, index in self._tracks.follow(boxes, is_hidden):
             unmarked = [track.boxes[-1]] if track.is_moving else track.boxes
-            if not track.is_moving and self._moves(track):
+            if not track.is_moving and self._moves(track) and not self._follows_him(track):
                 track.is_moving = index < len(known) or has_stirred(boxes[index])
             (x, *_), (first_x, *_) = track.boxes[-1], track.boxes[0]
             if track.is_moving and abs(x - first_x) > 2 * track.boxes[-1][2]:
                 self._crossed.add(round(x / _WATCH))
             for x, y, half_width, _ in unmarked if track.is_moving else ():
-                mark_platform(self.terrain.cells, x, y, half_width)
+                mark_platform(self.terrain.cells, x, y, half_width, index < len(known))
                 self.watch_near(x)
 
     def boxes(self) -> list[Box]:
@@ -70,6 +80,15 @@ class Platforms:
     def futures(self) -> np.ndarray:
         """(platforms in view, steps from now, a box)."""
         return self._tracks.futures(self._tracks.moving)
+
+    def _follows_him(self, track: Track) -> bool:
+        """As a score above his head does. It then moves less beside him than in the level."""
+        places = np.array(track.boxes)[:, :2]
+        gaps = places - np.array(self._feet)[-len(places) :]
+        is_under_him = abs(gaps[-1, 1]) < 1.5 * CELL
+        return not is_under_him and bool(
+            np.ptp(gaps, axis=0).max() < np.ptp(places, axis=0).max() / 2
+        )
 
     def _moves(self, track: Track) -> bool:
         if len(track.boxes) > 1 and self.terrain.is_swept(*track.boxes[-1][:2]):

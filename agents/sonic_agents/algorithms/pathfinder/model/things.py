@@ -46,10 +46,12 @@ class Things:
         self._patterns = WeakKeyDictionary[Track, np.ndarray]()
         self._counts = np.zeros((CODES, _STANCES, 2), np.float32)  # By stance: touches, and hurts.
         self._has_moved = np.zeros(CODES, bool)
+        self._unproven: list[range] = []
         self._hero: Box = 0, 0, 0, 0
 
     def begin_episode(self) -> None:
         self._settle(np.inf)
+        self._unproven.clear()
         self._tracks.live, self._stood_by = [], 0
         self._bystander: Track | None = None  # The last that moved near him, at `_stood_by`.
 
@@ -102,6 +104,10 @@ class Things:
         self._counts[touch.patterns, touch.stance] += 1
         return touch.track
 
+    def discount(self, first: int, last: int) -> None:
+        """Touches between these steps do not show that a thing is harmless."""
+        self._unproven.append(range(first, last + 1))
+
     def threats(self, platforms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The futures of those near him that may do harm, and its chance in each stance."""
         tracks, harms = [], []
@@ -141,7 +147,8 @@ class Things:
         while self._touches and self._touches[0].last < until:
             touch = self._touches.pop(0)
             weight = 1 if touch.gap <= _TOUCHING else _GRAZE * (touch.gap <= 0)
-            self._counts[touch.patterns, touch.stance, 0] += weight
+            if not any(touch.last in steps for steps in self._unproven):
+                self._counts[touch.patterns, touch.stance, 0] += weight
 
 
 def _has_travelled(track: Track) -> bool:

@@ -84,7 +84,7 @@ def scroll_of(motion: Motion, speed: float) -> int:
 def drop_between(before: np.ndarray, after: np.ndarray, across: int) -> int:
     """How far down the camera has moved, while it moved about so far to the right.
 
-    A background keeps its height, or nearly. So only the level edges that have left their row count.
+    A background keeps its height, or nearly. So only level edges that have left their row count.
     """
     (height, width), moved = before.shape, 0
     votes = np.zeros((2 * _DOWN + 1, width // _BAND + 1))
