@@ -6,7 +6,8 @@ import numpy as np
 
 from sonic_agents.algorithms.pathfinder.agent import Pathfinder
 from sonic_agents.algorithms.pathfinder.given import given_moves
-from sonic_agents.algorithms.pathfinder.model.body import FULL, LONGEST_MOVE, Physics
+from sonic_agents.algorithms.pathfinder.model.arcs import LONGEST_MOVE
+from sonic_agents.algorithms.pathfinder.model.body import FULL, Physics
 from sonic_agents.algorithms.pathfinder.model.cells import CELL, FLOOR, SEEN, WALL
 from sonic_agents.algorithms.pathfinder.model.terrain import Terrain
 from sonic_agents.algorithms.pathfinder.moves import Move

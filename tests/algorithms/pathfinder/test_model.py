@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from sonic_agents.algorithms.pathfinder.model.body import FULL, LONGEST_MOVE
+from sonic_agents.algorithms.pathfinder.model.arcs import LONGEST_MOVE
+from sonic_agents.algorithms.pathfinder.model.body import FULL
 from sonic_agents.algorithms.pathfinder.model.cells import (
     CELL,
     FLOOR,

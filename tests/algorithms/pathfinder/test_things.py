@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from sonic_agents.algorithms.pathfinder.hurts import Hurts
-from sonic_agents.algorithms.pathfinder.model.body import LONGEST_MOVE
+from sonic_agents.algorithms.pathfinder.model.arcs import LONGEST_MOVE
 from sonic_agents.algorithms.pathfinder.model.forecast import LANDS, Forecast, Start
 from sonic_agents.algorithms.pathfinder.model.scene import EMPTY, Scene, chance_unhurt
 from sonic_agents.algorithms.pathfinder.model.things import Things

@@ -88,9 +88,10 @@ def _learn_jump(body: Body, terrain: Terrain, steps: Sequence[Step], hold: int) 
             speed = next_speed(speed, step.way, physics.accelerations[1], physics.top_speed)
         level = physics.jump_falls[hold, : _KICK_STEPS + 2].sum()
         sinking = (places[_KICK_STEPS + 1].y - start.y - level) / (_KICK_STEPS + 2)
+        sinking -= physics.lift * abs(start.speed)
         body.note_slope_jump(slope, start.speed, places[_KICK_STEPS - 1].speed - speed, sinking)
     elif abs(start.fall) < _RISING:
-        body.note_jump(hold, _until_landing([place.y - start.y for place in places]))
+        body.note_jump(hold, _until_landing([place.y - start.y for place in places]), start.speed)
 
 
 def _until_landing(heights: list[float]) -> list[float]:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sonic_agents.algorithms.pathfinder.model.body import FULL, LONGEST_MOVE, MEDIUM, SHORT, Body
+from sonic_agents.algorithms.pathfinder.model.arcs import LONGEST_MOVE
+from sonic_agents.algorithms.pathfinder.model.body import FULL, MEDIUM, SHORT, Body
 from sonic_agents.algorithms.pathfinder.model.forecast import NO_JUMP
 
 Buttons = tuple[str, ...]  # Of one step. `jump` and `run` stand for the buttons that were found.

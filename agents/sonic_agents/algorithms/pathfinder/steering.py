@@ -5,7 +5,7 @@ from itertools import count
 
 import numpy as np
 
-from sonic_agents.algorithms.pathfinder.model.body import LONGEST_MOVE
+from sonic_agents.algorithms.pathfinder.model.arcs import LONGEST_MOVE
 from sonic_agents.algorithms.pathfinder.model.cells import CELL
 from sonic_agents.algorithms.pathfinder.model.forecast import (
     IS_STOPPED,
@@ -35,7 +35,8 @@ _NO_FALLS = np.zeros(0)
 def steered(player: Player, model: Model, move: Move, aim: Forecast) -> Iterator[Buttons]:
     """The buttons of a move that has been foreseen. They end early if it is broken off."""
     ways, medium = np.array(move.ways, np.int8), player.place.medium
-    is_on_arc, carried, has_risen, unhurt = move.hold != NO_JUMP, 0.0, False, None
+    is_on_arc, has_risen, unhurt = move.hold != NO_JUMP, False, None
+    carried = model.bodies[medium].lift * abs(player.place.speed)
     for step in count():
         place, falls = player.place, _NO_FALLS
         physics = model.bodies[place.medium]

@@ -2,15 +2,21 @@
 
 from collections import deque
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from sonic_agents.algorithms.pathfinder.compiled import lean
+from sonic_agents.algorithms.pathfinder.model.arcs import (
+    Jump,
+    falls_of,
+    gravity_of,
+    lift_of,
+    lowered,
+    typical_arc,
+)
 from sonic_agents.algorithms.pathfinder.model.top_speed import TopSpeed
 
-LONGEST_MOVE = 64  # Steps that are foreseen.
 SHORT, MEDIUM, FULL = HOLDS = range(3)  # How long a jump's button is held.
 _ALONG, _AGAINST, _RELEASED = range(3)  # The pad's direction, beside the hero's.
 _SAMPLES, _JUMPS = 400, 41  # That are kept of each kind.
@@ -20,9 +26,8 @@ FIRST_PUSH = 0.6
 _OUTLIER = 0.25  # Of the top speed. A larger error is a wall's or an enemy's doing.
 _GROWTH = 1.3  # It measures again when it has so many times the steps, or a new kind of jump.
 _FASTER = 1.15  # It does so too, when his top speed has grown by this factor.
-_CUT_SHORT = 0.8  # Of a usual jump's height.
 _GUESSED_SIZES = 0.7, 0.85, 1.0  # By hold, of a jump that has not been measured.
-_LEAST_RISE, _LEAST_GRAVITY = 6, 0.3
+_LEAST_RISE = 6  # Pixels.
 
 _Change = tuple[float, float, float]  # His speed before and after a step, and its share of a push.
 
@@ -39,6 +44,7 @@ class Physics(NamedTuple):
     slope_pull: float
     slope_kick: float
     slope_carry: float
+    lift: float = 0.0  # What each unit of his speed adds to his fall in any jump.
 
 
 @lean
@@ -57,7 +63,7 @@ class Body:
     """Until he has been measured, he is taken to be slow and to jump a little."""
 
     def __init__(self) -> None:
-        self._jumps = [list[Sequence[float]]() for _ in HOLDS]
+        self._jumps = [list[Jump]() for _ in HOLDS]
         self._pulls, self._kicks, self._carries = (
             deque[tuple[float, float]](maxlen=_SAMPLES) for _ in range(3)
         )
@@ -98,11 +104,10 @@ class Body:
         self._kicks.append((slope, kick))
         self._carries.append((slope * speed, sinking))
 
-    def note_jump(self, hold: int, heights: Sequence[float]) -> None:
-        """`heights` are his y after each step in the air, from 0 at the take-off."""
+    def note_jump(self, hold: int, heights: Sequence[float], speed: float = 0.0) -> None:
         # Later ones are left out, or a long stay under one ceiling would change his body.
         if heights and min(heights) < -_LEAST_RISE and len(self._jumps[hold]) < _JUMPS:
-            self._jumps[hold].append(heights)
+            self._jumps[hold].append(Jump(heights, abs(speed)))
             if len(self._jumps[hold]) in (1, 3):
                 self._measured_at = 0
 
@@ -121,15 +126,16 @@ class Body:
             ground, air = (runs[relation] for runs in self._runs)
             for found, samples in zip(accelerations, (ground or air, air or ground), strict=True):
                 found[relation] = _acceleration(samples, relation, top, found[_ALONG])
-        arcs = [_typical_arc(self._jumps[hold]) for hold in HOLDS]
+        lift = lift_of(self._jumps[FULL])
+        arcs = [typical_arc(self._jumps[hold], lift) for hold in HOLDS]
         full = arcs[FULL] or [-12.0, -22.0, -30.0, -34.0, -36.0, -34.0, -30.0, -22.0, -12.0]
-        gravity = _gravity(full)
+        gravity = gravity_of(full)
         fastest = float(max(self._fastest_fall, -min(np.diff([0, *full]))))
-        arcs = [arc or _lowered(full, _GUESSED_SIZES[hold]) for hold, arc in enumerate(arcs)]
-        falls = np.array([_falls(arc, gravity, fastest) for arc in arcs])
+        arcs = [arc or lowered(full, _GUESSED_SIZES[hold]) for hold, arc in enumerate(arcs)]
+        falls = np.array([falls_of(arc, gravity, fastest) for arc in arcs])
         slopes = map(_ratio, (self._pulls, self._kicks, self._carries))
         self.physics = Physics(
-            float(top), accelerations, falls, float(gravity), fastest, self.height, *slopes
+            float(top), accelerations, falls, float(gravity), fastest, self.height, *slopes, lift
         )
         return True
 
@@ -142,7 +148,8 @@ class Body:
         return int(np.argmax(self.physics.jump_falls[hold].cumsum() >= 0)) + 1
 
     def rising_steps(self) -> int:
-        return int(self.physics.jump_falls[FULL].cumsum().argmin()) + 1
+        falls = self.physics.jump_falls[FULL] + self.physics.lift * self.physics.top_speed
+        return int(falls.cumsum().argmin()) + 1
 
     def run_up_steps(self) -> float:
         return float(self.physics.top_speed / self.physics.accelerations[0, _ALONG])
@@ -183,43 +190,3 @@ def _ratio(pairs: Sequence[tuple[float, float]]) -> float:
     order = np.argsort(ratios := effects / causes)
     weights = np.abs(causes[order]).cumsum()
     return float(ratios[order][weights.searchsorted(weights[-1] / 2)])
-
-
-def _typical_arc(jumps: Sequence[Sequence[float]]) -> list[float]:
-    """The median height at each step, for as long as half of the jumps last.
-
-    A ceiling or a ledge can only lower a jump, so the lowest are left out.
-    """
-    usual = np.quantile([min(jump) for jump in jumps], 0.3, method="higher") if jumps else 0
-    jumps = [jump for jump in jumps if min(jump) < _CUT_SHORT * usual]
-    arc: list[float] = []
-    for step in range(LONGEST_MOVE):
-        heights = [jump[step] for jump in jumps if len(jump) > step]
-        if 2 * len(heights) < max(len(jumps), 1):
-            break
-        arc.append(float(np.median(heights)))
-    return arc
-
-
-def _lowered(arc: list[float], size: float) -> list[float]:
-    """It lasts for `size` times as long, under the same gravity."""
-    steps = np.arange(1, int(len(arc) * size) + 1) / size
-    return list(np.interp(steps, range(len(arc) + 1), [0, *arc]) * size**2)
-
-
-def _gravity(arc: list[float]) -> float:
-    """From the way down if there is enough of it, since many games pull less on the way up."""
-    top = int(np.argmin(arc))
-    falls = np.diff(arc[max(0, top - 1) :])
-    rising = max(_LEAST_GRAVITY, -2 * arc[top] / (top + 1) ** 2)
-    if len(falls) < 4:
-        return rising
-    return float(np.clip(np.polyfit(range(len(falls)), falls, 1)[0], 0.75 * rising, 2.5 * rising))
-
-
-def _falls(arc: list[float], gravity: float, fastest: float) -> list[float]:
-    falls = [after - before for before, after in pairwise([0.0, *arc])]
-    fall = max(falls[-1], 0.75 * gravity * (len(arc) - 1 - int(np.argmin(arc))))
-    while len(falls) < LONGEST_MOVE:
-        falls.append(fall := min(fall + gravity, fastest))
-    return falls

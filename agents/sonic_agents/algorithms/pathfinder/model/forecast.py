@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sonic_agents.algorithms.pathfinder.compiled import lean
+from sonic_agents.algorithms.pathfinder.model.arcs import LONGEST_MOVE
 from sonic_agents.algorithms.pathfinder.model.body import (
     FIRST_PUSH,
-    LONGEST_MOVE,
     Physics,
     next_speed,
 )
@@ -97,7 +97,8 @@ def forecast(
     first_ride = ride
     if ride >= 0 and not time:  # The speed that he is seen to have includes the platform's.
         speed -= _drift(platforms, ride, 0)
-    carried, speed = physics.slope_carry * slope * speed, speed + physics.slope_kick * slope
+    carried = physics.slope_carry * slope * speed + physics.lift * abs(speed) * (not was_in_air)
+    speed += physics.slope_kick * slope
     for step in range(LONGEST_MOVE):
         if medium_at(kinds, x, y) != medium and medium_at(kinds, x + speed, y + fall) != medium:
             medium, left = 1 - medium, physics

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sonic_agents.algorithms.pathfinder.compiled import compiled, lean
-from sonic_agents.algorithms.pathfinder.model.body import LONGEST_MOVE
+from sonic_agents.algorithms.pathfinder.model.arcs import LONGEST_MOVE
 from sonic_agents.algorithms.pathfinder.model.cells import CELL, FRAGILE, kind_at
 from sonic_agents.algorithms.pathfinder.model.forecast import (
     IS_UNKNOWN,

@@ -10,7 +10,8 @@ import numpy as np
 
 from sonic_agents.algorithms.pathfinder.compiled import compiled, lean
 from sonic_agents.algorithms.pathfinder.extent import LEVEL_HEIGHT, LEVEL_WIDTH, height_gap
-from sonic_agents.algorithms.pathfinder.model.body import LONGEST_MOVE, Physics
+from sonic_agents.algorithms.pathfinder.model.arcs import LONGEST_MOVE
+from sonic_agents.algorithms.pathfinder.model.body import Physics
 from sonic_agents.algorithms.pathfinder.model.cells import (
     CAUTION,
     CELL,

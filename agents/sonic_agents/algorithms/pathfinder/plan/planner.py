@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sonic_agents.algorithms.pathfinder.config import PathfinderParams
-from sonic_agents.algorithms.pathfinder.model.body import LONGEST_MOVE, Physics
+from sonic_agents.algorithms.pathfinder.model.arcs import LONGEST_MOVE
+from sonic_agents.algorithms.pathfinder.model.body import Physics
 from sonic_agents.algorithms.pathfinder.model.forecast import NO_JUMP, Forecast, Start
 from sonic_agents.algorithms.pathfinder.model.harm import forgive_hurts
 from sonic_agents.algorithms.pathfinder.model.marks import forgive_deaths

@@ -32,7 +32,7 @@ _UNTRODDEN, _NOT_LATELY = 0.03, 0.004  # For a spot that he has never stood on, 
 _INTO_UNKNOWN, _INTO_WALL, _ELSEWHERE = 0.45, 0.1, 0.012  # For a move, by how it should end.
 _WATCHING, _CHARGING, _GIVEN = 0.15, 0.25, 0.1  # At a brink; a run or a given move at a wall.
 _STRANGE = 0.2  # For a move that ends on something like nothing that he has touched.
-_HERE = 0.08  # For a given move from a standstill, in a spot where it has not been tried.
+_HERE = 0.12  # For a given move from a standstill, in a spot where it has not been tried.
 _FRONT = 300  # Pixels.
 _PATIENCE = 16  # Tries in an area, by which its chances have halved.
 GAITS = np.array([0, 0, 1, 2, 2, 2, 3, 4, 4])  # By speed. Tries in one gait count as the same.
@@ -121,7 +121,7 @@ def move_chance(novelty: Novelty, edge: np.recarray, move: int) -> float:
     if novelty.is_given[move] and is_at_front and edge.is_standing:
         # It may work in one spot only, as at a ladder or a door.
         tried = (1 + 4 * (edge.confirmed + edge.surprised)) ** 2
-        return _HERE * np.sqrt(novelty.appeals[move]) * edge.safety / tried
+        return _HERE * np.sqrt(np.sqrt(novelty.appeals[move])) * edge.safety / tried
     wear *= (1 + novelty.area_tries[edge.area] / _PATIENCE) ** 2
     appeal = novelty.appeals[move]
     if edge.ending == IS_UNKNOWN and appeal:  # Any move shows what is there.
