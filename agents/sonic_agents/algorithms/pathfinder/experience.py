@@ -99,8 +99,10 @@ class Experience:
         learn(self._bodies, planner.terrain, trail, played.first, played.last, played.move.hold)
         if played.is_repeatable:
             end, choice = played.end(trail), played.choice
-            if planner.terrain.is_swept(end.x, end.y) and not choice.forecast.is_aboard:
-                return  # A platform may have come by, and would not the next time.
+            terrain, expected = planner.terrain, choice.forecast
+            is_afloat = not (terrain.has_floor(end.x, end.y) or expected.is_aboard)
+            if is_afloat and (expected.ending == IS_UNKNOWN or terrain.is_swept(end.x, end.y)):
+                return  # He is about to fall, or a platform has come by that would not again.
             is_crossed = self._player.lookout.platforms.is_crossed(end.x)
             if is_crossed and choice.forecast.ending == IS_UNKNOWN:
                 choice = choice._replace(counts_on_platform=True)  # It came by in time, by luck.

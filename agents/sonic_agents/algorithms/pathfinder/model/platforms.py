@@ -20,12 +20,17 @@ from sonic_agents.algorithms.pathfinder.model.tracks import (
 _WIDTHS, _THICKEST = (4, 18), 4  # Cells.
 _TRAVEL, _MOVES = 10, 3  # In pixels and in steps, after which a ledge is taken to move.
 _SLOWING = 0.93
+_HIDDEN_STEPS = 28  # One may be out of view for the whole of a jump.
 _WATCH = 500  # Pixels around a platform or a pit, in which it looks for platforms at every step.
 
 
 class Platforms:
     def __init__(self, terrain: Terrain) -> None:
-        self.terrain, self._tracks, self._watched = terrain, Tracks(_SLOWING), set[int]()
+        self.terrain, self._tracks, self._watched = (
+            terrain,
+            Tracks(_SLOWING, _HIDDEN_STEPS),
+            set[int](),
+        )
         self._crossed = set[int]()
 
     def begin_episode(self) -> None:

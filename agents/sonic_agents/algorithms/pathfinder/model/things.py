@@ -27,6 +27,7 @@ _NEAR, _TOUCHING = 10, -6  # Pixels between two boxes, at which one may have hur
 _GRAZE = 0.2  # What a touch counts for, if it may have been a near miss.
 _TOUCH_STEPS = 8  # A longer touch counts as two.
 _VERDICT_STEPS = 100  # After which a touch is known to have done no harm.
+_HIDDEN_STEPS = 10  # Behind him.
 _IN_REACH = 200  # Pixels.
 
 
@@ -42,7 +43,7 @@ class _Touch:
 
 class Things:
     def __init__(self) -> None:
-        self._tracks, self._touches = Tracks(slowing=1.0), list[_Touch]()
+        self._tracks, self._touches = Tracks(1.0, _HIDDEN_STEPS), list[_Touch]()
         self._patterns = WeakKeyDictionary[Track, np.ndarray]()
         self._counts = np.zeros((CODES, _STANCES, 2), np.float32)  # By stance: touches, and hurts.
         self._has_moved = np.zeros(CODES, bool)

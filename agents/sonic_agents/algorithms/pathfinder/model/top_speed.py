@@ -28,7 +28,7 @@ class TopSpeed:
         weights = np.sqrt(self._counts)
         gains = self._gains / np.maximum(self._counts, 1)
         acceleration = max(0.0, gains @ weights / max(weights.sum(), 1))
-        gaining = _SPEEDS[((gains - acceleration / 2) * weights).cumsum().argmax()]
+        gaining = _SPEEDS[((gains - acceleration / 2) * self._counts).cumsum().argmax()]
         hoped = max(gaining * _HOPED_FOR, gaining + gains.max(), _SLOWEST)
         kept = self._counts * (gaining < _SPEEDS) * (hoped >= _SPEEDS)
         return float(_SPEEDS[kept.argmax()] if kept.max() >= _FEWEST else hoped)

@@ -15,7 +15,7 @@ Box = Sequence[float]
 FORESEEN = 40  # Steps.
 NONE = np.zeros((0, FORESEEN, 4))
 _FASTEST = 20  # Pixels a step.
-_MISSED_STEPS, _HIDDEN_STEPS = 3, 10  # For which a track outlives its box.
+_MISSED_STEPS = 3  # For which a track outlives its box.
 _PACE_STEPS = 4  # Over which a speed is measured.
 _SAME = 14  # Pixels, in all, between two moments at which it was doing the same.
 _BACKWARD, _CUT_SHORT = 4, 0.2  # Added for a moment played backward, and for each step it lacks.
@@ -40,11 +40,12 @@ class Track:
 
 
 class Tracks:
-    """`slowing` is the share of its speed that a box keeps each step, if the past is no guide."""
+    """`slowing` is the share of its speed that a box keeps each step, if the past is no guide.
+    One that is hidden is followed for `hidden_steps`."""
 
-    def __init__(self, slowing: float) -> None:
+    def __init__(self, slowing: float, hidden_steps: int) -> None:
         self.live: list[Track] = []
-        self._slowing, self._count = slowing, 0
+        self._slowing, self._hidden_steps, self._count = slowing, hidden_steps, 0
         self._places = np.full((3, _MEMORY), np.inf, np.float32)  # x, y and rest.
         self._links = np.full((_MEMORY, 2), _NO_LINK, np.int32)
 
@@ -65,7 +66,7 @@ class Tracks:
                 track.boxes.append(left.pop(nearest))
                 track.missed = 0
                 seen.append((track, nearest))
-            elif track.missed < (_HIDDEN_STEPS if is_hidden(expected) else _MISSED_STEPS):
+            elif track.missed < (self._hidden_steps if is_hidden(expected) else _MISSED_STEPS):
                 track.boxes.append(self.futures([track])[0, 1].tolist())
                 track.missed += 1
             else:

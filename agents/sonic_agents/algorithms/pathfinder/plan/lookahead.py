@@ -70,7 +70,7 @@ def _fill(
     node.share = share_dared(scene, path, time, model.physics.height)
     node.x, node.y, node.speed, node.is_aboard = end.x, end.y, end.speed, end.is_aboard
     node.time, node.depth = time + end.steps, depth
-    is_far = node.time >= _HORIZON and not (end.is_aboard and depth == 1)
+    is_far = node.time >= _HORIZON and depth > 1
     is_known = model.is_foreseen[move] and move != WATCH and end.ending != IS_UNKNOWN
     node.is_last = is_far or depth >= _DEEPEST or not is_known
 
