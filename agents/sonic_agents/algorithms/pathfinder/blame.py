@@ -83,7 +83,8 @@ class Blame:
             start, end = choice.start, choice.forecast
             has_risen = min(step.place.y for step in trail[first : alive + 1]) < start.y - REACH
             is_still = not self._lookout.platforms.is_crossed(start.x) and end.ending == LANDS
-            if is_still and not has_risen and terrain.is_trodden(start.x, start.y):
+            has_stayed = not has_risen or terrain.is_trodden(end.x, end.y)
+            if is_still and has_stayed and terrain.is_trodden(start.x, start.y):
                 mark_fragile(cells, start.x, start.y)
         else:
             mark_death(cells, place.x, place.y, 1.0)

@@ -52,7 +52,7 @@ class Lookout:
         """At the picture that the tracker has just seen."""
         tracker, camera, place = self._tracker, self._tracker.camera, self._tracker.place
         assert tracker.hero is not None
-        half, seen = tracker.hero.half_height, picture if place.is_seen else None
+        half, seen = tracker.hero.half_height, picture if place.is_seen or camera.is_sure else None
         sprites = self._sprites.find(seen, camera, tracker.hero, tracker.blob)
         known, sprites = self._known_platforms(picture, sprites, step)
         hero = place.x, place.y - half, half / 2, half

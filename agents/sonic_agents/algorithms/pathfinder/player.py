@@ -26,7 +26,7 @@ from sonic_agents.algorithms.pathfinder.sight.tracker import Place, Tracker
 
 class Step(NamedTuple):
     held: Buttons
-    place: Place  # After it.
+    place: Place  # After it. Its speed is his own, without a platform's.
 
     @property
     def way(self) -> int:
@@ -124,9 +124,11 @@ class Player:
         tracker.is_standing = (
             self.place.is_seen and not is_jumping and self.lookout.has_floor(self.place)
         )
-        self.trail.append(Step(held, tracker.see(picture, float(reward))))
+        place = tracker.see(picture, float(reward))
         if picture is not None and tracker.hero:
-            self.lookout.look(picture, self.steps)
+            self.lookout.look(picture, self.steps + 1)
+            place = place._replace(speed=place.speed - self.lookout.platforms.carried())
+        self.trail.append(Step(held, place))
 
     def _presses(self, move: Move) -> Iterator[Buttons]:
         if move.policy is None:

@@ -96,8 +96,8 @@ class Body:
         if (before or after) and not is_cruising:
             push = FIRST_PUSH if is_new_push else 1.0
             self._runs[is_in_air][relation].append((before * sign, after * sign, push))
-        if relation == _ALONG and after * sign > 0 and not (is_in_air or is_new_push):
-            self._top.note(before * sign, after * sign)
+        if relation == _ALONG and after * sign > 0 and not is_new_push:
+            self._top.note(before * sign, after * sign, is_in_air)
 
     def note_slope_jump(self, slope: float, speed: float, kick: float, sinking: float) -> None:
         """`kick` is the speed that he gained, and `sinking` the fall, beyond a level jump's."""

@@ -37,8 +37,9 @@ _HOPPING = 0.5  # For a jump that should end on the platform where it began.
 _BOARDING = 0.7  # A platform that is only hoped for is worth this share of one that is there.
 _PAID = 0.8  # The share of the risk at a move's start that the move before has counted.
 _LINGERING = 0.88  # For each step on a fragile ledge.
+_LEDGE = 56  # Pixels. A shorter jump may come down on the ledge that it left.
 _BRINK = 96  # Pixels.
-_OFF_MIDDLE = 0.3  # The chance of falling from the very end of a platform.
+_OFF_MIDDLE = 0.6  # The chance of falling from the very end of a platform.
 _PIT_SEARCH = 320  # Pixels below the place where he falls out of sight.
 _CEILING_CELLS = 3  # A thinner one may be a ledge that he can jump through.
 
@@ -95,8 +96,6 @@ def forecast(
         is_timed = ride >= 0 or kind_at(kinds, x, y + 1) & SWEPT != 0
         slope = slope_at(kinds, x, y) if is_jumping and not is_timed else 0.0
     first_ride = ride
-    if ride >= 0 and not time:  # The speed that he is seen to have includes the platform's.
-        speed -= _drift(platforms, ride, 0)
     carried = physics.slope_carry * slope * speed + physics.lift * abs(speed) * (not was_in_air)
     speed += physics.slope_kick * slope
     for step in range(LONGEST_MOVE):
@@ -182,7 +181,8 @@ def forecast(
                 safety *= _HOPPING if has_flown and ride == first_ride else 1.0
             else:
                 safety = _on_ground(kinds, safety, start, x, y, speed, has_flown)
-            if not has_flown and kind_at(kinds, x, y + 1) & FRAGILE and _is_thin(kinds, x, y):
+            has_stayed = not has_flown or (abs(x - start) < _LEDGE and not was_in_air)
+            if has_stayed and kind_at(kinds, x, y + 1) & FRAGILE and _is_thin(kinds, x, y):
                 safety *= _LINGERING ** (step + 2)
             if ride < 0 and kind_at(kinds, x, y + 1) & SWEPT:
                 was_aboard = is_hopeful and kind_at(kinds, start, y + 1) & SWEPT

@@ -77,10 +77,16 @@ class Platforms:
         return [track.boxes[-1] for track in self._tracks.moving]
 
     def is_under(self, x: float, y: float) -> bool:
-        boxes = self.boxes()
-        return any(
-            abs(x - box[0]) < box[2] + CELL and abs(y - box[1]) < 1.5 * CELL for box in boxes
-        )
+        return any(_bears(box, x, y) for box in self.boxes())
+
+    def carried(self) -> float:
+        """How far one has taken him to the right in the last step."""
+        for track in self._tracks.moving:
+            if min(len(track.boxes), len(self._feet)) > 1 and all(
+                _bears(track.boxes[i], *self._feet[i]) for i in (-1, -2)
+            ):
+                return track.boxes[-1][0] - track.boxes[-2][0]
+        return 0.0
 
     def futures(self) -> np.ndarray:
         """(platforms in view, steps from now, a box)."""
@@ -108,6 +114,10 @@ class Platforms:
         is_falling = travel[0] < CELL and boxes[-1, 1] >= boxes[:, 1].max()  # Or crumbling.
         has_travelled = travel[:2].max() - travel[2] >= _TRAVEL
         return bool(has_travelled and steps.any(1).sum() >= _MOVES and not is_falling)
+
+
+def _bears(platform: Box, x: float, y: float) -> bool:
+    return abs(x - platform[0]) < platform[2] + CELL and abs(y - platform[1]) < 1.5 * CELL
 
 
 def middled(platform: Box) -> Box:

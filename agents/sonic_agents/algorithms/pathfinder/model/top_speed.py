@@ -11,12 +11,13 @@ _FEWEST = 2  # Steps at a speed, after which he is taken to keep it.
 
 class TopSpeed:
     def __init__(self) -> None:
-        self._counts, self._gains = np.zeros((2, len(_SPEEDS)))
+        self._counts, self._gains, self._kept = np.zeros((3, len(_SPEEDS)))
 
-    def note(self, before: float, after: float) -> None:
-        """A step on level ground, with the pad along his way."""
-        if -_ROUNDING <= after - before <= _KICK:  # Or something has struck him.
-            index = min(round(before + after), len(_SPEEDS) - 1)
+    def note(self, before: float, after: float, is_in_air: bool) -> None:
+        """A step with the pad along his way, on no slope. Many heroes gain nothing in the air."""
+        index = min(round(before + after), len(_SPEEDS) - 1)
+        self._kept[index] += abs(after - before) < _ROUNDING / 2 or not is_in_air
+        if -_ROUNDING <= after - before <= _KICK and not is_in_air:  # Or something has struck him.
             self._counts[index] += 1
             self._gains[index] += after - before
 
@@ -30,5 +31,5 @@ class TopSpeed:
         acceleration = max(0.0, gains @ weights / max(weights.sum(), 1))
         gaining = _SPEEDS[((gains - acceleration / 2) * self._counts).cumsum().argmax()]
         hoped = max(gaining * _HOPED_FOR, gaining + gains.max(), _SLOWEST)
-        kept = self._counts * (gaining < _SPEEDS) * (hoped >= _SPEEDS)
+        kept = self._kept * (gaining < _SPEEDS) * (hoped >= _SPEEDS)
         return float(_SPEEDS[kept.argmax()] if kept.max() >= _FEWEST else hoped)

@@ -51,6 +51,7 @@ def steer(
     best = _merit(planned, aim, planned, top) * unhurt
     if best >= _ON_COURSE * (_LEAP if aim.ending == IS_UNKNOWN else 1.0):
         return
+    best *= planned.ending != IS_UNKNOWN or aim.ending == IS_UNKNOWN  # Any landing is better.
     best, course = best * _BETTER, np.empty_like(ways)
     for first in (1, 0, -1):
         for last in (1, 0, -1):
@@ -61,7 +62,8 @@ def steer(
                     merit = _merit(end, aim, planned, top) * unhurt
                     if (aim.x - end.x) * (aim.x - start.x) > _MISS * abs(aim.x - start.x):
                         merit *= _GONE if kind_at(model.kinds, end.x, end.y + 1) & FRAGILE else 1
-                    if merit > best:
+                    is_blind = end.ending == IS_UNKNOWN and aim.ending != IS_UNKNOWN
+                    if merit > best and not is_blind:
                         best = merit
                         ways[:] = course
 

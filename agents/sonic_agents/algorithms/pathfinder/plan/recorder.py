@@ -15,7 +15,7 @@ from sonic_agents.algorithms.pathfinder.plan.graph import (
     spot_at,
 )
 from sonic_agents.algorithms.pathfinder.plan.planner import Choice, Planner
-from sonic_agents.algorithms.pathfinder.plan.tries import record_try
+from sonic_agents.algorithms.pathfinder.plan.tries import BLIND, FORESEEN, SURPRISING, record_try
 from sonic_agents.algorithms.pathfinder.sight.tracker import Place
 
 _SLACK, _SLACK_SHARE = 14, 0.1  # Pixels, and of the move's length, by which its x may be out.
@@ -76,7 +76,8 @@ class Recorder:
             weight *= _TIMED
         (x, y, speed, *_), model = choice.start, self._planner.model
         index, gain = speed_index(model.physics, speed), model.discount**steps
-        result = state, is_foreseen, gain
+        outcome = BLIND if choice.forecast.ending == IS_UNKNOWN else SURPRISING
+        result = state, FORESEEN if is_foreseen else outcome, gain
         record_try(self._planner.graph, choice.move, x, y, index, *result, self._memory, weight)
 
     def _judge_aim(self, choice: Choice, is_reached: bool) -> bool:

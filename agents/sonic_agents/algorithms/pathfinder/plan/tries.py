@@ -4,6 +4,7 @@ import numpy as np
 
 from sonic_agents.algorithms.pathfinder.compiled import compiled
 from sonic_agents.algorithms.pathfinder.extent import height_gap
+from sonic_agents.algorithms.pathfinder.model.forecast import IS_UNKNOWN
 from sonic_agents.algorithms.pathfinder.plan.graph import (
     DEATH,
     NOWHERE,
@@ -13,6 +14,7 @@ from sonic_agents.algorithms.pathfinder.plan.graph import (
     spot_at,
 )
 
+FORESEEN, SURPRISING, BLIND = range(3)  # A move's outcome. A blind one was to end out of sight.
 _CONFIRMED = -1  # In place of a state: the move ended as foreseen.
 _AGREED = 80  # Pixels by which a move's length may differ from a nearby state's forecast.
 _SPREAD_BINS, _SPREAD_SPEEDS = 2.2, 1.3  # The distances at which a result counts for nothing.
@@ -26,14 +28,14 @@ def record_try(
     y: float,
     speed: float,
     arrival: int,
-    is_foreseen: bool,
+    outcome: int,
     gain: float,
     memory: float,
     weight: float,
 ) -> None:
     """`speed` is an index that need not be whole, and `gain` the discount for the move's steps.
 
-    The `arrival` may have been foreseen from his exact start, and yet not from a state near it.
+    The `outcome` is beside the forecast from his exact start. That of a state near it may differ.
     """
     end = graph.spots[arrival // SPEEDS]
     for bins in range(-2, 3):
@@ -43,9 +45,11 @@ def record_try(
             likeness = 1 - abs(index - speed) / _SPREAD_SPEEDS
             if likeness > 0:
                 edge, surprises = graph.edges[spot, index, move], graph.surprises[spot, index, move]
+                if edge.ending == IS_UNKNOWN and outcome != BLIND and arrival // SPEEDS != DEATH:
+                    continue  # From there, it would have been a leap.
                 gap = abs(edge.x - graph.spots[spot].x - end.x + x)
                 agrees = gap < _AGREED and height_gap(graph.spots[edge.near].y, end.y) < SAME_FLOOR
-                result = _CONFIRMED if is_foreseen and agrees else arrival
+                result = _CONFIRMED if outcome == FORESEEN and agrees else arrival
                 _add(edge, surprises, result, weight * (nearness * likeness) ** 2, gain, memory)
 
 
