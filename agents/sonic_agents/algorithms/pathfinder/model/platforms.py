@@ -61,6 +61,7 @@ class Platforms:
             return gap_between(box, view) > -2 * box[2]
 
         self._feet.append(feet)
+        known = [box for box in known if not self.terrain.is_buried(*box[:2])]
         boxes = known + [box for box in ledges if all(gap_between(box, b) > 0 for b in known)]
         for track, index in self._tracks.follow(boxes, is_hidden):
             unmarked = [track.boxes[-1]] if track.is_moving else track.boxes

@@ -93,6 +93,12 @@ class Terrain:
         is_doubtful = kind_at(self.kinds, x, y + CELL / 2) & (SWEPT | FRAGILE)
         return not is_doubtful or bool(kind_at(self.kinds, x, y + _THICK) & WALL)
 
+    def is_buried(self, x: float, y: float) -> bool:
+        """Whether there is solid ground both over a place and under it."""
+        return bool(
+            kind_at(self.kinds, x, y - 1.5 * CELL) & kind_at(self.kinds, x, y + CELL) & WALL
+        )
+
     def is_clear(self, box: Sequence[float]) -> bool:
         """Whether no floor's top is known in a box."""
         x, y, half_width, half_height = box
