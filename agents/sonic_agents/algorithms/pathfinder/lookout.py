@@ -67,14 +67,13 @@ class Lookout:
         self, picture: np.ndarray, sprites: np.ndarray, step: int
     ) -> tuple[list[Box], np.ndarray]:
         """Those whose look it knows, and the other sprites, of which it studies one."""
-        camera = self._tracker.camera
-        known = self._stencils.find(picture, camera.x, camera.y).tolist()
+        camera, pair = self._tracker.camera, self._sprites.pair
+        is_still = pair is not None and pair[2] == (0, 0) and camera.is_sure
+        known = self._stencils.find(picture, camera.x, camera.y, is_still)
         if known:
             boxes = sprites["box"].tolist()
             sprites = sprites[[not any(is_on(box, each) for each in known) for box in boxes]]
-        pair = self._sprites.pair
-        # While the camera moves, a cloud in the background does too.
-        if len(sprites) and pair and pair[2] == (0, 0) and camera.is_sure:
+        if len(sprites) and pair and is_still:
             x, y, half_width, _ = sprites["box"][step % len(sprites)]
             self._stencils.study(*pair[:2], (x - camera.x, y - camera.y, half_width))
         return known, sprites

@@ -229,7 +229,12 @@ def _on_ground(
 ) -> float:
     """What is left of the `safety` of a move that began at `start`, and may end by an edge."""
     if flew:
-        return safety * _footing(kinds, x, y, speed, CELL + _SCATTER * abs(x - start))
+        for share in (1.6, 1.0, 0.4):  # The nearer the edge, the more of these it fails.
+            chance = _footing(kinds, x, y, speed, share * (CELL + _SCATTER * abs(x - start)))
+            if chance == 1:
+                break
+            safety *= chance ** (0.3 / share**1.5)
+        return safety
     safety *= _footing(kinds, x + speed / 2, y, 0.0, REACH) ** 0.6
     return safety * _footing(kinds, x + speed / 2, y, 0.0, CELL / 2) ** 2
 

@@ -17,6 +17,7 @@ _BEHIND = 6  # Pixels of that frame. A colour with so many is of what is behind 
 _NARROWEST, _FLAT = 28, 2.0  # Pixels, and its width beside its height.
 _HOLE = 3  # Pixels that a row of it may lack.
 _TOP, _BODY = 0.8, 0.3  # The shares of its width that its top row fills, and that each other does.
+_PROVEN = 4  # Steps in which it has moved, less those in which it has not.
 _FASTEST = 20  # Pixels a step.
 _MISSES, _FEWEST = 0.2, 8  # The share of its pixels that may be hidden, and how many must be seen.
 
@@ -25,24 +26,49 @@ _STENCIL = np.dtype(
     [("width", np.int64), ("height", np.int64)]
     + [(name, np.int16, _PROBES) for name in ("down", "across", "colour")]
 )
-_NONE = np.zeros((0, 4))
+_NONE = np.zeros((0, 5))  # Each find is a box, and its stencil's index.
 
 
 class Stencils:
+    """A stencil is on trial until its shape has moved for some steps while the camera stood still.
+    A cloud in the background never does."""
+
     def __init__(self) -> None:
-        self._stencils, self._count = np.zeros(_MOST, _STENCIL), 0
+        self._stencils, self._moves = np.zeros(0, _STENCIL), list[int]()
+        self._last = _NONE
 
     def study(self, before: np.ndarray, after: np.ndarray, box: Sequence[float]) -> None:
         """Something has changed in this `box` of the screen, while the camera has stood still. If
-        that is a flat shape, and it has moved, it takes the oldest stencil's place."""
+        that is a flat shape, and it has moved, it gets a stencil."""
         cut = np.zeros(1, _STENCIL)
-        if _cut_out(cut, before, after, int(box[0]), int(box[1]), int(box[2])):
-            self._stencils[self._count % _MOST] = cut[0]
-            self._count += 1
+        is_cut = _cut_out(cut, before, after, int(box[0]), int(box[1]), int(box[2]))
+        if is_cut and not len(np.intersect1d(self._last[:, 2], cut["width"] / 2)):  # Or on trial.
+            if len(self._moves) == _MOST:
+                self._drop(int(np.argmin(self._moves)))
+            self._stencils, self._moves = np.append(self._stencils, cut), [*self._moves, 1]
 
-    def find(self, picture: np.ndarray, x: int, y: int) -> np.ndarray:
-        """Their boxes in the level, where the picture's top left is (x, y). A y is a top's."""
-        return _find(self._stencils[: self._count], picture, x, y) if self._count else _NONE
+    def find(self, picture: np.ndarray, x: int, y: int, is_still: bool) -> list[Sequence[float]]:
+        """Call it for each step. Returns the boxes in the level, where the picture's top left is
+        (x, y). The y of a box is that of its top."""
+        if not self._moves:
+            return []
+        last, self._last = self._last, _find(self._stencils, picture, x, y)
+        boxes = [box[:4] for box in self._last.tolist() if self._moves[int(box[4])] >= _PROVEN]
+        if is_still and min(self._moves) < _PROVEN:
+            self._judge(last)
+        return boxes
+
+    def _judge(self, last: np.ndarray) -> None:
+        for index in reversed(range(len(self._moves))):
+            then, now = (found[found[:, 4] == index] for found in (last, self._last))
+            if self._moves[index] < _PROVEN and len(then) == len(now) > 0:
+                self._moves[index] += -1 if np.array_equal(then, now) else 1
+                if self._moves[index] < 0:
+                    self._drop(index)
+
+    def _drop(self, index: int) -> None:
+        self._stencils, self._last = np.delete(self._stencils, index), _NONE
+        del self._moves[index]
 
 
 @compiled
@@ -123,7 +149,7 @@ def _has_moved(stencil: np.recarray, before: np.ndarray, top: int, left: int) ->
 
 @compiled
 def _find(stencils: np.ndarray, picture: np.ndarray, x: int, y: int) -> np.ndarray:
-    boxes, count = np.empty((_MOST_FOUND, 4)), 0
+    boxes, count = np.empty((_MOST_FOUND, 5)), 0
     is_an_end = np.zeros(COLOURS, np.bool_)
     for stencil in stencils:
         is_an_end[stencil.colour[0]] = is_an_end[stencil.colour[1]] = True
@@ -132,7 +158,7 @@ def _find(stencils: np.ndarray, picture: np.ndarray, x: int, y: int) -> np.ndarr
             colour = picture[top, column]
             if not is_an_end[colour] or picture[top - 1, column] == colour:
                 continue
-            for stencil in stencils:
+            for index, stencil in enumerate(stencils):
                 for end in range(2):
                     left = column - stencil.across[end]
                     if stencil.colour[end] == colour and _is_at(stencil, picture, top, left):
@@ -140,7 +166,8 @@ def _find(stencils: np.ndarray, picture: np.ndarray, x: int, y: int) -> np.ndarr
                         for box in boxes[:count]:
                             is_new &= abs(box[0] - middle) > box[2] or y + top > box[1] + 2 * box[3]
                         if is_new:
-                            boxes[count] = (
+                            boxes[count, 4] = index
+                            boxes[count, :4] = (
                                 middle,
                                 float(y + top),
                                 stencil.width / 2,
