@@ -21,6 +21,7 @@ LONGEST_DYING = 60  # Steps from a death to the episode's end.
 SAFE_STEPS = 45  # After a hurt, in which a game lets nothing hurt him.
 DEEP, BRISK = 48, 4  # Pixels below the start of a move, and pixels a step.
 _HURT = 0.5  # It counts as this share of a death.
+_PATROLLED = 0.5  # What it counts against a place, if a thing did it. He may see that too late.
 _UNSURE = 2  # Steps by which the moment of a hurt may be out.
 _BREATHS, _SAME_BREATH = 8, 10  # Deaths that are compared, and steps by which they may differ.
 _ELSEWHERE = 150  # Pixels.
@@ -34,9 +35,11 @@ class Blame:
     def mark_hurt(self, step: int) -> None:
         culprit = self._lookout.things.blame(step - _UNSURE, step + 1)
         self._lookout.things.discount(step, step + SAFE_STEPS)
-        if not (culprit and culprit.is_moving):
-            place, cells = self._player.trail[step - 1].place, self._player.terrain.cells
-            x, y = place.x + place.speed / 2, place.y + max(place.fall, 0) / 2
+        place, cells = self._player.trail[step - 1].place, self._player.terrain.cells
+        x, y = place.x + place.speed / 2, place.y + max(place.fall, 0) / 2
+        if culprit and culprit.is_moving:
+            mark_death(cells, x, y, _HURT * _PATROLLED)
+        else:
             mark_death(cells, x, y, _HURT)
             note_hurt(cells, x, y)
 
@@ -71,6 +74,7 @@ class Blame:
         is_lost = depth > DEEP and terrain.is_drop(place.x, place.y)
         culprit = None if is_lost else self._lookout.things.blame(alive - 1, len(trail))
         if culprit and culprit.is_moving:
+            mark_death(cells, place.x, place.y, _PATROLLED)
             return False
         y = choice.start.y + max(depth, REACH)
         left, right = pit_walls(cells, place.x, y)

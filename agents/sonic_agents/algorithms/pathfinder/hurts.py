@@ -25,7 +25,10 @@ class Hurts:
             elif _is_blinking(trail[i - _BLINK_STEPS : i + 1]):
                 began = i - _BLINK_STEPS
                 earlier = range(began, max(began - _REELING, 1), -1)
-                self._last = next((step for step in earlier if _is_tossed(trail, step)), began + 1)
+                kicks = (
+                    step for step in earlier if _is_tossed(trail, step) or _is_struck(trail, step)
+                )
+                self._last = next(kicks, began + 1)
             else:
                 continue
             hurts.append(self._last)
@@ -41,6 +44,15 @@ def _is_tossed(trail: Sequence[Step], i: int) -> bool:
     has_jumped = "jump" in trail[i].held + trail[i - 1].held and "jump" not in trail[i - 2].held
     before, after = trail[i - 1].place, trail[i].place
     return not has_jumped and after.fall < -BRISK and before.fall > -BRISK
+
+
+def _is_struck(trail: Sequence[Step], i: int) -> bool:
+    """Up and to one side, which the pad did not ask for. A jump may have been pressed by chance."""
+    before, after = trail[i - 2].place, trail[i].place
+    way = 1 if after.speed > before.speed else -1
+    is_sudden = abs(after.speed - before.speed) > 1.5 * BRISK and after.speed * way > BRISK / 2
+    is_asked = way in (trail[i].way, trail[i - 1].way) and before.speed * way > -BRISK
+    return is_sudden and not is_asked and after.fall < -BRISK < before.fall
 
 
 def _is_thrown_back(trail: Sequence[Step], i: int) -> bool:

@@ -3,7 +3,7 @@
 from sonic_agents.algorithms.pathfinder.sight.tracker import Place
 
 _SAME_PLACE = 140  # Pixels.
-_GRACE, _HALVING = 30, 40  # Steps there before he dares more, and in which his demand then halves.
+_GRACE, _HALVING = 30, 100  # Steps there before he dares more, and in which his demand then halves.
 _LEAST = 0.01
 
 

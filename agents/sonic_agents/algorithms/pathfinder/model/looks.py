@@ -126,9 +126,9 @@ def _note_patterns(
     cells: Cells, column: int, row: int, picture: np.ndarray, top: int, left: int
 ) -> None:
     for i, (down, across) in enumerate(_UPPER + _LOWER):
-        note_pattern(
-            cells.records[column, row], i, code_at(picture, top + down, left + across, _PATTERN)
-        )
+        for size in (1, _PATTERN):
+            pattern = code_at(picture, top + down, left + across, size)
+            note_pattern(cells.records[column, row], 2 * i + (size > 1), pattern)
     judge_harm(cells, column, row)
 
 

@@ -28,6 +28,8 @@ _GRAZE = 0.2  # What a touch counts for, if it may have been a near miss.
 _TOUCH_STEPS = 8  # A longer touch counts as two.
 _VERDICT_STEPS = 100  # After which a touch is known to have done no harm.
 _HIDDEN_STEPS = 10  # Behind him.
+_REMEMBERED = 24  # Patterns of a thing's earlier poses.
+_SURE = 3  # Touches. A pattern that it shares with a harmless thing counts for no more.
 _IN_REACH = 200  # Pixels.
 
 
@@ -79,7 +81,8 @@ class Things:
             track.is_moving = track.is_moving or _has_travelled(track)
             is_clear = index < len(sprites) and gap_between(boxes[index], hero) > _NEAR
             if is_clear or track not in self._patterns:
-                self._patterns[track] = sprites["patterns"][index]
+                earlier = self._patterns.get(track, np.zeros(0, np.int32))[:_REMEMBERED]
+                self._patterns[track] = np.concatenate((sprites["patterns"][index], earlier))
                 self._has_moved[self._patterns[track]] |= track.is_moving
         for track in self._tracks.live:
             gap = gap_between(track.boxes[-1], hero)
@@ -164,12 +167,17 @@ def _judge(counts: np.ndarray, patterns: np.ndarray, hunch: float, harms: np.nda
     for stance in range(_STANCES):
         touches = hurts = known = 0.0
         for pattern in patterns:
-            before = touches
+            touched = hurt = 0.0
             for other in range(_STANCES):
                 weight = 1.0 if other == stance else _CROSSOVER
-                touches += weight * counts[pattern, other, 0]
-                hurts += weight * counts[pattern, other, 1]
-            known += touches > before
+                touched += weight * counts[pattern, other, 0]
+                hurt += weight * counts[pattern, other, 1]
+            share = _SURE / max(touched, _SURE)
+            touches, hurts, known = (
+                touches + share * touched,
+                hurts + share * hurt,
+                known + (touched > 0),
+            )
         # Few of a sprite's patterns are kept, so a few that are known speak for it.
         share = 1 / max(known, 2)
         harms[stance] = (hurts * share + _HUNCH * hunch) / (touches * share + _HUNCH)
