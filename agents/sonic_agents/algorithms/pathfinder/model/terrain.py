@@ -23,7 +23,7 @@ from sonic_agents.algorithms.pathfinder.model.looks import look, new_examples
 from sonic_agents.algorithms.pathfinder.sight.tracker import Tracker
 
 _PIT_CELLS, _THICK = 24, 32  # Within which a pit is near, and pixels of firm ground.
-_STEP = 4  # Cells. A floor so near above or below makes no drop.
+_STEP = 24  # Pixels. A floor so near above or below makes no drop.
 _LEDGE = 10  # Cells to each side of the hero, within which a small ledge ends.
 
 
@@ -103,15 +103,14 @@ class Terrain:
         """Whether no floor's top is known in a box."""
         x, y, half_width, half_height = box
         rows = int(half_height / CELL) + 1
-        sides = (x - half_width, x, x + half_width)
+        sides = {x - half_width, x, x + half_width}
         is_buried = kind_at(self.kinds, x, y) & FLOOR
         return not is_buried and all(
             np.isnan(surface_near(self.kinds, at, y, rows, rows)) for at in sides
         )
 
     def is_drop(self, x: float, y: float) -> bool:
-        is_buried = kind_at(self.kinds, x, y) & FLOOR
-        return not is_buried and bool(np.isnan(surface_near(self.kinds, x, y, _STEP, _STEP)))
+        return self.is_clear((x, y, 0, _STEP))
 
     def slope(self, x: float, y: float) -> float:
         surface = surface_near(self.kinds, x, y, 2, 2)

@@ -29,7 +29,7 @@ _TOUCH_STEPS = 8  # A longer touch counts as two.
 _VERDICT_STEPS = 100  # After which a touch is known to have done no harm.
 _HIDDEN_STEPS = 10  # Behind him.
 _REMEMBERED = 24  # Patterns of a thing's earlier poses.
-_SURE = 3  # Touches. A pattern that it shares with a harmless thing counts for no more.
+_SURE = 8  # Touches. A pattern that it shares with a harmless thing counts for no more.
 _IN_REACH = 200  # Pixels.
 
 

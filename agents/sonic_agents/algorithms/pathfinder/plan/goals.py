@@ -23,8 +23,7 @@ _LETDOWN, _LETDOWN_BINS = 0.5, 3
 
 class Goals:
     """Attributes:
-    front: the x of the farthest floor that he has stood on.
-    stalled_steps: that he has spent near it, since he got there.
+    stalled_steps: that he has spent near the front, since he got there.
     finish_x: where the level has been seen to finish, or infinity.
     needs_key: whether he must go to a door's switch before anything else.
     worths: by spot, as they were at the last plan.
@@ -33,8 +32,13 @@ class Goals:
     def __init__(self, graph: Graph, novelty: Novelty, terrain: Terrain) -> None:
         self._graph, self._novelty, self._terrain = graph, novelty, terrain
         self.locks, self.worths = Locks(graph, terrain), np.zeros(MOST_SPOTS)
-        self.front, self.stalled_steps, self.finish_x = 0.0, 0, np.inf
+        self.stalled_steps, self.finish_x = 0, np.inf
         self._episode, self._scale = 0, (0.0, 0)
+
+    @property
+    def front(self) -> float:
+        """The x of the farthest floor that he has stood on."""
+        return float(self._novelty.front[0])
 
     @property
     def is_curious(self) -> bool:
@@ -53,23 +57,25 @@ class Goals:
         self.is_ending, self.needs_key = is_ending, not is_ending and self.locks.needs_key
         return (self.is_ending, self.needs_key) != before
 
-    def prizes(self, order: np.ndarray) -> np.ndarray:
-        """By spot. Only those in `order` need be right."""
+    def prizes(self, order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """By spot: that of being there, and the worth of a trial from there. Only those in `order`
+        need be right."""
         spots = self._graph.spots[: self._graph.size[0]]
         self._scale = self.front, 0 if self.is_ending else self.stalled_steps
-        worths = self.worths[: len(spots)]
-        worths[:] = worths_at(np.minimum(spots["x"], self.finish_x), *self._scale)
+        worths, hopes = self.worths[: len(spots)], 1 / (1 + spots["letdowns"]) ** 2
         if self.needs_key:
             worths[:] = 1
-            return self.locks.key_prizes()
+            return self.locks.key_prizes() * hopes, np.zeros(len(spots))
+        worths[:] = worths_at(np.minimum(spots["x"], self.finish_x), *self._scale)
         if self.is_ending:
-            chances = (spots["episodes"] > 0) * (1.0 + spots["letdowns"]) ** 2  # Those are undone.
+            chances = spots["episodes"] > 0
         else:
             chances = spot_chances(self._graph, self._novelty.is_touched, order, self._episode)
             keys = self.locks.key_prizes()
             keys[self.locks.spots_to_try()] = 1
-            chances = np.maximum(chances, _DOOR_CHANCE * keys)
-        return worths * np.where(spots["x"] >= self.finish_x, _FINISH_CHANCE, chances)
+            chances = np.maximum(chances, _DOOR_CHANCE * keys) * hopes
+        prizes = worths * np.where(spots["x"] >= self.finish_x, _FINISH_CHANCE, chances)
+        return prizes, worths * hopes * self.is_curious
 
     def finish_prize(self) -> float:
         is_sought = self.finish_x < np.inf and not self.needs_key
@@ -82,8 +88,7 @@ class Goals:
         """Take the prizes along a move. Returns how many were new ground, and the best one."""
         end, trail = places[-1], np.array([place[:2] for place in places])
         if end.x > self.front + _PROGRESS and self._terrain.has_floor(end.x, end.y):
-            self.front, self.stalled_steps = end.x, 0
-            self._novelty.front[0] = end.x
+            self._novelty.front[0], self.stalled_steps = end.x, 0
         elif end.x > self.front - DETOUR and self.finish_x == np.inf:
             self.stalled_steps += len(places) - 1
         if self.needs_key:

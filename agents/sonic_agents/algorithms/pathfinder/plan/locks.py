@@ -160,7 +160,7 @@ class Locks:
         return None
 
     def _is_thin(self, place: Place, way: int) -> bool:
-        """Whether the map has open air soon after it."""
+        """Whether the map has a tall wall there that does not move, and open air soon after it."""
         kinds = self._terrain.kinds
         heights = range(REACH, _TALL + 2 * REACH, CELL)
         solid = [

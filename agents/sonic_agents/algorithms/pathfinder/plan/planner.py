@@ -107,6 +107,9 @@ class Planner:
     def choose(self, place: Place, scene: Scene = EMPTY, is_ending: bool = False) -> Choice:
         spot, self._scene = spot_at(self.graph, place.x, place.y, True), scene
         if self.goals.update(is_ending):
+            self.tedium.ease(
+                float(not is_ending)
+            )  # At the end, the best place is worth staying in.
             self.drop_plan()
         values, prizes, edges = self._values_by_a_good_plan(spot, place)
         worths = np.maximum(values, prizes)
@@ -119,7 +122,7 @@ class Planner:
         is_trial, edge = bool(prizes[move] > values[move]), edges[move]
         speed = round(speed_index(self.model.physics, place.speed))
         self._peak = max(self._peak or (0.0, NOWHERE, 0), (values[move], spot, speed))
-        self._repeats[spot, move] += _WAITING_REPEAT if len(scene.platforms) else 1
+        self._repeats[spot, move] += self._repeat_weight
         if is_trial:
             self.drop_plan()
         self.novelty.area_tries[edge["area"]] += 1 if is_trial else _PASSING_TRY
@@ -143,8 +146,8 @@ class Planner:
         stalled = self.goals.stalled_steps
         front = self.goals.front
         new, best = self.goals.visit(places)
-        weight = 0.3 if len(self._scene.platforms) else 1
-        self.tedium.note_move(places[0].x, places[0].y, len(places) - 1, weight)
+        if not self.goals.is_ending:
+            self.tedium.note_move(*places[0][:2], len(places) - 1, len(self._scene.platforms) > 0)
         if self.goals.front > front:
             self.tedium.ease()
         if self.goals.stalled_steps // _GRUDGE > stalled // _GRUDGE:
@@ -164,6 +167,10 @@ class Planner:
             graph.spots[name][:count] *= share
         self.drop_plan()
 
+    @property
+    def _repeat_weight(self) -> float:
+        return _WAITING_REPEAT if len(self._scene.platforms) else 1
+
     def _restlessness(self, place: Place, ends: np.ndarray) -> np.ndarray:
         """A state's value is that of its middle, which he could shuffle for ever to find.
 
@@ -172,7 +179,7 @@ class Planner:
         x, y, moves = self._lingering
         if max(abs(place.x - x), abs(place.y - y)) > _SHUFFLE:
             x, y, moves = place.x, place.y, 0
-        self._lingering = x, y, moves + (_WAITING_REPEAT if len(self._scene.platforms) else 1)
+        self._lingering = x, y, moves + self._repeat_weight
         is_shuffle = (np.abs(ends - x) <= _SHUFFLE) & (self.model.holds == NO_JUMP)
         cost = (
             self._params.repeat_cost
@@ -197,7 +204,7 @@ class Planner:
             x, y = self.graph.spots[goal][["x", "y"]]
             is_near = goal > FINISH and abs(x - place.x) < _NEAR
             if is_near and not self.goals.is_ending:
-                self.goals.note_letdown(x, y, _WAITING_REPEAT if len(self._scene.platforms) else 1)
+                self.goals.note_letdown(x, y, self._repeat_weight)
         self._plan(spot, place)
         return self._move_values(spot, place)
 
@@ -224,10 +231,9 @@ class Planner:
             order = refresh(
                 graph, self.model, x - back, (float(x), float(place.y)), self._plans, period
             )
-            prizes = goals.prizes(order)
+            prizes, worths = goals.prizes(order)
             values[: len(prizes)] = 0
             values[FINISH] = goals.finish_prize()
-            worths = goals.worths[: len(prizes)] * goals.is_curious
             start_values(graph, self.novelty, moves, order, prizes, worths, values)
             if self._params.planning:
                 iterate(graph, moves, order, values, self.novelty.trusts, here)

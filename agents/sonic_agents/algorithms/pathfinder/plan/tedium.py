@@ -10,6 +10,7 @@ from sonic_agents.algorithms.pathfinder.plan.graph import Graph, spot_at
 
 _LATELY = 400  # Steps.
 _PATIENCE = 150  # Steps, by which a spot's value has halved.
+_WAITING = 0.3  # What a step counts for, while a platform is in view.
 _KEPT = 0.5  # Of the steps, when he gets farther than ever, or an episode begins.
 
 
@@ -22,11 +23,12 @@ class Tedium:
         self._left_at.clear()
         self.ease()
 
-    def ease(self) -> None:
-        self._graph.spots["tedium"][: self._graph.size[0]] *= _KEPT
+    def ease(self, kept: float = _KEPT) -> None:
+        self._graph.spots["tedium"][: self._graph.size[0]] *= kept
 
-    def note_move(self, x: float, y: float, steps: int, weight: float) -> None:
+    def note_move(self, x: float, y: float, steps: int, is_waiting: bool) -> None:
         """One that began there."""
+        weight = _WAITING if is_waiting else 1
         graph, self._now = self._graph, self._now + steps
         spot = spot_at(graph, x, y, False)
         if self._now - self._left_at.get(spot, -_LATELY) < _LATELY:

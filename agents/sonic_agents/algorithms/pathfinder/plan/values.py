@@ -52,9 +52,7 @@ def start_values(
                     ahead = _growth(edge.x - graph.spots[spot].x)
                     best = max(best, move_chance(novelty, edge, move) * safety * ahead)
             prize = max(prizes[spot] * safest, best * worths[spot])
-            values[spot, speed] = (
-                prize * share_left(graph.spots[spot]) / (1 + graph.spots[spot].letdowns) ** 2
-            )
+            values[spot, speed] = prize * share_left(graph.spots[spot])
 
 
 @lean
