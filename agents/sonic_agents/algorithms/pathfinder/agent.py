@@ -123,8 +123,8 @@ class Pathfinder:
                 if not player.place.x:
                     player.step(("RIGHT",))
         else:
-            self.trials.play()
-            player.lookout.things.discount(0, player.steps)  # No hurt was looked for.
+            with player.lookout.things.unjudged():  # No hurt is looked for.
+                self.trials.play()
             last = player.steps - LONGEST_DYING * player.is_over
             learn_from_trials(self.bodies, player, self.trials.jumps, last)
             self._refit()

@@ -54,7 +54,7 @@ class Lookout:
         assert tracker.hero is not None
         half, seen = tracker.hero.half_height, picture if place.is_seen or camera.is_sure else None
         sprites = self._sprites.find(seen, camera, tracker.hero, tracker.blob)
-        known, sprites = self._known_platforms(picture, sprites, step)
+        known = self._known_platforms(picture, sprites, step)
         hero = place.x, place.y - half, half / 2, half
         has_rested = partial(self._sprites.has_rested, camera=camera)
         self.things.see(sprites, hero, not self.has_floor(place), step, has_rested)
@@ -63,20 +63,16 @@ class Lookout:
         self._look_at_floors(picture, known, step)
         tracker.is_in_free_fall = self._is_in_free_fall(place)
 
-    def _known_platforms(
-        self, picture: np.ndarray, sprites: np.ndarray, step: int
-    ) -> tuple[list[Box], np.ndarray]:
-        """Those whose look it knows, and the other sprites, of which it studies one."""
+    def _known_platforms(self, picture: np.ndarray, sprites: np.ndarray, step: int) -> list[Box]:
+        """Those whose look it knows. It also studies one of the other sprites."""
         camera, pair = self._tracker.camera, self._sprites.pair
         is_still = pair is not None and pair[2] == (0, 0) and camera.is_sure
         known = self._stencils.find(picture, camera.x, camera.y, is_still)
-        if known:
-            boxes = sprites["box"].tolist()
-            sprites = sprites[[not any(is_on(box, each) for each in known) for box in boxes]]
-        if len(sprites) and pair and is_still:
-            x, y, half_width, _ = sprites["box"][step % len(sprites)]
-            self._stencils.study(*pair[:2], (x - camera.x, y - camera.y, half_width))
-        return known, sprites
+        if pair and is_still and len(sprites):
+            x, y, half_width, _ = box = sprites["box"][step % len(sprites)].tolist()
+            if not any(is_on(box, platform) for platform in known):
+                self._stencils.study(*pair[:2], (x - camera.x, y - camera.y, half_width))
+        return known
 
     def _look_at_floors(self, picture: np.ndarray, known: list[Box], step: int) -> None:
         tracker, camera, place = self._tracker, self._tracker.camera, self._tracker.place

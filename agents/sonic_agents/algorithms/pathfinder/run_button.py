@@ -11,6 +11,7 @@ from sonic_agents.algorithms.pathfinder.sight.tracker import Place
 _PRESS, _TRIES = 6, 3  # Steps, and of each button.
 _FASTER, _CRUISING = 1.2, 0.9  # Times his top speed.
 _HOPED_FOR = 1.5  # Times his speed, at which the road must be clear.
+_STEADY, _STEADY_RANGE = 4, 1.1  # Steps, and pixels a step.
 _LEVEL, _SAFE = 8, 0.9  # Pixels of height, and a chance.
 
 
@@ -24,6 +25,9 @@ class RunButton:
         pad, planner = self._player.pad, self._planner
         names = [name for name in pad.others if self._tries[name] < _TRIES and not pad.controls.run]
         if not names or abs(place.speed) < _CRUISING * planner.model.physics.top_speed:
+            return None
+        speeds = [step.place.speed for step in self._player.trail[-_STEADY:]]
+        if max(speeds) - min(speeds) > _STEADY_RANGE or not self._player.lookout.scene().is_empty:
             return None
         way = 1 if place.speed > 0 else -1
         end = planner.propose(

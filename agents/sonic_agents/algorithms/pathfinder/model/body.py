@@ -67,13 +67,13 @@ class Body:
         self._pulls, self._kicks, self._carries = (
             deque[tuple[float, float]](maxlen=_SAMPLES) for _ in range(3)
         )
-        self._fastest_fall, self._steps, self.height = 0.0, 0, 24.0
+        self._fastest_fall, self.height = 0.0, 24.0
         self.forget_runs()
         self.measure()
 
     def forget_runs(self) -> None:
         self._runs = [[deque[_Change](maxlen=_SAMPLES) for _ in range(3)] for _ in "ga"]
-        self._top, self._measured_at = TopSpeed(), 0
+        self._top, self._steps, self._measured_at = TopSpeed(), 0, 0
 
     def note_step(
         self,

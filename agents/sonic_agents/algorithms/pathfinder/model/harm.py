@@ -65,7 +65,7 @@ def rarity_at(cells: Cells, x: float, y: float) -> float:
     rarest = rarity = 0.0
     for across in (-CELL / 2, CELL / 2):
         for down in (-1.5 * CELL, -CELL / 2, CELL / 2):
-            for pattern in cells.records[cell_of(x + across, y + down)].patterns:
+            for pattern in cells.records[cell_of(x + across, y + down)].patterns[1::2]:
                 share = (pattern > 0) / (1 + cells.touches[abs(pattern), _SAFE] / _OFTEN)
                 rarest, rarity = max(rarest, share), max(rarity, min(rarest, share))
     return rarity
@@ -81,14 +81,15 @@ def judge_all_harm(cells: Cells) -> None:
 
 @lean
 def judge_harm(cells: Cells, column: int, row: int) -> None:
-    """One pattern alone may be a stray, so the second worst counts."""
+    """One pixel alone may be a stray, so the second worst counts."""
     cell, worst, harm = cells.records[column, row], 0.0, 0.0
     is_buried = cell.looks_solid and cells.records[column, (row - 1) % ROWS].looks_solid
-    for pattern in cell.patterns:
-        if pattern > 0 and not is_buried:
-            safe, hurt = cells.touches[pattern, _SAFE], cells.touches[pattern, _HURT]
-            chance = (hurt + STRANGE_HARM) / (hurt + safe + 1)
-            worst, harm = max(worst, chance), max(harm, min(worst, chance))
+    for pixel in range(0, 0 if is_buried else len(cell.patterns), 2):
+        chance = 0.0
+        for pattern in cell.patterns[pixel : pixel + 2]:  # Its colour, and the pattern there.
+            safe, hurt = cells.touches[abs(pattern), _SAFE], cells.touches[abs(pattern), _HURT]
+            chance = max(chance, (pattern > 0) * (hurt + STRANGE_HARM) / (hurt + safe + 1))
+        worst, harm = max(worst, chance), max(harm, min(worst, chance))
     harm *= harm > _NOISE
     if abs(harm - cell.harm) > _SHARE * max(harm, cell.harm):
         cell.harm = harm

@@ -194,7 +194,8 @@ def mark_platform(cells: Cells, x: float, y: float, half_width: float, is_sure: 
             continue
         for row in range(top - _SWAY, top + _SWAY + 1):
             cell = cells.records[column, row % ROWS]
-            if cell.looks_solid and not top - 1 <= row <= top + 2:
+            is_other = cell.looks_solid and not top - 1 <= row <= top + 2
+            if is_other or (cell.is_fragile and not is_sure):
                 continue
             cell.is_swept, cell.is_fragile, cell.idle_sightings = True, False, 0
             cell.is_rung |= row == top // 2 * 2

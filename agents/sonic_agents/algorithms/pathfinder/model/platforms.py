@@ -19,6 +19,7 @@ from sonic_agents.algorithms.pathfinder.model.tracks import (
 
 _WIDTHS, _THICKEST = (4, 18), 4  # Cells.
 _TRAVEL, _MOVES = 10, 3  # In pixels and in steps, after which a ledge is taken to move.
+_DRIFT_STEPS = 2  # Over which its speed is measured.
 _SLOWING = 0.93
 _HIDDEN_STEPS = 28  # One may be out of view for the whole of a jump.
 _WATCH = 500  # Pixels around a platform or a pit, in which it looks for platforms at every step.
@@ -81,12 +82,12 @@ class Platforms:
         return any(_bears(box, x, y) for box in self.boxes())
 
     def carried(self) -> float:
-        """How far one has taken him to the right in the last step."""
-        for track in self._tracks.moving:
-            if min(len(track.boxes), len(self._feet)) > 1 and all(
-                _bears(track.boxes[i], *self._feet[i]) for i in (-1, -2)
-            ):
-                return track.boxes[-1][0] - track.boxes[-2][0]
+        """How far one has taken him to the right in the last step. Its places may be rough."""
+        for track in self._tracks.moving if len(self._feet) > 1 else ():
+            steps = min(len(track.boxes) - 1, _DRIFT_STEPS)
+            is_aboard = all(_bears(track.boxes[i], *self._feet[i]) for i in (-1, -2))
+            if is_aboard and not self.terrain.has_floor(*self._feet[-1]):
+                return (track.boxes[-1][0] - track.boxes[-1 - steps][0]) / steps
         return 0.0
 
     def futures(self) -> np.ndarray:

@@ -1,6 +1,8 @@
 """Enemies, flames and coins: where each will be, and what has come of touching its like."""
 
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
@@ -111,6 +113,14 @@ class Things:
     def discount(self, first: int, last: int) -> None:
         """Touches between these steps do not show that a thing is harmless."""
         self._unproven.append(range(first, last + 1))
+
+    @contextmanager
+    def unjudged(self) -> Iterator[None]:
+        """Nothing is learnt from the touches meanwhile."""
+        self._unproven = [range(sys.maxsize)]
+        yield
+        self._settle(np.inf)
+        self._unproven = []
 
     def threats(self, platforms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The futures of those near him that may do harm, and its chance in each stance."""

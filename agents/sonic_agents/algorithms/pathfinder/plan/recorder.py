@@ -76,7 +76,8 @@ class Recorder:
             weight *= _TIMED
         (x, y, speed, *_), model = choice.start, self._planner.model
         index, gain = speed_index(model.physics, speed), model.discount**steps
-        outcome = BLIND if choice.forecast.ending == IS_UNKNOWN else SURPRISING
+        is_blind = choice.forecast.ending == IS_UNKNOWN or not model.is_foreseen[choice.move]
+        outcome = BLIND if is_blind else SURPRISING
         result = state, FORESEEN if is_foreseen else outcome, gain
         record_try(self._planner.graph, choice.move, x, y, index, *result, self._memory, weight)
 

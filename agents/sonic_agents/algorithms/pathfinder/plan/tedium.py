@@ -6,7 +6,7 @@ So a spot to which he keeps coming back loses value, as a goal and as a way to o
 import numpy as np
 
 from sonic_agents.algorithms.pathfinder.compiled import lean
-from sonic_agents.algorithms.pathfinder.plan.graph import Graph, spot_at
+from sonic_agents.algorithms.pathfinder.plan.graph import NOWHERE, Graph, spot_at
 
 _LATELY = 400  # Steps.
 _PATIENCE = 150  # Steps, by which a spot's value has halved.
@@ -31,7 +31,7 @@ class Tedium:
         weight = _WAITING if is_waiting else 1
         graph, self._now = self._graph, self._now + steps
         spot = spot_at(graph, x, y, False)
-        if self._now - self._left_at.get(spot, -_LATELY) < _LATELY:
+        if spot != NOWHERE and self._now - self._left_at.get(spot, -_LATELY) < _LATELY:
             for bins in (-1, 0, 1):
                 near = spot_at(graph, x + bins * graph.x_bin, y, False)
                 graph.spots["tedium"][near] += steps * weight / (1 + abs(bins))

@@ -7,6 +7,7 @@ from sonic_agents.algorithms.pathfinder.extent import height_gap
 from sonic_agents.algorithms.pathfinder.model.forecast import IS_UNKNOWN
 from sonic_agents.algorithms.pathfinder.plan.graph import (
     DEATH,
+    FINISH,
     NOWHERE,
     SAME_FLOOR,
     SPEEDS,
@@ -14,7 +15,7 @@ from sonic_agents.algorithms.pathfinder.plan.graph import (
     spot_at,
 )
 
-FORESEEN, SURPRISING, BLIND = range(3)  # A move's outcome. A blind one was to end out of sight.
+FORESEEN, SURPRISING, BLIND = range(3)  # A move's outcome. A blind one had no forecast of it.
 _CONFIRMED = -1  # In place of a state: the move ended as foreseen.
 _AGREED = 80  # Pixels by which a move's length may differ from a nearby state's forecast.
 _SPREAD_BINS, _SPREAD_SPEEDS = 2.2, 1.3  # The distances at which a result counts for nothing.
@@ -45,7 +46,7 @@ def record_try(
             likeness = 1 - abs(index - speed) / _SPREAD_SPEEDS
             if likeness > 0:
                 edge, surprises = graph.edges[spot, index, move], graph.surprises[spot, index, move]
-                if edge.ending == IS_UNKNOWN and outcome != BLIND and arrival // SPEEDS != DEATH:
+                if edge.ending == IS_UNKNOWN and outcome != BLIND and arrival // SPEEDS > FINISH:
                     continue  # From there, it would have been a leap.
                 gap = abs(edge.x - graph.spots[spot].x - end.x + x)
                 agrees = gap < _AGREED and height_gap(graph.spots[edge.near].y, end.y) < SAME_FLOOR

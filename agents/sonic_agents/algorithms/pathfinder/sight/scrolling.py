@@ -106,7 +106,9 @@ def drop_between(before: np.ndarray, after: np.ndarray, across: int) -> int:
                 votes[row - other + _DOWN, column // _BAND] += fits
     totals = votes.sum(1)
     best = totals.argmax()
-    is_wide = np.count_nonzero(votes[best] > _FEWEST_VOTES / 4) >= _FEWEST_BANDS
+    is_wide = np.count_nonzero(votes[best] > _FEWEST_VOTES / 4) >= min(
+        _FEWEST_BANDS, width // _BAND
+    )
     return best - _DOWN if is_wide and totals[best] > moved / 2 else 0
 
 
