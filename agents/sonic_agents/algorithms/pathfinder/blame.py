@@ -13,6 +13,7 @@ from sonic_agents.algorithms.pathfinder.model.marks import (
     mark_pit,
     pit_walls,
 )
+from sonic_agents.algorithms.pathfinder.model.tracks import Track
 from sonic_agents.algorithms.pathfinder.plan.planner import Choice
 from sonic_agents.algorithms.pathfinder.player import Player
 from sonic_agents.algorithms.pathfinder.timing import Timing
@@ -21,7 +22,7 @@ LONGEST_DYING = 60  # Steps from a death to the episode's end.
 SAFE_STEPS = 45  # After a hurt, in which a game lets nothing hurt him.
 DEEP, BRISK = 48, 4  # Pixels below the start of a move, and pixels a step.
 _HURT = 0.5  # It counts as this share of a death.
-_PATROLLED = 0.5  # What it counts against a place, if a thing did it. He may see that too late.
+_AMBUSH, _IN_TIME = 0.5, 12  # What it counts for, if the thing was in view for fewer steps.
 _UNSURE = 2  # Steps by which the moment of a hurt may be out.
 _BREATHS, _SAME_BREATH = 8, 10  # Deaths that are compared, and steps by which they may differ.
 _ELSEWHERE = 150  # Pixels.
@@ -38,7 +39,7 @@ class Blame:
         place, cells = self._player.trail[step - 1].place, self._player.terrain.cells
         x, y = place.x + place.speed / 2, place.y + max(place.fall, 0) / 2
         if culprit and culprit.is_moving:
-            mark_death(cells, x, y, _HURT * _PATROLLED)
+            mark_death(cells, x, y, _HURT * _ambush(culprit))
         else:
             mark_death(cells, x, y, _HURT)
             note_hurt(cells, x, y)
@@ -74,7 +75,7 @@ class Blame:
         is_lost = depth > DEEP and terrain.is_drop(place.x, place.y)
         culprit = None if is_lost else self._lookout.things.blame(alive - 1, len(trail))
         if culprit and culprit.is_moving:
-            mark_death(cells, place.x, place.y, _PATROLLED)
+            mark_death(cells, place.x, place.y, _ambush(culprit))
             return False
         y = choice.start.y + max(depth, REACH)
         left, right = pit_walls(cells, place.x, y)
@@ -97,3 +98,8 @@ class Blame:
         if not choice.forecast.is_timed and choice.forecast.ending != IS_UNKNOWN:
             self._timing.note_death(choice.start.x, place.x)
         return True
+
+
+def _ambush(culprit: Track) -> float:
+    """A place is to blame too, if he could not see the thing there in time."""
+    return _AMBUSH * (len(culprit.boxes) < _IN_TIME)

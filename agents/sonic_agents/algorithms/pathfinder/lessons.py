@@ -111,6 +111,8 @@ def wall_at(trail: Sequence[Step], i: int, body: Body) -> int:
     step = trail[i]
     if i < _PUSHES or not step.way or abs(step.place.speed) > _STILL or step.place.x <= 0:
         return 0
+    if step.way < 0 and step.place.is_at_left_edge:  # That is elsewhere in the next episode.
+        return 0
     earlier = trail[i - _PUSHES + 1 : i]
     is_pushing = all(s.way == step.way and abs(s.place.speed) <= _STILL for s in earlier)
     was_fast = max(s.place.speed * step.way for s in earlier) > body.physics.top_speed / 4

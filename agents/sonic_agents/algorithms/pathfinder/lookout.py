@@ -67,7 +67,7 @@ class Lookout:
         """Those whose look it knows. It also studies one of the other sprites."""
         camera, pair = self._tracker.camera, self._sprites.pair
         is_still = pair is not None and pair[2] == (0, 0) and camera.is_sure
-        known = self._stencils.find(picture, camera.x, camera.y, is_still)
+        known = list(self._stencils.find(picture, camera.x, camera.y, is_still))
         if pair and is_still and len(sprites):
             x, y, half_width, _ = box = sprites["box"][step % len(sprites)].tolist()
             if not any(is_on(box, platform) for platform in known):
@@ -89,7 +89,7 @@ class Lookout:
             camera.forget(middled(box))
 
     def _is_in_free_fall(self, place: Place) -> bool:
-        x, y, speed, fall, is_seen, _ = place
+        x, y, speed, fall, is_seen, *_ = place
         if not is_seen or fall < FALLING:
             return False
         way = x + speed / 2, y + fall / 2, abs(speed) / 2 + REACH, fall / 2 + 2 * REACH

@@ -68,6 +68,7 @@ class Body:
             deque[tuple[float, float]](maxlen=_SAMPLES) for _ in range(3)
         )
         self._fastest_fall, self.height = 0.0, 24.0
+        self.physics: Physics
         self.forget_runs()
         self.measure()
 
@@ -133,9 +134,18 @@ class Body:
         fastest = float(max(self._fastest_fall, -min(np.diff([0, *full]))))
         arcs = [arc or lowered(full, _GUESSED_SIZES[hold]) for hold, arc in enumerate(arcs)]
         falls = np.array([falls_of(arc, gravity, fastest) for arc in arcs])
-        slopes = map(_ratio, (self._pulls, self._kicks, self._carries))
+        pull, kick, carry = map(_ratio, (self._pulls, self._kicks, self._carries))
         self.physics = Physics(
-            float(top), accelerations, falls, float(gravity), fastest, self.height, *slopes, lift
+            float(top),
+            accelerations,
+            falls,
+            float(gravity),
+            fastest,
+            self.height,
+            pull,
+            kick,
+            carry,
+            lift,
         )
         return True
 

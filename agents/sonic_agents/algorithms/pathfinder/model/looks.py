@@ -155,11 +155,11 @@ def _note_look(cells: Cells, column: int, row: int, chance: float) -> None:
     cell.sightings = min(cell.sightings + 1, _STEADIEST)
     cell.look += (chance - cell.look) / cell.sightings
     margin = (-_HYSTERESIS if cell.looks_solid else _HYSTERESIS) * (cell.sightings > 1)
-    # A gap of one cell is a stripe of a texture, since no hero fits into it.
+    # A slit or a notch of one cell is of a texture. A long, low gap may be a small hero's tunnel.
     looks = cells.records["look"]
-    across = min(looks[column - 1, row], looks[(column + 1) % COLUMNS, row])
-    down = min(looks[column, row - 1], looks[column, (row + 1) % ROWS])
-    looks_solid = max(cell.look, across, down) > _LOOKS_SOLID + margin
+    left, right = looks[column - 1, row], looks[(column + 1) % COLUMNS, row]
+    notch = min(looks[column, row - 1], looks[column, (row + 1) % ROWS], max(left, right))
+    looks_solid = max(cell.look, min(left, right), notch) > _LOOKS_SOLID + margin
     if cell.looks_solid and not looks_solid:
         cell.bumped = 0  # It may have been a door.
     cell.looks_solid = looks_solid

@@ -30,7 +30,7 @@ class TopSpeed:
             return float(_SPEEDS[self._kept.argmax()])
         weights = np.sqrt(self._counts)
         gains = self._gains / np.maximum(self._counts, 1)
-        acceleration = max(0.0, gains @ weights / max(weights.sum(), 1))
+        acceleration = max(0.0, float(gains @ weights / max(weights.sum(), 1)))
         gaining = _SPEEDS[((gains - acceleration / 2) * self._counts).cumsum().argmax()]
         hoped = max(gaining * _HOPED_FOR, gaining + gains.max(), _SLOWEST)
         kept = self._kept * (gaining < _SPEEDS) * (hoped >= _SPEEDS)

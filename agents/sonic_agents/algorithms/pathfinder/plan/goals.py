@@ -17,7 +17,7 @@ from sonic_agents.algorithms.pathfinder.plan.prizes import (
 from sonic_agents.algorithms.pathfinder.sight.tracker import Place
 
 _FINISH_CHANCE, _DOOR_CHANCE = 30.0, 0.2  # Beside new ground's, which is 1.
-_PROGRESS = 32  # Pixels.
+_PROGRESS, _NEAR_FRONT = 32, 200  # Pixels.
 _LETDOWN, _LETDOWN_BINS = 0.5, 3
 
 
@@ -34,6 +34,7 @@ class Goals:
         self.locks, self.worths = Locks(graph, terrain), np.zeros(MOST_SPOTS)
         self.stalled_steps, self.finish_x = 0, np.inf
         self._episode, self._scale = 0, (0.0, 0)
+        self._at_front = 0  # The last episode in which he was.
 
     @property
     def front(self) -> float:
@@ -46,6 +47,7 @@ class Goals:
 
     def begin_episode(self) -> None:
         self._episode, self.is_ending, self.needs_key = self._episode + 1, False, False
+        self._leftmost = -np.inf  # Where the screen's edge has stopped him.
         self.locks.begin_episode(self._episode)
 
     def update(self, is_ending: bool) -> bool:
@@ -61,8 +63,11 @@ class Goals:
         """By spot: that of being there, and the worth of a trial from there. Only those in `order`
         need be right."""
         spots = self._graph.spots[: self._graph.size[0]]
-        self._scale = self.front, 0 if self.is_ending else self.stalled_steps
+        # If he has not lately got to the front, it is the way there that holds him up.
+        is_stuck = self._episode - self._at_front <= 1 and not self.is_ending
+        self._scale = self.front, self.stalled_steps * is_stuck
         worths, hopes = self.worths[: len(spots)], 1 / (1 + spots["letdowns"]) ** 2
+        hopes *= spots["x"] > self._leftmost
         if self.needs_key:
             worths[:] = 1
             return self.locks.key_prizes() * hopes, np.zeros(len(spots))
@@ -91,6 +96,11 @@ class Goals:
             self._novelty.front[0], self.stalled_steps = end.x, 0
         elif end.x > self.front - DETOUR and self.finish_x == np.inf:
             self.stalled_steps += len(places) - 1
+        if end.x > self.front - _NEAR_FRONT:
+            self._at_front = self._episode
+        if end.is_at_left_edge and not end.speed and end.x > 0:
+            self._leftmost = end.x - self._graph.x_bin
+        self._leftmost = min(self._leftmost, end.x - self._graph.x_bin)
         if self.needs_key:
             self.locks.note_steps(end, len(places) - 1)
         is_touched, kinds = self._novelty.is_touched, self._terrain.kinds

@@ -47,7 +47,9 @@ class Stencils:
                 self._drop(int(np.argmin(self._moves)))
             self._stencils, self._moves = np.append(self._stencils, cut), [*self._moves, 1]
 
-    def find(self, picture: np.ndarray, x: int, y: int, is_still: bool) -> list[Sequence[float]]:
+    def find(
+        self, picture: np.ndarray, x: int, y: int, is_still: bool
+    ) -> Sequence[Sequence[float]]:
         """Call it for each step. Returns the boxes in the level, where the picture's top left is
         (x, y). The y of a box is that of its top."""
         if not self._moves:

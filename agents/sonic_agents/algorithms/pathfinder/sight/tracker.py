@@ -27,6 +27,7 @@ _EARLY_LESSONS, _STEPS_PER_LESSON = 100, 16
 _FASTEST = 64  # Pixels a step. A console redraws its scenery at most a tile or two a frame.
 _POSE = 7  # Pixels by which his middle may shift with his pose.
 _INERTIA = 0.5  # In flight, the weight of the fall that gravity gives, beside the one that is seen.
+_EDGE = 24  # Pixels.
 _BLINK = 2  # Steps.
 _BRISK = 2  # Pixels a step.
 
@@ -43,6 +44,7 @@ class Place(NamedTuple):
     fall: float = 0.0
     is_seen: bool = False
     medium: int = 0
+    is_at_left_edge: bool = False  # Of the screen. Many games do not scroll back.
 
 
 class Tracker:
@@ -89,7 +91,7 @@ class Tracker:
             return False
         scroll_at = dict(zip(moving, scrolls, strict=True))
         for i in range(moving[0], len(pictures)):
-            pair, scroll = pictures[i - 1 : i + 1], scroll_at.get(i, 0)
+            pair, scroll = (pictures[i - 1], pictures[i]), scroll_at.get(i, 0)
             self.camera.scenery.learn(*pair, scroll, drop_between(*pair, scroll))
         self.hero = Hero(clip[0].shape)
         self.hero.study(clip, sightings)
@@ -153,7 +155,8 @@ class Tracker:
         is_flying = abs(fall - flown) < _POSE and abs(fall) > 2 * _BRISK
         self._fall = fall + (flown - fall) * _INERTIA * is_flying
         self.media.see(picture, blob, camera.y + blob.row)
-        self.place = Place(x, y, _possible(x - before.x), _possible(fall), True, self.media.now)
+        speeds = _possible(x - before.x), _possible(fall)
+        self.place = Place(x, y, *speeds, True, self.media.now, blob.column < _EDGE)
         self._learn(self.hero, picture, blob, before)
         return self.place
 
