@@ -1,11 +1,15 @@
 """The prior, the waits and each move get steps only as far as they pay."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 from sonic_agents.algorithms.pathfinder.gambles import Gambles
+from sonic_agents.algorithms.pathfinder.lead import Lead
 from sonic_agents.algorithms.pathfinder.model.body import Body
 from sonic_agents.algorithms.pathfinder.moves import Move
+from sonic_agents.algorithms.pathfinder.plan.planner import Choice
 from sonic_agents.algorithms.pathfinder.player import Step
 from sonic_agents.algorithms.pathfinder.repertoire import Repertoire
 from sonic_agents.algorithms.pathfinder.sight.tracker import Place
@@ -34,6 +38,17 @@ def test_on_known_ground_the_one_that_scores_more_takes_the_episodes(priors, own
         episodes.append(trust.has_episode)
         trust.note_score(priors if trust.has_episode else own)
     assert sum(episodes) == led
+
+
+@pytest.mark.parametrize(("pixels", "keeps_it"), [(20, True), (0, False)])
+def test_on_known_ground_the_prior_keeps_its_turn_while_it_gets_on_by_short_moves(pixels, keeps_it):
+    goals = SimpleNamespace(front=9000.0, stalled_steps=0, finish_x=9000.0)
+    lead, place = Lead(7, goals, Body()), Place()
+    lead.begin_episode()
+    for _ in range(20):
+        start, place = place, Place(place.x + pixels)
+        lead.note_move(Choice(0, start, None), place, 4)
+    assert (lead.priors_move(place) == 7) == keeps_it
 
 
 def test_he_gambles_only_while_he_gets_nowhere_and_less_if_it_never_pays():

@@ -1,10 +1,13 @@
 """The body, from steps whose physics are known, and landings from heights."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 
 from sonic_agents.algorithms.pathfinder.footing import has_landed, is_steady
 from sonic_agents.algorithms.pathfinder.model.body import FULL, SHORT, Body, next_speed
+from sonic_agents.algorithms.pathfinder.model.top_speed import TopSpeed
 from sonic_agents.algorithms.pathfinder.moves import body_moves, jump
 from sonic_agents.algorithms.pathfinder.sight.tracker import Place
 
@@ -57,6 +60,41 @@ def test_a_speed_that_a_slope_gave_is_no_top_speed():
         body.note_step(32, 32, 1, is_in_air=False)
     body.measure(is_due=True)
     assert body.physics.top_speed == 20
+
+
+def test_the_brakes_are_measured_though_he_turns_round_slowly():
+    body, speed = Body(), 0.0
+    for way in ([1] * 30 + [-1] * 30) * 3:
+        before, speed = speed, next_speed(speed, way, ACCELERATIONS, 20.0)
+        body.note_step(before, speed, way, is_in_air=False)
+    body.measure(is_due=True)
+    assert body.physics.accelerations[0, 1] == pytest.approx(6, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("xs", "expected"),
+    [
+        (np.minimum(0.2 * np.arange(100), 8).cumsum().round(), 8),
+        (8.0 * np.arange(20), 8),
+        (np.arange(9.0).cumsum(), 7.5 * 1.25),
+    ],
+    ids=["slow to start", "needs no run-up", "has yet to keep a speed"],
+)
+def test_the_top_speed(xs, expected):
+    top = TopSpeed()
+    for before, after in pairwise(np.diff(xs)):
+        top.note(before, after, is_in_air=False)
+    assert top.estimate() == expected
+
+
+@pytest.mark.parametrize("lift", [0, -0.25])
+def test_a_jump_that_is_higher_from_a_run_is_measured_as_one_arc_and_a_lift(lift):
+    body, falls = Body(), np.arange(-12.0, 13, 2)
+    for speed in [0, 4, 8] * 10:
+        body.note_jump(FULL, (falls + lift * speed).cumsum().tolist(), speed)
+    body.measure(is_due=True)
+    assert body.physics.lift == pytest.approx(lift, abs=0.03)
+    assert body.physics.jump_falls[FULL, :13] == pytest.approx(falls, abs=0.15)
 
 
 def test_a_floaty_jump_is_held_for_longer_and_the_moves_keep_their_places():

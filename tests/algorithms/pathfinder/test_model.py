@@ -31,7 +31,7 @@ from sonic_agents.algorithms.pathfinder.model.marks import (
     mark_platform,
     mark_trail,
 )
-from sonic_agents.algorithms.pathfinder.model.platforms import Platforms, find_ledges
+from sonic_agents.algorithms.pathfinder.model.terrain import Terrain
 from sonic_agents.algorithms.pathfinder.model.tracks import FORESEEN, NONE
 from sonic_agents.algorithms.pathfinder.sight.hero import Blob
 from sonic_agents.algorithms.pathfinder.sight.tracker import Tracker
@@ -143,46 +143,14 @@ def test_what_looks_like_the_thing_that_killed_him_is_risky():
     assert risks[cell_of(268, 148)] > 0.6 and risks[cell_of(220, 148)] < 0.2
 
 
-def watched(place_at, steps, stirs=True):
-    platforms = Platforms(drawn())
-    for step in range(steps):
-        is_solid, (column, row) = np.zeros((60, 30), bool), place_at(step)
-        is_solid[column - 4 : column + 4, row] = True
-        ledges = find_ledges(is_solid, 0, 0).tolist()
-        platforms.see(ledges, [], (240, 120, 240, 120), lambda box: stirs)
-    return platforms
-
-
-def test_a_platform_is_foreseen_from_its_last_time_round():
-    def place_at(step):
-        return 30 + round(14 * np.sin(step * np.pi / 24)), 10
-
-    platforms = watched(place_at, 105)
-    (future,) = platforms.futures()
-    assert future[:20, 0].tolist() == [CELL * place_at(104 + n)[0] for n in range(20)]
-    assert platforms.terrain.is_swept(17 * CELL, 80) and platforms.terrain.is_swept(43 * CELL, 80)
-
-
-@pytest.mark.parametrize(
-    "place_at", [lambda n: (30, 10), lambda n: (30, 5 + n // 2), lambda n: (30, 10 + 2 * (n > 9))]
-)
-def test_a_ledge_that_stays_or_falls_or_is_misplaced_once_is_no_platform(place_at):
-    assert not len(watched(place_at, 30).futures())
-
-
 def test_a_plan_hopes_for_a_platform_and_a_move_needs_it_to_be_there():
     terrain = drawn((0, 0, 112, 64))
-    mark_platform(terrain.cells, 200.0, 0.0, 64.0)
-    assert ending(terrain, FULL, is_hopeful=True)[4:6] == (0.5, LANDS)
+    mark_platform(terrain.cells, 200.0, 0.0, 64.0, False)
+    assert ending(terrain, FULL, is_hopeful=True)[4:6] == (0.7, LANDS)
     assert ending(terrain, FULL).ending == IS_UNKNOWN
     coming = np.array([[(300 - 12 * n, 0, 32, 8) for n in range(FORESEEN)]], float)
     assert ending(terrain, FULL, platforms=coming)[1:6:4] == (0, LANDS)
     assert ending(terrain, FULL, platforms=coming + np.array([100, 0, 0, 0])).ending == IS_UNKNOWN
-
-
-def test_a_ledge_whose_pixels_do_not_change_is_no_platform():
-    assert len(watched(lambda n: (10 + n, 10), 30).futures()) == 1
-    assert not len(watched(lambda n: (10 + n, 10), 30, stirs=False).futures())
 
 
 def test_a_ledge_that_he_cannot_clear_does_not_hold_him():
@@ -208,3 +176,29 @@ def test_he_does_not_linger_on_thin_ledges_where_one_has_given_way():
         mark_fragile(terrain.cells, 300.0, 0.0)
     assert ending(thin).safety == pytest.approx(0.88**3) and not thin.is_firm(100, 0)
     assert ending(thin, FULL).safety == ending(thick).safety == 1 and thick.is_firm(100, 0)
+
+
+def test_a_hop_on_a_fragile_ledge_is_as_risky_as_lingering_there():
+    terrain = drawn((0, 0, 400, 16))
+    mark_fragile(terrain.cells, 300.0, 0.0)
+    slow = PHYSICS._replace(top_speed=1.0)
+    ways, path = np.zeros(LONGEST_MOVE, np.int8), np.zeros((LONGEST_MOVE, 3))
+    known = terrain.kinds, terrain.cells.risks, NONE, False, (slow, slow)
+    hop = forecast(*known, ways, slow.jump_falls[FULL], 2, Start(100.0, 0.0, 0.0), path)
+    assert hop.safety == pytest.approx(0.88 ** (hop.steps + 1))
+    assert ending(terrain, FULL).safety == 1
+
+
+def test_a_landing_is_safer_the_farther_it_is_from_an_edge():
+    safeties = [ending(drawn((0, 0, right, 64)), FULL).safety for right in (184, 192, 200, 240)]
+    assert safeties == sorted(set(safeties)) and safeties[0] < 0.7 and safeties[-1] == 1
+
+
+def test_a_slit_in_a_wall_is_closed_and_a_low_tunnel_is_not():
+    picture, tracker, terrain = np.zeros((224, 320), np.uint8), Tracker(), Terrain()
+    tracker.camera.scenery.chances[:2] = 0, 1
+    picture[80:160] = 1
+    picture[80:112, 96:104] = picture[128:136] = 0
+    for _ in range(3):
+        terrain.look(picture, tracker, np.zeros((0, 4)), learns=True)
+    assert kind_at(terrain.kinds, 100, 92) & WALL and not kind_at(terrain.kinds, 200, 132) & WALL

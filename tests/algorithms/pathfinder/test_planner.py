@@ -14,6 +14,7 @@ from sonic_agents.algorithms.pathfinder.plan.graph import (
 )
 from sonic_agents.algorithms.pathfinder.plan.prizes import worths_at
 from sonic_agents.algorithms.pathfinder.plan.recorder import Recorder
+from sonic_agents.algorithms.pathfinder.plan.tedium import share_left
 from sonic_agents.algorithms.pathfinder.sight.tracker import Place
 from support.pathfinding import GROUND, JUMP, JUMP_LEFT, LEFT, RIGHT, planner_of
 
@@ -44,7 +45,8 @@ def test_an_edges_value_by_hand():
     assert edge_value(edges[0], surprises, values, trusts, 0.25) == pytest.approx(1.8 * 0.96)
     edges["confirmed"], edges["surprised"] = 0.75, 2
     surprises[:2] = [(1, 0.5, 4 * SPEEDS + 5), (1, 1, DEATH * SPEEDS)]
-    assert edge_value(edges[0], surprises, values, trusts, 0.25) == pytest.approx((1.8 + 2 + 0) / 3)
+    # The death counts three times.
+    assert edge_value(edges[0], surprises, values, trusts, 0.25) == pytest.approx((1.8 + 2) / 5)
 
 
 def test_a_stall_makes_the_places_behind_the_front_more_alike():
@@ -100,6 +102,65 @@ def test_old_results_fade_by_the_memory(memory, weight):
     recorder.arrival(choice, Place(*choice.forecast[:3]), 2)
     edge = planner.graph.edges[spot_at(planner.graph, 40.0, 0.0, False), SPEEDS // 2, RIGHT]
     assert (edge["confirmed"], edge["surprised"]) == (1, weight)
+
+
+def test_a_state_whose_forecast_differs_from_his_own_is_not_confirmed():
+    planner, start = planner_of(GROUND), Place(40, 0, 0, 0, True)
+    planner.choose(start)
+    graph, choice = planner.graph, planner.impose(JUMP, start)
+    here, beside = (graph.edges[spot_at(graph, x, 0.0, False), SPEEDS // 2] for x in (40.0, 56.0))
+    beside[JUMP]["near"] = spot_at(graph, 128.0, -40.0, True)  # A ledge that is not there.
+    Recorder(planner, 0.9).arrival(choice, Place(*choice.forecast[:3]), 9)
+    assert (here[JUMP]["confirmed"], here[JUMP]["surprised"], beside[JUMP]["confirmed"]) == (
+        1,
+        0,
+        0,
+    )
+    assert beside[JUMP]["surprised"] > 0
+
+
+def test_a_safe_step_beside_a_brink_does_not_make_a_step_over_it_seem_safe():
+    planner, start = planner_of((0, 0, 96, 64)), Place(72, 0, 0, 0, True)
+    planner.choose(start)
+    brink = planner.graph.edges[spot_at(planner.graph, 88.0, 0.0, False), SPEEDS // 2, RIGHT]
+    choice = planner.impose(RIGHT, start)
+    Recorder(planner, 0.9).arrival(choice, Place(*choice.forecast[:3]), 2)
+    assert (choice.forecast.y, brink["gain"], brink["surprised"]) == (0, 0, 0)
+
+
+def test_a_run_past_a_wall_is_credited_to_the_places_on_its_way():
+    planner, start = planner_of(GROUND, (200, -96, 232, 0)), Place(104, 0, 8, 0, True)
+    planner.novelty.is_run[RIGHT], planner.model.least_steps[:, RIGHT] = True, 14
+    planner.choose(start)
+    places = [start._replace(x=104 + 8 * step) for step in range(30)]
+    Recorder(planner, 0.9).charge(planner.impose(RIGHT, start), places, places[-1])
+    surprised = planner.graph.edges[:, -2, RIGHT]["surprised"]
+    on_way, before = (spot_at(planner.graph, x, 0.0, True) for x in (152.0, 40.0))
+    assert surprised[on_way] > 0 == surprised[before]
+
+
+def test_a_place_that_he_keeps_coming_back_to_loses_value_until_the_next_episodes():
+    planner, start = planner_of(GROUND), Place(40, 0, 0, 0, True)
+    planner.choose(start)
+    spot = planner.graph.spots.view(np.recarray)[spot_at(planner.graph, 40.0, 0.0, False)]
+    shares = []
+    for steps in (150, 150):
+        planner.tedium.note_move(40.0, 0.0, steps, is_waiting=False)
+        shares.append(share_left(spot))
+    planner.tedium.begin_episode()
+    assert [*shares, share_left(spot)] == [1, 0.5, 0.8]
+
+
+def test_nothing_beyond_the_screens_left_edge_is_sought_in_that_episode():
+    planner = planner_of(GROUND)
+    follow(planner, 1, x=600.0)
+    planner.visit([Place(x, 0) for x in range(400, 1024, 8)])
+    planner.visit([Place(408, 0), Place(408, 0, is_at_left_edge=True)])
+    planner.drop_plan()
+    blocked = planner.choose(Place(408, 0, 0, 0, True)).value
+    planner.goals.begin_episode()
+    planner.drop_plan()
+    assert blocked < 0.1 * planner.choose(Place(408, 0, 0, 0, True)).value
 
 
 def test_a_higher_step_cost_lowers_the_value_of_a_far_prize():

@@ -6,6 +6,7 @@ import pytest
 from experiments.sight import measure, shares
 from sonic_agents.algorithms.pathfinder.sight.odometer import Odometer, common_divisor
 from sonic_agents.algorithms.pathfinder.sight.pictures import picture_of
+from sonic_agents.algorithms.pathfinder.sight.scrolling import drop_between
 from sonic_agents.algorithms.pathfinder.sight.tracker import Tracker
 from sonic_agents.games.catalog import Level
 
@@ -111,6 +112,17 @@ def test_pictures_with_no_hero_are_not_taken_to_have_one():
         np.where(LEVEL[100:324, x : x + 320], LEVEL[100:324, x : x + 320], 20) for x, _ in places
     ]
     assert not Tracker().discover(pictures, [0.0, *np.diff([x for x, _ in places])])
+
+
+@pytest.mark.parametrize(("across", "down"), [(0, 0), (9, 0), (0, 14), (-6, -20)])
+def test_the_cameras_drop_is_the_grounds_though_the_background_has_more_edges(across, down):
+    rng = np.random.default_rng(0)
+    sky, ground = (rng.integers(n, n + 4, (300, 400)).astype(np.uint8) for n in (10, 20))
+    pictures = []
+    for x, y in [(40, 40), (40 + across, 40 + down)]:
+        pictures.append(sky[:224, x // 2 :][:, :320].copy())
+        pictures[-1][220 - y :] = ground[: y + 4, x:][:, :320]
+    assert drop_between(*pictures, across) == down
 
 
 def test_a_picture_keeps_a_consoles_colours_apart():

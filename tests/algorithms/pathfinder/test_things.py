@@ -43,7 +43,7 @@ def test_only_what_moves_in_the_level_is_a_sprite(scroll):
 
 
 def followed(xs, slowing=1.0):
-    tracks = Tracks(slowing)
+    tracks = Tracks(slowing, 10)
     for x in xs:
         for track, _ in tracks.follow([(x, 0, 8, 8)]):
             track.is_moving = True
@@ -89,13 +89,24 @@ def test_what_has_hurt_is_feared_more_and_what_has_not_is_no_longer_feared():
     assert harm_of(friend) == 0
 
 
+def test_touches_just_after_a_hurt_or_in_the_trials_do_not_show_that_a_thing_is_harmless():
+    hurt, tried = Things(), Things()
+    for things in (hurt, tried):
+        things.begin_episode()
+    hurt.discount(0, 45)
+    walk_past(hurt)
+    with tried.unjudged():
+        walk_past(tried, until=200)
+    assert harm_of(hurt) == harm_of(tried) == pytest.approx(0.3)
+
+
 def test_a_thing_that_stops_is_still_there():
     things = Things()
     things.begin_episode()
     walk_past(things, until=8)
     for step in range(8, 40):
         things.see(NO_SPRITES, HERO, False, step, lambda box: True)
-    assert things.moving().tolist() == [[152, -8, 8, 8]]
+    assert things.moving() == [[152, -8, 8, 8]]
 
 
 def enemy_at(x):
@@ -118,7 +129,7 @@ def test_he_does_not_jump_onto_an_enemy():
 
 def test_he_dares_more_the_longer_an_enemy_holds_him_in_one_place():
     held, free = Nerve(), Nerve()
-    for step in range(70):
+    for step in range(130):
         held.note(Place(), True)
         free.note(Place(20.0 * step), True)
     assert (held.enough, free.enough) == (0.5, 1)
@@ -135,9 +146,26 @@ def test_he_dares_more_the_longer_an_enemy_holds_him_in_one_place():
 def test_in_the_air_he_keeps_his_course_unless_it_is_deadly(boxes, scene, least, most):
     model, ways = planner_of(*boxes).model, np.ones(LONGEST_MOVE, np.int8)
     start, falls = Start(100.0, -66.0, 8.0, 0, True), np.full(LONGEST_MOVE, 8.0)
-    steer(model, scene, start, falls, Forecast(172.0, 0.0, 8.0, 9, 1.0, LANDS, 8.0, False), ways)
+    steer(
+        model,
+        scene,
+        start,
+        falls,
+        Forecast(172.0, 0.0, 8.0, 9, 1.0, LANDS, 8.0, False, False),
+        ways,
+    )
     end = flight(model, scene, start, falls, ways, 1)[0]
     assert least <= end.x <= most and end.ending == LANDS
+
+
+def test_if_no_course_lands_he_keeps_to_his_aim():
+    """A drop that has not yet killed him is no better than one that has."""
+    planner, ways = planner_of(), np.ones(LONGEST_MOVE, np.int8)
+    planner.terrain.cells.risks[20:] = 0.9
+    start, falls = Start(100.0, 0.0, 8.0, 0, True), np.full(LONGEST_MOVE, 8.0)
+    aim = Forecast(172.0, 0.0, 8.0, 9, 1.0, LANDS, 8.0, True, True)
+    steer(planner.model, EMPTY, start, falls, aim, ways)
+    assert (ways == 1).all()
 
 
 def trail_of(falls, seen):
@@ -150,6 +178,14 @@ def test_blinking_shows_that_what_tossed_him_up_had_hurt_him():
     blinks = [step < 30 or step % 2 == 1 for step in range(50)]
     assert Hurts().find(trail_of(falls, blinks), 0, 49) == [20]
     assert Hurts().find(trail_of(falls, [True] * 50), 0, 49) == []  # A spring.
+
+
+def test_a_hurt_is_dated_by_its_kick_even_if_he_pressed_jump_just_then():
+    falls = [16] * 19 + [0, -16, -8, 0, 8, 16] + [0] * 25
+    trail = trail_of(falls, [step < 30 or step % 2 == 1 for step in range(50)])
+    for step in range(20, 25):
+        trail[step] = Step(("jump",), trail[step].place._replace(speed=-8))
+    assert Hurts().find(trail, 0, 49) == [21]
 
 
 def test_a_tint_on_him_marks_the_heights_of_a_second_medium():
