@@ -46,10 +46,8 @@ class Pathfinder:
         self.planner.novelty.is_run[list(self.repertoire.runs.values())] = True
         first = self.repertoire.improvising + 1
         self.planner.novelty.is_given[first + given.has_prior : first + len(given.moves)] = True
-        self.trials, self._gambles = (
-            Trials(self.player, self._rng),
-            Gambles(self.repertoire, self._rng),
-        )
+        self.trials = Trials(self.player, self._rng)
+        self._gambles = Gambles(self.repertoire, self._rng)
         self._lead = Lead(first if given.has_prior else None, self.planner.goals, self.bodies[0])
         self._run_button = RunButton(self.player, self.planner, self.repertoire.runs)
         self._timing = Timing(params.timed_moves, params.timing_cycle, self._rng)
@@ -85,9 +83,8 @@ class Pathfinder:
             player.terrain.assume_flat(place.x - _BLIND_VIEW, place.x + _BLIND_VIEW)
         scene = player.lookout.scene()
         if self._is_falling:  # In a level that wraps, he could for ever.
-            return planner.impose(
-                self.repertoire.runs[int(self._rng.choice((-1, 1)))], place, scene
-            )
+            way = int(self._rng.choice((-1, 1)))
+            return planner.impose(self.repertoire.runs[way], place, scene)
         if way := planner.goals.locks.way_to_push(place):
             return planner.impose(self.repertoire.runs[way], place, scene)
         if (move := self._lead.priors_move(place)) is not None:
@@ -128,14 +125,7 @@ class Pathfinder:
             last = player.steps - LONGEST_DYING * player.is_over
             learn_from_trials(self.bodies, player, self.trials.jumps, last)
             self._refit()
-        self.planner.drop_plan()
-        for part in (
-            self.planner.goals,
-            self.planner.tedium,
-            self._timing,
-            self._gambles,
-            self._lead,
-        ):
+        for part in (self.planner, self._timing, self._gambles, self._lead):
             part.begin_episode()
 
     def _refit(self) -> None:

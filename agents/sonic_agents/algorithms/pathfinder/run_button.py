@@ -30,9 +30,8 @@ class RunButton:
         if max(speeds) - min(speeds) > _STEADY_RANGE or not self._player.lookout.scene().is_empty:
             return None
         way = 1 if place.speed > 0 else -1
-        end = planner.propose(
-            self._runs[way], place._replace(speed=_HOPED_FOR * place.speed)
-        ).forecast
+        faster = place._replace(speed=_HOPED_FOR * place.speed)
+        end = planner.propose(self._runs[way], faster).forecast
         is_clear = end.ending == LANDS and end.safety > _SAFE and abs(end.y - place.y) < _LEVEL
         if not (is_clear and min(end.x, place.x) > 0):
             return None

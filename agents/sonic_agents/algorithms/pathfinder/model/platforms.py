@@ -27,12 +27,8 @@ _WATCH = 500  # Pixels around a platform or a pit, in which it looks for platfor
 
 class Platforms:
     def __init__(self, terrain: Terrain) -> None:
-        self.terrain, self._tracks, self._watched = (
-            terrain,
-            Tracks(_SLOWING, _HIDDEN_STEPS),
-            set[int](),
-        )
-        self._crossed = set[int]()
+        self.terrain, self._tracks = terrain, Tracks(_SLOWING, _HIDDEN_STEPS)
+        self._watched, self._crossed = set[int](), set[int]()
 
     def begin_episode(self) -> None:
         self._tracks.live = []
@@ -99,9 +95,8 @@ class Platforms:
         places = np.array(track.boxes)[:, :2]
         gaps = places - np.array(self._feet)[-len(places) :]
         is_under_him = abs(gaps[-1, 1]) < 1.5 * CELL
-        return not is_under_him and bool(
-            np.ptp(gaps, axis=0).max() < np.ptp(places, axis=0).max() / 2
-        )
+        beside_him, in_level = (np.ptp(way, axis=0).max() for way in (gaps, places))
+        return not is_under_him and bool(beside_him < in_level / 2)
 
     def _moves(self, track: Track) -> bool:
         if len(track.boxes) > 1 and self.terrain.is_swept(*track.boxes[-1][:2]):

@@ -98,6 +98,11 @@ class Planner:
         self.graph.spots["is_fresh"] = False
         self.drop_plan()
 
+    def begin_episode(self) -> None:
+        self.drop_plan()
+        self.goals.begin_episode()
+        self.tedium.begin_episode()
+
     def drop_plan(self) -> None:
         # The highest value that he has come to in this plan, and its state.
         self._peak: tuple[float, int, int] | None = None
@@ -107,9 +112,8 @@ class Planner:
     def choose(self, place: Place, scene: Scene = EMPTY, is_ending: bool = False) -> Choice:
         spot, self._scene = spot_at(self.graph, place.x, place.y, True), scene
         if self.goals.update(is_ending):
-            self.tedium.ease(
-                float(not is_ending)
-            )  # At the end, the best place is worth staying in.
+            if is_ending:  # The best place is now worth staying in.
+                self.tedium.ease(kept=0.0)
             self.drop_plan()
         values, prizes, edges = self._values_by_a_good_plan(spot, place)
         worths = np.maximum(values, prizes)
@@ -181,14 +185,8 @@ class Planner:
             x, y, moves = place.x, place.y, 0
         self._lingering = x, y, moves + self._repeat_weight
         is_shuffle = (np.abs(ends - x) <= _SHUFFLE) & (self.model.holds == NO_JUMP)
-        cost = (
-            self._params.repeat_cost
-            * max(0, moves - 1)
-            / HORIZON
-            * is_shuffle
-            * self.model.is_foreseen
-        )
-        shares: np.ndarray = np.exp(-cost)
+        cost = self._params.repeat_cost * max(0, moves - 1) / HORIZON
+        shares: np.ndarray = np.exp(-cost * is_shuffle * self.model.is_foreseen)
         return shares
 
     def _values_by_a_good_plan(self, spot: int, place: Place) -> tuple[np.ndarray, ...]:

@@ -217,9 +217,8 @@ class Tracker:
         is_carried &= self.next_fall is None
         is_flying = not is_carried and (is_free or (is_ballistic and not is_turning))
         if is_flying:  # While he roams the screen, the camera waits.
-            is_roaming = (
-                abs(fall - on_screen) < _POSE and abs(on_screen) > _BRISK and abs(falls[-1]) < _POSE
-            )
+            is_roaming = abs(fall - on_screen) < _POSE and abs(on_screen) > _BRISK
+            is_roaming &= abs(falls[-1]) < _POSE
             return (fall - on_screen) * (not is_roaming)
         # On the ground he keeps his height, while the camera comes back to him.
         return -on_screen * (self.is_standing and abs(on_screen) > _POSE)
