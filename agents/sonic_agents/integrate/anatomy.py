@@ -126,7 +126,10 @@ class Study:
         elif jump and (found := position.find_y(self._rig, survey, jump, x and x.counters[-1])):
             self._y = self._terms(found, survey)
             reason = f"it follows a jump{_moves_him(found)}"
-            self._note("y", written(self._y), "sure" if found.is_own else "likely", reason)
+            confidence: Confidence = "sure" if found.is_own else "likely"
+            if not found.is_in_pixels:
+                confidence, reason = "unsure", f"{reason}; its scale is a guess"
+            self._note("y", written(self._y), confidence, reason)
         else:
             self._note("y", "", "not found", "`solve` is slower without it. Give --y")
 

@@ -95,11 +95,12 @@ def refined(counter: Counter, clips: Sequence[Clip]) -> Counter:
     rivals = [index for index, count in seen.items() if count >= 0.8 * len(busy)]
     if not rivals:
         return counter
-    coarse, fine = counter.values(busy)[..., None], read_all(busy, rivals)
+    coarse, fine = counter.wrapped(np.diff(counter.values(busy)))[..., None], read_all(busy, rivals)
     bases = 2 ** np.ceil(np.log2(fine.max((0, 1)) + 1.0))
-    roughnesses = np.abs(np.diff(coarse + fine / bases, 2, axis=1)).mean((0, 1))
+    steps = coarse + np.diff(fine / bases, axis=1)
+    roughnesses = np.abs(np.diff(steps, axis=1)).mean((0, 1))
     best = int(roughnesses.argmin())
-    if roughnesses[best] > 0.6 * np.abs(np.diff(coarse, 2, axis=1)).mean():
+    if roughnesses[best] > 0.6 * np.abs(np.diff(coarse, axis=1)).mean():
         return counter
     base = int(bases[best])
     return Counter((rivals[best], *counter.indices), (base, *counter.bases), counter.scale / base)
@@ -122,7 +123,8 @@ def _carried(counter: Counter, clips: Sequence[Clip], addresses: np.ndarray) -> 
             step = changes(clips[number].values[frame : frame + 2])[0]
             votes[clips[number].moving[step == carries[number, frame]]] += 1
         votes[list(counter.indices)] = 0
-        if not len(rivals := np.flatnonzero(votes >= max(0.6 * len(sample), 0.9 * votes.max()))):
+        rivals = np.flatnonzero(votes >= max(0.6 * len(sample), 0.9 * votes.max()))
+        if not len(rivals := _without_other_signs(rivals, counter, clips, addresses)):
             continue
         carries = carries.astype(np.int16)
         steps = np.diff(read_all(clips, rivals).astype(np.int16), axis=1)
@@ -134,3 +136,18 @@ def _carried(counter: Counter, clips: Sequence[Clip], addresses: np.ndarray) -> 
         if misses[best] <= len(moments) / 2:
             return Counter((*counter.indices, int(rivals[best])), (*counter.bases[:-1], base, 256))
     return None
+
+
+def _without_other_signs(
+    rivals: np.ndarray, counter: Counter, clips: Sequence[Clip], addresses: np.ndarray
+) -> np.ndarray:
+    """When a number crosses zero, the high bytes of all its copies seem to take its carry.
+
+    So a byte that is only ever 0 or 255 must lie where the counter's next byte would.
+    """
+    if len(counter.indices) == 1:
+        return rivals
+    below, top = addresses[list(counter.indices[-2:])]
+    is_sign = np.isin(read_all(clips, rivals), (0, 255)).all((0, 1))
+    kept: np.ndarray = rivals[~is_sign | (addresses[rivals] == top + (top - below))]
+    return kept

@@ -4,13 +4,16 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from sonic_agents.errors import UserError
 from sonic_agents.games.rig import Rig
 
 FALLS = "falls"
 _MAX_PARTS = 8
 _VARIABLE = r"(0x[0-9a-f]{1,8}|[0-9]{1,10})(?::([<>|][uidn][1-8]))?"
-_TERM = re.compile(rf"([+-]?){_VARIABLE}(?:([*/])([1-9][0-9]{{0,5}}))?")
+_FACTOR = r"(?=[0.]*[1-9])[0-9]{1,15}(?:\.[0-9]{1,20})?"  # Any decimal but zero.
+_TERM = re.compile(rf"([+-]?){_VARIABLE}(?:([*/])({_FACTOR}))?")
 _MARK = re.compile(rf"{_VARIABLE}(?:{FALLS}|(==?|!=|[<>]=?)(0x[0-9a-f]{{1,8}}|-?[0-9]{{1,10}}))")
 
 
@@ -46,9 +49,7 @@ def written(formula: Formula, names: Sequence[str] = ()) -> str:
     """As a sum, of addresses or else of these names."""
     text = ""
     for term, name in zip(formula, names or [_place(*term[:2]) for term in formula], strict=True):
-        size = abs(term.weight)
-        factor = "" if size == 1 else f" * {size:g}" if size > 1 else f" / {1 / size:g}"
-        text += f" {'-' if term.weight < 0 else '+'} {name}{factor}"
+        text += f" {'-' if term.weight < 0 else '+'} {name}{_factor(abs(term.weight))}"
     return text.removeprefix(" +").strip()
 
 
@@ -61,8 +62,8 @@ def read_formula(text: str, rig: Rig, flag: str) -> list[Term]:
         )
     terms = []
     for sign, address, kind, operator, factor in _TERM.findall(" ".join(parts)):
-        weight = int(factor or 1) ** (-1 if operator == "/" else 1) * (-1 if sign == "-" else 1)
-        terms.append(Term(*_variable(address, kind, rig, flag), weight))
+        size = 1 / float(factor) if operator == "/" else float(factor or 1)
+        terms.append(Term(*_variable(address, kind, rig, flag), -size if sign == "-" else size))
     return terms
 
 
@@ -78,6 +79,15 @@ def read_marks(text: str, rig: Rig) -> list[Mark]:
         variable = _variable(address, kind, rig, "--death")
         marks.append(Mark(*variable, "==" if test == "=" else test or FALLS, _number(value or "0")))
     return marks
+
+
+def _factor(size: float) -> str:
+    """With every digit and no exponent, so that Lua and `read_formula` get the same number."""
+    if size == 1:
+        return ""
+    if size < 1 and 1 / (divisor := round(1 / size)) == size:
+        return f" / {divisor}"
+    return f" * {np.format_float_positional(size, trim='-')}"
 
 
 def _packed(text: str) -> str:

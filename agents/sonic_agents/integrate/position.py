@@ -28,6 +28,7 @@ _NUDGE, _NUDGED_STATES = 8, 5
 _SHOWING_FRAMES, _SETTLING_FRAMES = 4, 16  # A camera that is nudged may take a while to go back.
 _JUMP_STATES = 12
 _JUMP_HEIGHTS = (10, 200)  # Pixels.
+_HEIGHT_ERROR = 0.25
 
 
 class Position(NamedTuple):
@@ -36,6 +37,7 @@ class Position(NamedTuple):
     counters: tuple[Counter, ...]
     answers: float = 1.0  # The share of places at which it tells LEFT from RIGHT.
     is_own: bool = False  # Writing to it moves the hero, so it is no copy.
+    is_in_pixels: bool = True  # Otherwise its scale is a guess.
 
 
 def find_x(rig: Rig, survey: Survey) -> Position | None:
@@ -93,16 +95,38 @@ def find_y(rig: Rig, survey: Survey, jump: str, x: Counter | None) -> Position |
     rig.load(take_offs[0])
     rig.run([rig.pad(jump)] * _NUDGE)
     in_the_air, found_ys = rig.save(), []
-    for index, heights in tops.items():
-        height = np.median(np.abs(heights))
-        scales = [*([abs(x.scale)] if x else []), 1.0, 1 / 16, *_SCALES[::-1]]
-        scale = next(s for s in scales if _JUMP_HEIGHTS[0] <= height * s <= _JUMP_HEIGHTS[1])
-        counter = counter_from(index, survey.clips, rig.addresses)._replace(scale=float(scale))
-        counter = _as_wide_as(x, refined(counter.without_fractions(), survey.clips), rig, survey)
+    heights = {index: float(np.median(np.abs(each))) for index, each in tops.items()}
+    for index, height in heights.items():
+        counter = counter_from(index, survey.clips, rig.addresses)
+        scale = _y_scale(counter, height, x, survey)
+        counter = refined(counter._replace(scale=scale).without_fractions(), survey.clips)
+        counter = _as_wide_as(x, counter, rig, survey)
+        # Most bytes that follow a jump are the rows of sprites, which are in pixels.
+        others = [heights[other] for other in heights if other not in counter.indices]
+        is_in_pixels = bool(x and counter.scale == abs(x.scale)) or bool(
+            others and abs(height * scale / np.median(others) - 1) <= _HEIGHT_ERROR
+        )
         is_own = _stays_moved(rig, [counter], [in_the_air], _SHOWING_FRAMES)
         distance = abs(rig.addresses[index] - rig.addresses[x.indices[0]]) if x else 0
-        found_ys.append(((not is_own, -len(heights), distance), Position((counter,), 1, is_own)))
+        found_y = Position((counter,), 1, is_own, is_in_pixels)
+        found_ys.append(((not is_own, -len(tops[index]), distance), found_y))
     return min(found_ys)[1]
+
+
+def _y_scale(counter: Counter, height: float, x: Counter | None, survey: Survey) -> float:
+    """The likeliest pixels for each of its units, if a jump is `height` of them."""
+    scales = [1.0, 1 / 16, *_SCALES[::-1]]
+    if x:
+        # A fast jump hides the carries out of y's low byte, so this may be its second byte.
+        second = counter._replace(scale=abs(x.scale) * x.bases[0])
+        if _is_jump(height * second.scale) and refined(second, survey.clips).scale == abs(x.scale):
+            return second.scale
+        scales.insert(0, abs(x.scale))
+    return float(next(scale for scale in scales if _is_jump(height * scale)))
+
+
+def _is_jump(pixels: float) -> bool:
+    return _JUMP_HEIGHTS[0] <= pixels <= _JUMP_HEIGHTS[1]
 
 
 def _sort_counters(rig: Rig, survey: Survey) -> tuple[list[Counter], list[Counter]]:
