@@ -26,7 +26,7 @@ from sonic_agents.games.level_lists import read_levels
 from sonic_agents.runs.resolving import resolve
 
 TOLERANCE = 16  # Pixels.
-_FIRST_STEPS = 30  # Over which the gap between the game's y and his feet is measured.
+_FIRST_STEPS = 30  # Over which the usual gap is measured. A game's x and y may be of his corner.
 
 
 class Witness(gym.Wrapper):
@@ -68,8 +68,10 @@ def measure(level: Level, steps: int, seed: int = 0) -> dict[str, float]:
 def shares(errors: np.ndarray) -> dict[str, float]:
     heights, rows, columns, is_seen = errors.T
     with np.errstate(invalid="ignore"):
-        heights = height_gap(heights, np.median(heights[:_FIRST_STEPS]))
-        gaps = np.maximum(height_gap(rows, 0.0), np.abs(columns))
+        heights, rows, columns = (
+            height_gap(each, np.median(each[:_FIRST_STEPS])) for each in (heights, rows, columns)
+        )
+        gaps = np.maximum(rows, columns)
     return {
         "Seen": is_seen.mean(),
         "Hero within 16 pixels": np.nan if np.isnan(columns).all() else (gaps < TOLERANCE).mean(),
