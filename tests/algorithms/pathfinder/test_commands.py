@@ -102,12 +102,8 @@ def test_the_default_prior_is_the_bundled_one_and_changes_the_play(cli):
 def test_record_lets_it_learn_and_a_frozen_map_has_every_episode(cli):
     code, out, _ = cli("record", *ALONE, "--state", LEVEL[1], "--episodes", 12, "--out", "best.bk2")
     assert code == 0 and float(out.partition("score ")[2].split()[0].replace(",", "")) > 9000
-    assert (
-        cli(
-            "evaluate", *ALONE, "--frozen", "--state", LEVEL[1], "--steps", 1500, "--run-dir", "out"
-        )[0]
-        == 0
-    )
+    flags = "--frozen", "--state", LEVEL[1], "--steps", 4000, "--run-dir", "out"
+    assert cli("evaluate", *ALONE, *flags)[0] == 0
     deaths = sum(float(score) < 9000 and int(steps) < 1350 for score, steps in monitor(TRIAL))
     assert sum(count for *_, count in read_map(TRIAL / "map.json").deaths) == deaths > 1
 
