@@ -49,7 +49,7 @@ def steered(player: Player, model: Model, move: Move, aim: Forecast) -> Iterator
                 is_on_arc, aim = False, aim._replace(ending=IS_UNKNOWN) if error < 0 else aim
             else:
                 carried += _FOLLOWING * error
-                falls = np.r_[arc[step:], arc[-1:].repeat(step)] + carried
+                falls = arc.take(_STEPS + (step - 1), mode="clip") + carried
                 player.tracker.next_fall = falls[0]
         # A run that rises may be round a loop, which steering would spoil.
         is_free = move.hold != NO_JUMP or (place.fall > _FALLING and not has_risen)

@@ -63,7 +63,8 @@ def new_cells() -> Cells:
 
 @lean
 def cell_of(x: float, y: float) -> tuple[int, int]:
-    return int(np.floor(x / CELL)) % COLUMNS, int(np.floor(y / CELL)) % ROWS
+    """Both sizes are powers of two, and Numba masks much faster than it divides."""
+    return int(np.floor(x / CELL)) & (COLUMNS - 1), int(np.floor(y / CELL)) & (ROWS - 1)
 
 
 @lean
@@ -75,6 +76,19 @@ def kind_at(kinds: np.ndarray, x: float, y: float) -> int:
 def medium_at(kinds: np.ndarray, x: float, y: float) -> int:
     """That of a hero whose feet are there."""
     return int(kind_at(kinds, x, y - REACH) & TINTED != 0)
+
+
+@lean
+def is_swept(kinds: np.ndarray, x: float, y: float) -> bool:
+    """Whether a platform has been under feet that are there."""
+    return kind_at(kinds, x, y + 1) & SWEPT != 0
+
+
+@lean
+def unsweep(cells: Cells, index: tuple[int, int]) -> None:
+    cell = cells.records[index]
+    cell.is_swept = cell.is_rung = False
+    judge(cells, index)
 
 
 @lean
@@ -101,9 +115,9 @@ def judge(cells: Cells, index: tuple[int, int]) -> None:
 @lean
 def surface_near(kinds: np.ndarray, x: float, y: float, up: int, down: int) -> float:
     """The height of a floor's top within so many cells of `y`, or NaN."""
-    column, row = int(np.floor(x / CELL)) % COLUMNS, int(np.floor(y / CELL + 0.5))
+    column, row, last = cell_of(x, y)[0], int(np.floor(y / CELL + 0.5)), ROWS - 1
     for near in range(row - up, row + down + 1):
-        if kinds[column, near % ROWS] & FLOOR and not kinds[column, (near - 1) % ROWS] & FLOOR:
+        if kinds[column, near & last] & FLOOR and not kinds[column, (near - 1) & last] & FLOOR:
             return float(near * CELL)
     return np.nan
 

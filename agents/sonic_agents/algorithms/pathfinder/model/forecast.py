@@ -17,9 +17,9 @@ from sonic_agents.algorithms.pathfinder.model.cells import (
     FLOOR,
     FRAGILE,
     REACH,
-    SWEPT,
     WALL,
     cell_of,
+    is_swept,
     kind_at,
     medium_at,
     slope_at,
@@ -93,7 +93,7 @@ def forecast(
     ride, is_timed, has_missed, slope = -1, False, False, 0.0
     if not was_in_air:
         ride = _platform_under(platforms, time, x, y - 2 * CELL, y + 2 * CELL, -CELL)
-        is_timed = ride >= 0 or kind_at(kinds, x, y + 1) & SWEPT != 0
+        is_timed = ride >= 0 or is_swept(kinds, x, y)
         slope = slope_at(kinds, x, y) if is_jumping and not is_timed else 0.0
     first_ride = ride
     carried = physics.slope_carry * slope * speed + physics.lift * abs(speed) * (not was_in_air)
@@ -139,10 +139,7 @@ def forecast(
                 if not kind_at(kinds, x, y) and is_in_air:
                     for below in range(0, _PIT_SEARCH, CELL):
                         risk = max(risk, risks[cell_of(x + speed, y + below)])
-                    is_timed |= has_missed
-                    return Forecast(
-                        x, y, speed, step + 1, 1 - risk, IS_UNKNOWN, speed, is_timed, False
-                    )
+                    return _unknown(x, y, speed, step + 1, 1 - risk, is_timed or has_missed)
                 reach = CELL if is_in_air else 3 * CELL
                 ride = _platform_under(
                     platforms, time + step + 1, x, y - 2 * CELL, y + reach, is_in_air * CELL
@@ -158,7 +155,7 @@ def forecast(
                     floor = np.nan  # He has not cleared the top of a ledge.
                 if ride >= 0:
                     floor = _box(platforms, ride, time + step + 1)[1]
-                has_missed |= kind_at(kinds, x, y + 1) & SWEPT != 0
+                has_missed |= is_swept(kinds, x, y)
                 parts_on_ground += not is_in_air
                 is_in_air = np.isnan(floor)
                 has_flown |= is_in_air
@@ -168,7 +165,7 @@ def forecast(
                 if step and not has_flown:  # Or else a slope has become one.
                     x, y = path[step - 1, 0], path[step - 1, 1]
                     return Forecast(x, y, 0.0, step, 1 - risk, IS_STOPPED, speed, is_timed, False)
-                return Forecast(x, y, speed, step + 1, 0.0, IS_UNKNOWN, speed, is_timed, False)
+                return _unknown(x, y, speed, step + 1, 0.0, is_timed)
             risk = max(risk, risks[cell_of(x, y - REACH)])
         path[step, 0], path[step, 1] = x, y
         # A landing late in a step does not show until the next.
@@ -184,13 +181,20 @@ def forecast(
             has_stayed = not has_flown or (abs(x - start) < _LEDGE and not was_in_air)
             if has_stayed and kind_at(kinds, x, y + 1) & FRAGILE and _is_thin(kinds, x, y):
                 safety *= _LINGERING ** (step + 2)
-            if ride < 0 and kind_at(kinds, x, y + 1) & SWEPT:
-                was_aboard = is_hopeful and kind_at(kinds, start, y + 1) & SWEPT
+            if ride < 0 and is_swept(kinds, x, y):
+                was_aboard = is_hopeful and is_swept(kinds, start, y)
                 safety *= 1.0 if was_aboard and not has_flown else _BOARDING
-            is_aboard = ride >= 0 or kind_at(kinds, x, y + 1) & SWEPT != 0
+            is_aboard = ride >= 0 or is_swept(kinds, x, y)
             impact, is_timed = impact or speed, is_timed or is_aboard
             return Forecast(x, y, speed, step + 1, safety, ending, impact, is_timed, is_aboard)
-    return Forecast(x, y, speed, LONGEST_MOVE, 1 - risk, IS_UNKNOWN, speed, is_timed, False)
+    return _unknown(x, y, speed, LONGEST_MOVE, 1 - risk, is_timed)
+
+
+@lean
+def _unknown(
+    x: float, y: float, speed: float, steps: int, safety: float, is_timed: bool
+) -> Forecast:
+    return Forecast(x, y, speed, steps, safety, IS_UNKNOWN, speed, is_timed, False)
 
 
 @lean
@@ -219,7 +223,7 @@ def _floor_at(kinds: np.ndarray, x: float, y: float, is_in_air: bool, is_hopeful
         floor = surface_near(kinds, x, y, 1, 2)
         if np.isnan(floor) and kind & FLOOR:
             floor = y - 2 * CELL * (surface_near(kinds, x, y, 2, 0) < y)
-    is_doubtful = not (is_hopeful or np.isnan(floor)) and kind_at(kinds, x, floor + 1) & SWEPT
+    is_doubtful = not (is_hopeful or np.isnan(floor)) and is_swept(kinds, x, floor)
     return np.nan if is_doubtful else floor
 
 
@@ -245,7 +249,7 @@ def _footing(kinds: np.ndarray, x: float, y: float, speed: float, scatter: float
     chance = 1.0
     for side in (-1, 1):
         near = x + side * scatter - speed * (side * speed < 0)
-        if kind_at(kinds, near, y + 1) & SWEPT > kind_at(kinds, x, y + 1) & SWEPT:
+        if is_swept(kinds, near, y) > is_swept(kinds, x, y):
             chance *= _NEAR_DROP
         elif not kind_at(kinds, near, y + 1) & FLOOR and np.isnan(
             surface_near(kinds, near, y, 2, 3)

@@ -13,6 +13,7 @@ from sonic_agents.algorithms.pathfinder.model.cells import (
     ROWS,
     Cells,
     judge,
+    unsweep,
 )
 from sonic_agents.algorithms.pathfinder.model.harm import judge_harm, note_pattern
 from sonic_agents.algorithms.pathfinder.sight.pictures import CODES, COLOURS, code_at
@@ -138,13 +139,10 @@ def _note_stillness(cells: Cells, column: int, row: int, is_solid: bool) -> None
     cell.solid_sightings = min(cell.solid_sightings + 1, _STILL) * is_solid
     cell.idle_sightings += cell.is_swept
     if cell.is_swept and cell.idle_sightings >= _FORSAKEN:
-        cell.is_swept = cell.is_rung = False
-        judge(cells, (column, row))
+        unsweep(cells, (column, row))
     if cell.is_swept and cell.solid_sightings == _STILL:
         for near in range(row - 2, row + 3):
-            other = cells.records[column, near % ROWS]
-            other.is_swept = other.is_rung = False
-            judge(cells, (column, near % ROWS))
+            unsweep(cells, (column, near % ROWS))
 
 
 @lean

@@ -13,6 +13,7 @@ from sonic_agents.algorithms.pathfinder.model.cells import (
     cell_of,
     judge,
     kind_at,
+    unsweep,
 )
 from sonic_agents.algorithms.pathfinder.model.harm import note_touch
 
@@ -148,9 +149,8 @@ def mark_fragile(cells: Cells, x: float, y: float) -> None:
     for across in range(-PIT_REACH, PIT_REACH + 1, CELL):
         for down in range(-_SWAY * 2 * CELL, PIT_REACH // 2, CELL):
             index = cell_of(x + across, y + down)
-            cell = cells.records[index]
-            cell.is_fragile, cell.is_swept, cell.is_rung = True, False, False
-            judge(cells, index)
+            cells.records[index].is_fragile = True
+            unsweep(cells, index)
 
 
 @compiled

@@ -14,6 +14,7 @@ from sonic_agents.algorithms.pathfinder.model.cells import (
     SWEPT,
     WALL,
     cell_of,
+    is_swept,
     kind_at,
     new_cells,
     slope_at,
@@ -77,7 +78,7 @@ class Terrain:
         self.kinds[columns, 0] |= FLOOR
 
     def is_swept(self, x: float, y: float) -> bool:
-        return bool(kind_at(self.kinds, x, y + 1) & SWEPT)
+        return is_swept(self.kinds, x, y)
 
     def has_floor(self, x: float, y: float) -> bool:
         """One that stays."""

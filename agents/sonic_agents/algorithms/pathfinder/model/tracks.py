@@ -132,7 +132,7 @@ def _foresee(
         future[step, 0], future[step, 1] = x, y
 
 
-@lean
+@compiled
 def _likest(
     places: np.ndarray, links: np.ndarray, x: float, y: float, across: float, down: float, rest: int
 ) -> tuple[int, int]:
@@ -141,7 +141,7 @@ def _likest(
     What goes to and fro does the same on its way back, so a moment may be played backward.
     """
     best, least = (_NO_LINK, _LATER), float(_SAME)
-    for moment in range(places.shape[1]):
+    for moment in np.flatnonzero(np.abs(places[0] - np.float32(x)) < _SAME):
         gap = abs(places[0, moment] - x) + abs(places[1, moment] - y)
         for way in range(2 if gap < least else 0):
             earlier, steps = _walk(links, moment, 1 - way, _PACE_STEPS)

@@ -11,7 +11,7 @@ import numpy as np
 
 from sonic_agents.algorithms.pathfinder.compiled import compiled, lean
 from sonic_agents.algorithms.pathfinder.sight.discovery import Sighting
-from sonic_agents.algorithms.pathfinder.sight.pictures import CODES, COLOURS, code_at
+from sonic_agents.algorithms.pathfinder.sight.pictures import CODES, COLOURS, code_at, pixel_at
 
 _COARSE, _FINE = 2, 3  # The patterns' sizes.
 _HIS, _OTHER = 0, 1
@@ -130,7 +130,7 @@ def _evidence(
     height, width = picture.shape
     for r in range(max(0, top * _BLOCK), min(height - _FINE, (top + rows) * _BLOCK), 2):
         for c in range(max(0, left * _BLOCK), min(width - _FINE, (left + columns) * _BLOCK), 2):
-            if not (is_his_colour[picture[r, c]] and is_open[r // _BLOCK, c // _BLOCK]):
+            if not (is_his_colour[pixel_at(picture, r, c)] and is_open[r // _BLOCK, c // _BLOCK]):
                 continue
             if picture[r, c] == picture[r + 1, c + 1] == picture[r + 2, c] == picture[r, c + 2]:
                 continue  # Anything may be painted in one of his colours.

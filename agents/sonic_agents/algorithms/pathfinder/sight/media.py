@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sonic_agents.algorithms.pathfinder.extent import LEVEL_HEIGHT
+from sonic_agents.algorithms.pathfinder.extent import LEVEL_HEIGHT, height_gap
 from sonic_agents.algorithms.pathfinder.sight.hero import Blob
 from sonic_agents.algorithms.pathfinder.sight.pictures import COLOURS
 
@@ -46,8 +46,7 @@ class Media:
         like the nearest at which he has been."""
         if self._votes.max() < _MOST_VOTES:
             return np.zeros(heights, bool)
-        bands, count = (top + spacing * np.arange(heights)) // _BAND, len(self._votes)
-        known = np.flatnonzero(self._votes)
-        gaps = np.abs((bands[:, None] - known + count // 2) % count - count // 2)
+        bands, known = (top + spacing * np.arange(heights)) // _BAND, np.flatnonzero(self._votes)
+        gaps = height_gap((bands[:, None] - known) * float(_BAND), 0.0)
         is_tinted: np.ndarray = self._votes[known[gaps.argmin(1)]] > 0
         return is_tinted

@@ -6,12 +6,13 @@ import numpy as np
 from sonic_agents.algorithms.pathfinder.compiled import compiled, lean
 
 COLOURS = 256
-CODES = 2**18  # The size of a table that `code_at` indexes.
+_CODE_BITS = 18
+CODES = 2**_CODE_BITS  # The size of a table that `code_at` indexes.
 PATCH, PATCH_STRIDE = 4, 2  # A patch has so many pixels each way, so far apart.
 PATCH_SPAN = (PATCH - 1) * PATCH_STRIDE + 1
 PLAIN, STRIPES, CORNER = range(3)  # What a patch shows.
 _RED, _GREEN, _BLUE = 9973, 20011, 30011  # Primes, so that few colours share a byte.
-_HASH_RANGE, _HASH_PRIME = 2**32, 1540483477  # No product may overflow 63 bits in Numba.
+_HASH_BITS, _HASH_PRIME = 32, 1540483477  # No product may overflow 63 bits in Numba.
 
 
 def picture_of(frame: np.ndarray) -> np.ndarray:
@@ -28,14 +29,21 @@ def _colour_bytes(channels: np.ndarray) -> np.ndarray:
 
 
 @lean
+def pixel_at(picture: np.ndarray, row: int, column: int) -> int:
+    """Unsigned, so that Numba does not test whether each index counts from the end."""
+    pixel: int = picture[np.uintp(row), np.uintp(column)]
+    return pixel
+
+
+@lean
 def code_at(picture: np.ndarray, row: int, column: int, size: int, stride: int = 1) -> int:
     """A hash of the `size` by `size` pixels whose top left is there."""
     code = size
     for down in range(size):
         for across in range(size):
-            pixel = picture[row + down * stride, column + across * stride]
-            code = (code + pixel) * _HASH_PRIME % _HASH_RANGE
-    return code // (_HASH_RANGE // CODES)
+            pixel = pixel_at(picture, row + down * stride, column + across * stride)
+            code = (code + pixel) * _HASH_PRIME & ((1 << _HASH_BITS) - 1)
+    return code >> (_HASH_BITS - _CODE_BITS)
 
 
 @compiled
@@ -48,7 +56,7 @@ def patch_at(picture: np.ndarray, row: int, column: int) -> np.ndarray:
 def shows(picture: np.ndarray, row: int, column: int, patch: np.ndarray) -> bool:
     for down in range(PATCH):
         for across in range(PATCH):
-            pixel = picture[row + down * PATCH_STRIDE, column + across * PATCH_STRIDE]
+            pixel = pixel_at(picture, row + down * PATCH_STRIDE, column + across * PATCH_STRIDE)
             if pixel != patch[down, across]:
                 return False
     return True

@@ -12,7 +12,7 @@ import numpy as np
 from sonic_agents.algorithms.pathfinder.compiled import compiled, lean
 from sonic_agents.algorithms.pathfinder.sight.camera import Camera
 from sonic_agents.algorithms.pathfinder.sight.hero import Blob, Hero, is_his
-from sonic_agents.algorithms.pathfinder.sight.pictures import CODES, COLOURS, code_at
+from sonic_agents.algorithms.pathfinder.sight.pictures import CODES, COLOURS, code_at, pixel_at
 
 PATTERNS = 12  # That are kept of each sprite.
 # A box is the x and y of its middle in the level, and half of its width and height.
@@ -151,8 +151,8 @@ def _sprites(
     blocks = np.zeros((height // _BLOCK + 1, width // _BLOCK + 1, 2), np.int32)
     for row in range(max(1, -down), height - max(1, down), 2):
         for column in range(max(1, -across), width - max(1, across), 2):
-            colour = after[row, column]
-            if colour == before[row + down, column + across] or is_behind[colour]:
+            colour = pixel_at(after, row, column)
+            if colour == pixel_at(before, row + down, column + across) or is_behind[colour]:
                 continue
             if abs(column - hidden[0]) > hidden[2] or abs(row - hidden[1]) > hidden[3]:
                 pattern = code_at(after, row - 1, column - 1, _PATTERN)

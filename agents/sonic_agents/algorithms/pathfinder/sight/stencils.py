@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sonic_agents.algorithms.pathfinder.compiled import compiled, lean
-from sonic_agents.algorithms.pathfinder.sight.pictures import COLOURS
+from sonic_agents.algorithms.pathfinder.sight.pictures import COLOURS, pixel_at
 
 _MOST, _MOST_FOUND, _PROBES = 8, 16, 32  # Stencils, their finds in a picture, and their pixels.
 _ACROSS, _DOWN = 80, 24  # Pixels around a sprite, in which its whole shape must lie.
@@ -157,8 +157,8 @@ def _find(stencils: np.ndarray, picture: np.ndarray, x: int, y: int) -> np.ndarr
         is_an_end[stencil.colour[0]] = is_an_end[stencil.colour[1]] = True
     for top in range(1, len(picture)):
         for column in range(picture.shape[1]):
-            colour = picture[top, column]
-            if not is_an_end[colour] or picture[top - 1, column] == colour:
+            colour = pixel_at(picture, top, column)
+            if not is_an_end[colour] or pixel_at(picture, top - 1, column) == colour:
                 continue
             for index, stencil in enumerate(stencils):
                 for end in range(2):
