@@ -49,7 +49,7 @@ class Things:
     def __init__(self) -> None:
         self._tracks, self._touches = Tracks(1.0, _HIDDEN_STEPS), list[_Touch]()
         self._patterns = WeakKeyDictionary[Track, np.ndarray]()
-        self._counts = np.zeros((CODES, _STANCES, 2), np.float32)  # By stance: touches, and hurts.
+        self._counts = np.zeros((CODES, _STANCES, 2))  # By stance: touches, and hurts.
         self._has_moved = np.zeros(CODES, bool)
         self._unproven: list[range] = []
         self._hero: Box = 0, 0, 0, 0

@@ -46,7 +46,7 @@ class Camera:
     """
 
     def __init__(self) -> None:
-        self.scenery, looks = Scenery(), np.zeros((LOOKS, 2), np.float32)
+        self.scenery, looks = Scenery(), np.zeros((LOOKS, 2))
         squares = new_squares(LEVEL_WIDTH, LEVEL_HEIGHT)
         self._landmarks = Landmarks(squares, looks, self.scenery.chances)
         self._updates: Counter[tuple[int, int]] = Counter()

@@ -47,8 +47,8 @@ class Window(NamedTuple):
 
 class Hero:
     def __init__(self, shape: tuple[int, ...]) -> None:
-        self.counts = np.zeros((CODES, 2), np.float32)
-        self._colours = np.zeros((COLOURS, 2), np.float32)
+        self.counts = np.zeros((CODES, 2))
+        self._colours = np.zeros((COLOURS, 2))
         self._is_open = np.ones((shape[0] // _BLOCK + 1, shape[1] // _BLOCK + 1), bool)
         self._usual = 0.0
         self.half_height = 0.0

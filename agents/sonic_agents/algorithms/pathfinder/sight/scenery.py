@@ -11,6 +11,7 @@ _SPACING = 9  # Pixels between samples.
 _MOVED, _SLACK = 4, 3  # Pixels. In a shorter move, a background keeps pace with the level.
 _BESIDE = 13  # Pixels, and no whole number of tiles.
 _PEAK = 1.2  # By which the true shift fits better than a wrong one.
+_PROOF = 3  # Samples by which some colour must have kept its place more often than not.
 _LOOSE, _FIXED = 0.3, 0.5  # Chances below which a colour is blanked, and above which it is back.
 _AT_FIRST, _HUNCH = 0.45, 20  # A new colour's chance, and its weight in samples.
 _MEMORY = 2000  # Samples of a colour.
@@ -34,8 +35,8 @@ class Scenery:
         """From two pictures between which the level has moved about so far. Returns whether a
         colour has been blanked.
 
-        It finds the exact shift by itself. Had the camera followed a background, it would otherwise
-        blank the level, and could never recover.
+        It finds the exact shift by itself, and learns nothing from one that no colour has made.
+        After a wrong guess it would otherwise blank the level, and could never recover.
         """
         if max(abs(across), abs(down)) < _MOVED:
             return False
@@ -45,8 +46,10 @@ class Scenery:
         for tally, shift in zip(tallies, range(across - slack, across + slack + 1), strict=True):
             _count(tally, before, after, shift, down, self._turn)
         stayed = tallies[..., _STAYED].sum(1) / (tallies.sum((1, 2)) + 1)
-        if not slack or down or stayed.max() > _PEAK * stayed.min():
-            self._counts += tallies[stayed.argmax()]
+        tally = tallies[stayed.argmax()]
+        has_peak = not slack or down or stayed.max() > _PEAK * stayed.min()
+        if has_peak and (tally[:, _STAYED] - tally[:, _LEFT]).max() >= _PROOF:
+            self._counts += tally
         return _judge(self._counts, self.chances, self.palette)
 
 
