@@ -1,12 +1,14 @@
 """Measure pathfinder's sight against the games' own variables, while it plays.
 
 A game needs the variable `y`. With `camera_x` and `camera_y` too, the hero's place on the screen is
-checked as well. The steps before he is first found, behind a title card or of a death do not count.
+checked as well: his middle must be at `x - camera_x` and `y - camera_y` in the picture. The steps
+before he is first found, behind a title card or of a death do not count.
 """
 
 import argparse
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import product
 from typing import Any
 
 import gymnasium as gym
@@ -26,7 +28,7 @@ from sonic_agents.games.level_lists import read_levels
 from sonic_agents.runs.resolving import resolve
 
 TOLERANCE = 16  # Pixels.
-_FIRST_STEPS = 30  # Over which the usual gap is measured. A game's x and y may be of his corner.
+_FIRST_STEPS = 30  # They tie the map's heights, which begin at 0, to the game's.
 
 
 class Witness(gym.Wrapper):
@@ -68,10 +70,8 @@ def measure(level: Level, steps: int, seed: int = 0) -> dict[str, float]:
 def shares(errors: np.ndarray) -> dict[str, float]:
     heights, rows, columns, is_seen = errors.T
     with np.errstate(invalid="ignore"):
-        heights, rows, columns = (
-            height_gap(each, np.median(each[:_FIRST_STEPS])) for each in (heights, rows, columns)
-        )
-        gaps = np.maximum(rows, columns)
+        heights = height_gap(heights, np.median(heights[:_FIRST_STEPS]))
+        gaps = np.maximum(height_gap(rows, 0.0), np.abs(columns))
     return {
         "Seen": is_seen.mean(),
         "Hero within 16 pixels": np.nan if np.isnan(columns).all() else (gaps < TOLERANCE).mean(),
@@ -83,10 +83,12 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("games", nargs="+", help="level lists, or GAME/STATE")
     parser.add_argument("--steps", type=count, default=3000, help="default: %(default)s")
+    parser.add_argument("--seeds", type=count, default=3, help="default: %(default)s")
     args = parser.parse_args(argv)
     rows = []
     for name in args.games:
-        found = [measure(level, args.steps) for level in read_levels(name)]
+        plays = product(read_levels(name), range(args.seeds))
+        found = [measure(level, args.steps, seed) for level, seed in plays]
         means = {key: np.mean([each[key] for each in found]) for key in found[0]}
         cells = {key: "" if np.isnan(mean) else f"{mean:.0%}" for key, mean in means.items()}
         rows.append({"Levels": name} | cells)

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 from experiments.sight import measure, shares
+from sonic_agents.algorithms.pathfinder.sight.discovery import find_follower
 from sonic_agents.algorithms.pathfinder.sight.odometer import Odometer, common_divisor
 from sonic_agents.algorithms.pathfinder.sight.pictures import picture_of
+from sonic_agents.algorithms.pathfinder.sight.scenery import BLANK, Scenery
 from sonic_agents.algorithms.pathfinder.sight.scrolling import drop_between
 from sonic_agents.algorithms.pathfinder.sight.tracker import Tracker
 from sonic_agents.games.catalog import Level
@@ -106,6 +108,19 @@ def test_a_fall_through_a_level_that_wraps_ends_on_known_ground():
     assert abs(found[-1, 1]) < 4 and tracker.camera.is_sure
 
 
+def test_letters_with_the_scenery_showing_through_them_are_not_the_hero():
+    xs = np.arange(200, 500, 7)
+    rows = [126 - max(0, 50 - 2 * (n % 20 - 8) ** 2) for n in range(len(xs))]
+    letters = np.random.default_rng(1).random((40, 24)) < 0.5
+    pictures = [SKY[:, x : x + 320].copy() for x in xs]
+    for picture, row in zip(pictures, rows, strict=True):
+        picture[row : row + 24, 112:128] = HERO
+        picture[8:48, 250:274][letters] = 40
+    found = np.array(find_follower(pictures, xs, xs - 120))
+    assert len(found) == len(xs)
+    assert np.abs(found[:, 1] - rows - 12).max() < 4 and np.abs(found[:, 2] - 120).max() < 4
+
+
 def test_pictures_with_no_hero_are_not_taken_to_have_one():
     places = path(40)
     pictures = [
@@ -123,6 +138,19 @@ def test_the_cameras_drop_is_the_grounds_though_the_background_has_more_edges(ac
         pictures.append(sky[:224, x // 2 :][:, :320].copy())
         pictures[-1][220 - y :] = ground[: y + 4, x:][:, :320]
     assert drop_between(*pictures, across) == down
+
+
+def test_a_backgrounds_colours_are_blanked_and_the_levels_are_kept():
+    scenery = Scenery()
+    for x in range(200, 500, 12):
+        scenery.learn(scene(x, 200), scene(x + 12, 200), 12, 0)
+    assert scenery.palette[[10, 11, 12, 13, 21, 22]].tolist() == [10, 11, 12, 13, BLANK, BLANK]
+
+
+def test_a_shift_that_never_happened_blanks_nothing():
+    scenery, stripes = Scenery(), (10 + np.arange(224) // 4 % 7).astype(np.uint8)
+    picture = stripes[:, None].repeat(320, 1)
+    assert not any(scenery.learn(picture, picture, 0, 12) for _ in range(20))
 
 
 def test_a_picture_keeps_a_consoles_colours_apart():
@@ -157,9 +185,14 @@ def test_a_rough_worth_is_corrected_as_he_goes():
     assert common_divisor([]) == 0
 
 
-def test_the_benchmark_counts_errors_beyond_the_usual_gap():
+def test_the_benchmark_counts_heights_from_the_first_ones():
     found = np.array([(-300, 0, 0, True)] * 30 + [(-280, 2048, 0, True), (1748, 0, 20, False)] * 5)
     assert list(shares(found).values()) == [35 / 40] * 3
+
+
+@pytest.mark.parametrize(("row", "column"), [(20, 0), (0, -20)])
+def test_the_benchmark_does_not_excuse_a_place_that_is_always_wrong(row, column):
+    assert shares(np.array([(0, row, column, True)] * 40))["Hero within 16 pixels"] == 0
 
 
 @pytest.mark.parametrize("zone", ["Orchard", "Candy", "Mill"])

@@ -45,8 +45,10 @@ def find_follower(
         & (details["most_lead"] - details["least_lead"] <= _LEAD_RANGE)
         & (details["most_x"] - details["least_x"] >= _SHORTEST_WAY)
     )
+    # The edges of a status display change with the scenery behind it, but its own pixels never do.
+    is_fixed = (np.array(pictures) == pictures[0]).all(0)
     for before, picture in pairwise(pictures):
-        _note_moves(details, follows, before, picture)
+        _note_moves(details, follows, before, picture, is_fixed)
     follows &= details["moved"] > _LIVELY * details["count"]
     if not follows.any():
         return []
@@ -97,14 +99,18 @@ def _note_details(
 
 @compiled
 def _note_moves(
-    details: np.ndarray, follows: np.ndarray, before: np.ndarray, picture: np.ndarray
+    details: np.ndarray,
+    follows: np.ndarray,
+    before: np.ndarray,
+    picture: np.ndarray,
+    is_fixed: np.ndarray,
 ) -> None:
     width = picture.shape[1] - _DETAIL
     for row in range(picture.shape[0] - _DETAIL):
         for column in range(width):
             code = code_at(picture, row, column, _DETAIL)
             if follows[code]:
-                has_moved = True
+                has_moved = not is_fixed[row : row + _DETAIL, column : column + _DETAIL].any()
                 for near in range(max(0, column - _CREEP), min(width, column + _CREEP + 1)):
                     has_moved &= code != code_at(before, row, near, _DETAIL)
                 details[code].moved += has_moved
