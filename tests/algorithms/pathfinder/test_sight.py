@@ -121,6 +121,16 @@ def test_letters_with_the_scenery_showing_through_them_are_not_the_hero():
     assert np.abs(found[:, 1] - rows - 12).max() < 4 and np.abs(found[:, 2] - 120).max() < 4
 
 
+def test_a_hero_whom_the_camera_holds_still_is_found_again_by_his_lead():
+    xs, rng = np.arange(200, 284, 7), np.random.default_rng(1)
+    poses = [np.where(rng.random(HERO.shape) < 0.3, 34 + n, HERO) for n in range(3)]
+    pictures = [np.full((144, 160), 20, np.uint8) for _ in xs]
+    for n, picture in enumerate(pictures):
+        picture[90:114, 72:88] = poses[n % 3]
+    found = np.array(find_follower(pictures, xs, xs - 80, lead=0.0))
+    assert len(found) == len(xs) and np.abs(found[:, 1:] - (102, 80)).max() < 4
+
+
 def test_pictures_with_no_hero_are_not_taken_to_have_one():
     places = path(40)
     pictures = [

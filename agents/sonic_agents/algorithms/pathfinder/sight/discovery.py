@@ -46,7 +46,8 @@ def find_follower(
         & (details["most_x"] - details["least_x"] >= _SHORTEST_WAY)
     )
     # The edges of a status display change with the scenery behind it, but its own pixels never do.
-    is_fixed = (np.array(pictures) == pictures[0]).all(0)
+    # Nor may the hero's, on a flat run. So where his lead can tell the two apart, it alone does.
+    is_fixed = (np.array(pictures) == pictures[0]).all(0) & (lead is None)
     for before, picture in pairwise(pictures):
         _note_moves(details, follows, before, picture, is_fixed)
     follows &= details["moved"] > _LIVELY * details["count"]
