@@ -141,7 +141,8 @@ def _likest(
     What goes to and fro does the same on its way back, so a moment may be played backward.
     """
     best, least = (_NO_LINK, _LATER), float(_SAME)
-    for moment in np.flatnonzero(np.abs(places[0] - np.float32(x)) < _SAME):
+    near: np.ndarray = np.flatnonzero(np.abs(places[0] - np.float32(x)) < _SAME)
+    for moment in near:
         gap = abs(places[0, moment] - x) + abs(places[1, moment] - y)
         for way in range(2 if gap < least else 0):
             earlier, steps = _walk(links, moment, 1 - way, _PACE_STEPS)
