@@ -45,7 +45,7 @@ looper_validation:
   ranked: true
   rows:
     jerk: {agent: jerk, seeds: 3}
-    pathfinder: {title: "`pathfinder`, no prior", agent: pathfinder, seeds: 3, test: --checkpoint none}
+    pathfinder: {agent: pathfinder, seeds: 3}
     ppo: {agent: ppo, steps: 100000}
     rainbow: {agent: rainbow, steps: 100000}
 
@@ -56,7 +56,7 @@ looper_test:
   ranked: true
   rows:
     jerk: {agent: jerk}
-    pathfinder: {title: "`pathfinder`, no prior", agent: pathfinder, test: --checkpoint none}
+    pathfinder: {agent: pathfinder}
     ppo: {agent: ppo, steps: 100000}
     rainbow: {agent: rainbow, steps: 100000}
 
