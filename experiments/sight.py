@@ -1,14 +1,14 @@
 """Measure pathfinder's sight against the games' own variables, while it plays.
 
 A game needs the variable `y`. With `camera_x` and `camera_y` too, the hero's place on the screen is
-checked as well: his middle must be at `x - camera_x` and `y - camera_y` in the picture. The steps
-before he is first found, behind a title card or of a death do not count.
+checked as well: his middle must be at `x - camera_x` and `y - camera_y` in the picture. The game's
+script may set these. The steps before he is first found, behind a title card or of a death do not
+count.
 """
 
 import argparse
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import product
 from typing import Any
 
 import gymnasium as gym
@@ -23,6 +23,7 @@ from sonic_agents.algorithms.pathfinder.given import given_moves
 from sonic_agents.cli.options import count
 from sonic_agents.contest.contestant import BudgetSpent, ContestantEnv
 from sonic_agents.contest.referee import Budget, Referee
+from sonic_agents.errors import UserError
 from sonic_agents.games.catalog import Level
 from sonic_agents.games.level_lists import read_levels
 from sonic_agents.runs.resolving import resolve
@@ -50,6 +51,8 @@ class Witness(gym.Wrapper):
             self.errors.append((player.place.y - truth["y"], row, column, player.place.is_seen))
         result = self.env.step(action)
         self._truth = result[-1]
+        if "y" not in self._truth:
+            raise UserError("The game has no variable y, so there is nothing to compare with.")
         return result
 
 
@@ -85,14 +88,18 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--steps", type=count, default=3000, help="default: %(default)s")
     parser.add_argument("--seeds", type=count, default=3, help="default: %(default)s")
     args = parser.parse_args(argv)
-    rows = []
-    for name in args.games:
-        plays = product(read_levels(name), range(args.seeds))
-        found = [measure(level, args.steps, seed) for level, seed in plays]
-        means = {key: np.mean([each[key] for each in found]) for key in found[0]}
-        cells = {key: "" if np.isnan(mean) else f"{mean:.0%}" for key, mean in means.items()}
-        rows.append({"Levels": name} | cells)
+    try:
+        rows = [_row(name, args.steps, args.seeds) for name in args.games]
+    except UserError as error:
+        parser.exit(2, f"error: {error}\n")
     print(tabulate(rows, "keys", "github"))
+
+
+def _row(name: str, steps: int, seeds: int) -> dict[str, str]:
+    found = [measure(level, steps, seed) for level in read_levels(name) for seed in range(seeds)]
+    means = {key: np.mean([each[key] for each in found]) for key in found[0]}
+    cells = {key: "" if np.isnan(mean) else f"{mean:.0%}" for key, mean in means.items()}
+    return {"Levels": name} | cells
 
 
 if __name__ == "__main__":

@@ -131,3 +131,11 @@ def test_a_scenario_that_pays_no_number_at_power_on_is_let_off():
     with make_env("Dasher-Genesis", "PowerOn") as env:
         env.reset()
         assert [env.step(env.action_space.sample() * 0)[1] for _ in range(3)] == [0, 0, 0]
+
+
+def test_a_script_may_work_out_the_places_of_the_hero_and_the_camera(own_games):
+    lua_game(own_games, "data.x = 7 data.camera_y = data.lives * 16 data.scratch = 1 return 1")
+    with make_env("Mine-Genesis", variables=True) as env:
+        env.reset()
+        info = env.step(STILL)[-1]
+    assert (info["x"], info["camera_y"]) == (7, 48) and not {"y", "scratch"} & info.keys()

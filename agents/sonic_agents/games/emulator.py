@@ -31,6 +31,7 @@ from sonic_agents.machine.files import write_whole
 
 _MARK_FRAMES = 64  # Between the save states from which an undrawn frame can be run again.
 _TRIAL_STEPS = [[pad] * 4 for pad in (0x80, 0x80, 0x81, 0x81, 0x20, 0x21, 0x80, 0x80) * 3]
+_PLACES = {"x", "y", "camera_x", "camera_y"}  # A script may work these out, in pixels.
 _plays_alike: dict[tuple[Path | None, Path], bool] = {}  # The trial's result, by ROM and scenario.
 
 
@@ -140,10 +141,10 @@ class Emulator:
         return np.array(self._core.get_audio(), np.int16).reshape(-1, 2)
 
     def variables(self) -> dict[str, int]:
-        """The values of the variables in data.json, and of any `x` or `y` that the script sets."""
+        """The values of the variables in data.json, and of any places that the script sets."""
         values = self._data.lookup_all()
         listed = {name: values[name] for name in self._variables if name in values}
-        if missing := {"x", "y"} - listed.keys():
+        if missing := _PLACES - listed.keys():
             made = self._scorer.script_variables()
             listed |= {name: made[name] for name in sorted(missing) if name in made}
         return listed

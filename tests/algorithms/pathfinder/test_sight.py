@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from experiments.sight import measure, shares
+from experiments.sight import main, measure, shares
 from sonic_agents.algorithms.pathfinder.sight.discovery import find_follower
 from sonic_agents.algorithms.pathfinder.sight.odometer import Odometer, common_divisor
 from sonic_agents.algorithms.pathfinder.sight.pictures import picture_of
@@ -203,6 +203,12 @@ def test_the_benchmark_counts_heights_from_the_first_ones():
 @pytest.mark.parametrize(("row", "column"), [(20, 0), (0, -20)])
 def test_the_benchmark_does_not_excuse_a_place_that_is_always_wrong(row, column):
     assert shares(np.array([(0, row, column, True)] * 40))["Hero within 16 pixels"] == 0
+
+
+def test_the_benchmark_gives_no_figure_for_a_game_without_a_height(capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(["Airstriker-Genesis/Level1"])
+    assert "no variable y" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("zone", ["Orchard", "Candy", "Mill"])
