@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from experiments.sight import main, measure, shares
+from sonic_agents.algorithms.pathfinder.sight.camera import Camera
 from sonic_agents.algorithms.pathfinder.sight.discovery import find_follower
 from sonic_agents.algorithms.pathfinder.sight.odometer import Odometer, common_divisor
 from sonic_agents.algorithms.pathfinder.sight.pictures import picture_of
@@ -108,6 +109,19 @@ def test_a_fall_through_a_level_that_wraps_ends_on_known_ground():
     assert abs(found[-1, 1]) < 4 and tracker.camera.is_sure
 
 
+@pytest.mark.parametrize("turn", [-11, 11])
+def test_bricks_do_not_shift_the_height_when_a_broad_hero_turns_round(turn):
+    brick, level = texture(16, 32, [10, 11, 12, 13], 4), np.zeros((224, 640), np.uint8)
+    for row in range(160, 224, 16):
+        level[row : row + 16] = np.roll(np.tile(brick, 20), row % 32, 1)
+    camera = Camera()
+    for x in range(0, 200, 8):
+        camera.follow(level[:, x : x + 320], x, 0, 7)
+        camera.remember()
+    camera.follow(level[:, 190:510], 190 + turn, 0, 7)
+    assert (camera.x, camera.y) == (190, 0)
+
+
 def test_letters_with_the_scenery_showing_through_them_are_not_the_hero():
     xs = np.arange(200, 500, 7)
     rows = [126 - max(0, 50 - 2 * (n % 20 - 8) ** 2) for n in range(len(xs))]
@@ -176,6 +190,9 @@ def test_a_picture_keeps_a_consoles_colours_apart():
         ([4, 6, 9, -7, 20], 8, 1),  # The pictures have measured a far background.
         ([1 / 16, 3.25, 7.5, 8], 1.05, 1),
         ([2, 4, 8], 0.95, 1),
+        ([2, 4, 6, 8, 10, 14], 0.95, 1),
+        ([1.5, 3, 6, -6], 1.04, 1.04),  # His one speed is no whole number of pixels.
+        ([1, 3, 4, 6, 9, 10], 0.59, 1),  # The pictures have measured clouds that outrun the ground.
         ([1, 2**0.5, 3**0.5, 9], 1.1, 1.1),
     ],
 )

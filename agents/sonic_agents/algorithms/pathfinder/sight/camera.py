@@ -28,6 +28,7 @@ from sonic_agents.algorithms.pathfinder.sight.scrolling import drop_between
 
 _ROWS = 72  # Pixels that the camera may move up or down in a step.
 _AS_EXPECTED, _WIDER = 6, 32  # Pixels: of height in the first search, and to each side in the last.
+_TURN = 12  # Pixels more, by which a broad hero's middle may shift as he turns round.
 _DRIFT, _DRIFT_SHARE = 10, 0.3  # By which a guess goes wrong in a step: pixels, and of its speed.
 _CREEP, _PLUNGE = 4, 20  # Pixels a step: that a background may sink, and that a fall exceeds.
 _ADRIFT_STEPS, _STEPS_PER_SURVEY = 40, 4  # After a guess, it looks for older landmarks.
@@ -74,6 +75,7 @@ class Camera:
         match = self._match(blanked, search)
         if not (match.is_clear and match.distinct >= DISTINCT):
             match = self._search_widely(blanked, search, is_falling)
+            match = self._or_aside(match, blanked, search)
         error, is_fast = abs(match.y - search.y), abs(search.y - self.y) > _PLUNGE / 2
         if is_falling:
             is_doubtful = match.distinct < DISTINCT and error > _AS_EXPECTED
@@ -151,6 +153,21 @@ class Camera:
         if self._match(picture, expected._replace(columns=0, rows=0)).in_view > 2 * PLENTY:
             self._add_doubt(_ROWS)  # It has been here, and does not recognise the place.
         return step
+
+    def _or_aside(self, match: Match, picture: np.ndarray, expected: Search) -> Match:
+        """If the expected x is wrong, bricks fit a row higher or lower, half a brick aside.
+
+        So before it believes in a new height, it looks farther to each side at the last one.
+        """
+        if abs(match.y - self.y) <= _AS_EXPECTED:
+            return match
+        search = expected._replace(y=self.y, columns=expected.columns + _TURN, rows=_AS_EXPECTED)
+        aside = self._match(picture, search)
+        is_as_good = aside.seen * match.in_view >= match.seen * aside.in_view
+        if not (aside.is_fair and is_as_good and abs(aside.x - expected.x) > expected.columns):
+            return match
+        self.is_lost = False
+        return aside
 
     def _match_last_picture(self, picture: np.ndarray, search: Search) -> Match:
         if self._last is None:

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from sonic_agents.games.rules import FRAMES_PER_STEP
+
 _UNITS_PER_PIXEL = (2, 4, 8, 16, 1 / 2, 1 / 4)  # In which a game may count its hero's x.
 _FASTEST = 48  # Pixels a step.
-_COARSE = 0.6  # The pictures may show that a unit is several pixels.
+_COARSE = 0.75  # The pictures may show that a unit is more than a pixel.
 _ROUGHNESS = 0.15  # Of a pixel's worth as the pictures first give it.
 _ROUNDING = 0.005  # Of a reward.
 _LONG_WAY = 200  # Pixels. Over this distance, the pictures measure a pixel's worth well.
@@ -31,19 +33,22 @@ class Odometer:
     def calibrate(self, rewards: Sequence[float], rough_worth: float | None) -> None:
         """A hero moves by whole units, so a unit is worth the rewards' greatest common divisor.
 
-        That unit is a pixel, unless he would then be too fast. `rough_worth`, from the pictures,
-        tells how many finer units make one.
+        That unit is a pixel, unless he would then be too fast, or the pictures show that it is
+        coarser. They give `rough_worth`, which clouds and backgrounds can make wrong.
         """
         unit = common_divisor(rewards)
         self._is_exact = unit > 0 and max(map(abs, rewards)) <= _FASTEST * unit
-        if self._is_exact and not (rough_worth and rough_worth < unit * _COARSE):
-            self.pixel_worth = unit
-            return
         if rough_worth is None:
-            self.pixel_worth, self._is_exact = 1.0, False
+            self.pixel_worth = unit if self._is_exact else 1.0
             return
         worths = [unit * count for count in _UNITS_PER_PIXEL]
         close = [worth for worth in worths if abs(worth / rough_worth - 1) < _ROUGHNESS]
+        if self._is_exact:
+            sizes = {round(abs(reward) / unit) for reward in rewards} - {0}
+            has_one_speed = len(sizes) <= FRAMES_PER_STEP  # At which he moves for part of a step.
+            if not (rough_worth < unit * _COARSE and (close or has_one_speed)):
+                self.pixel_worth = unit
+                return
         self.pixel_worth, self._is_exact = (*close, rough_worth)[0], bool(close)
 
     def correct(self, seen_x: float) -> None:
