@@ -55,10 +55,14 @@ def main(argv: Sequence[str] | None = None) -> None:
     checks = dict(_integrated(rom, args.runs, args.frames) for rom in roms)
     tables = {"outside_integrate": tabulate(checks.values(), "keys", "github")}
     if args.seeds:
-        rows = [
-            {"Agent": title} | {name: _score(name, row, args) for name in checks}
+        agents = {
+            title: row
             for title, row in AGENTS.items()
             if not args.agents or row["agent"] in args.agents
+        }
+        rows = [
+            {"Game": name} | {title: _score(name, row, args) for title, row in agents.items()}
+            for name in checks
         ]
         tables["outside_scores"] = tabulate(rows, "keys", "github")
     for name, text in tables.items():
