@@ -6,6 +6,7 @@ train_params:
     spin dash: {pads: RIGHT DOWN*3 DOWN+jump DOWN DOWN+jump DOWN RIGHT+run*8, jumps: true}
     down: {pads: DOWN*8, jumps: true}
     up: {pads: UP*8, jumps: true}
+  rush_stake: 0.1
   timed_moves: 8
   timing_cycle: 64
   longest_jump: 40

@@ -18,7 +18,7 @@ def test_a_folder_of_roms_becomes_two_tables_and_a_second_run_repeats_no_work(mo
     outside.main(flags)
     page = Path("page.txt").read_text()
     assert re.search(r"Column-Genesis .* 100.0% of [\d,]+ +\| ([1-9]\d*) of \1 +\| +0 ", page), page
-    assert re.search(r"`simple` +\| +\d,\d{3} \|", page), page
+    assert re.search(r"`simple` \|\n.*\n\| Column-Genesis +\| +\d,\d{3} \|", page), page
 
     monkeypatch.setattr(outside, "integrate", None)
     outside.main(flags)

@@ -1,6 +1,6 @@
 """Pathfinder's episodes: choose the best move on the map, play it, and learn from where it led."""
 
-from functools import partial
+from functools import cached_property, partial
 
 import gymnasium as gym
 import numpy as np
@@ -19,8 +19,10 @@ from sonic_agents.algorithms.pathfinder.model.forecast import IS_STOPPED, IS_UNK
 from sonic_agents.algorithms.pathfinder.moves import WAIT, WATCH, Move, improvise
 from sonic_agents.algorithms.pathfinder.plan.planner import Choice, Planner
 from sonic_agents.algorithms.pathfinder.player import Player
+from sonic_agents.algorithms.pathfinder.purse import Purse
 from sonic_agents.algorithms.pathfinder.repertoire import Repertoire
 from sonic_agents.algorithms.pathfinder.run_button import RunButton
+from sonic_agents.algorithms.pathfinder.rush import Rush
 from sonic_agents.algorithms.pathfinder.sight.tracker import Place
 from sonic_agents.algorithms.pathfinder.steering import is_charging, steered
 from sonic_agents.algorithms.pathfinder.timing import Timing
@@ -51,15 +53,42 @@ class Pathfinder:
         self._lead = Lead(first if given.has_prior else None, self.planner.goals, self.bodies[0])
         self._run_button = RunButton(self.player, self.planner, self.repertoire.runs)
         self._timing = Timing(params.timed_moves, params.timing_cycle, self._rng)
+        self.purse = Purse(params.rush_stake)
         self.experience = Experience(
             self.player, self.bodies, self.planner, self._timing, params.memory
         )
         self._refit()
 
     def play_episode(self) -> None:
-        player = self.player
+        player, is_rush = self.player, self.trials.is_done and self.purse.can_rush
         self._begin_episode()
-        place = player.place
+        if is_rush:
+            self._play_rush()
+        self._play_planned()
+        fatal, death = self.experience.end_episode() or (None, None)
+        self.chart.note_end(player.score, death)
+        if is_rush:
+            self._rush.end_episode()
+            self.purse.note_rush(player.score, player.steps)
+        else:
+            self._lead.end_episode(player.score, player.steps, fatal)
+            self.purse.note_planned(player.score, player.steps)
+
+    @cached_property
+    def _rush(self) -> Rush:
+        """It is made at its first use, when the body has been measured."""
+        return Rush(self.player, self.bodies[0].physics.top_speed, self._rng)
+
+    def _play_rush(self) -> None:
+        player = self.player
+        jump = ("jump",) if self.trials.jumps else tuple(player.pad.likeliest)
+        with player.lookout.things.unjudged():  # No hurt is looked for.
+            for _ in self._rush.play(jump):
+                self.chart.note_move(player.place)
+            player.play(self.repertoire.moves[WAIT], 0)  # Until he is on the ground.
+
+    def _play_planned(self) -> None:
+        player, place = self.player, self.player.place
         while not player.is_over:
             self.chart.note_move(place)
             if trial := self._run_button.trial(place):
@@ -73,9 +102,6 @@ class Pathfinder:
                 place = self._play(choice)
             if any(body.measure() for body in self.bodies):
                 self._refit()
-        fatal, death = self.experience.end_episode() or (None, None)
-        self._lead.end_episode(player.score, player.steps, fatal)
-        self.chart.note_end(player.score, death)
 
     def _choose(self, place: Place) -> Choice:
         player, planner = self.player, self.planner

@@ -89,6 +89,9 @@ class PathfinderParams(TrainParams):
     prior_steps: Annotated[Whole, Field(le=MAX_MOVE_STEPS)] = 0
     """The prior is the trained policy that is given as the checkpoint. In each turn it plays
     for so many steps, and then until the hero is on the ground. With 0, it gets no turn."""
+    rush_stake: Share = 0.0
+    """While its episodes keep ending soon, it risks this share of their scores on trying a blind
+    rush. With 0, it never rushes."""
     skill_steps: Annotated[Count, Field(le=MAX_MOVE_STEPS)] = 8
     """With a checkpoint of `diayn` or `dads`, its skills take the place of `moves`. Each plays for
     so many steps, and then until the hero is on the ground."""

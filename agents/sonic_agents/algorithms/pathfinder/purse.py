@@ -1,0 +1,53 @@
+"""Which episodes begin with a rush: as many as it can pay for."""
+
+from sonic_agents.games.rules import FULL_WIDTH_REWARD
+
+PATIENCE, SHORT = 8, 1000  # So many short, unfinished episodes in a row earn the rush nothing.
+MARGIN = 1.1  # The map may yet lead to the finish, so a rush must do this much better.
+_RECENCY = 0.2  # The weight of an episode's score, beside those before it.
+_MOST = 2.0  # That the purse holds, in planned episodes' scores.
+_HALF_STAKE = 30  # Rushes.
+STEPS_PER_PLANNED = 3  # The most that rushes take, unless they finish.
+
+
+class Purse:
+    """It is filled with a `stake` of each score while the planned episodes keep ending soon.
+
+    A rush adds its own score, and takes out its price, which is more than a planned one's mean.
+    """
+
+    def __init__(self, stake: float) -> None:
+        self._stake, self.funds = stake, 0.0
+        self._mean: float | None = None
+        self._failures = self._rushes = self._spare_steps = 0
+        self._has_finished = False
+
+    @property
+    def can_rush(self) -> bool:
+        return self.funds > 0 and (self._spare_steps > 0 or self._has_finished)
+
+    def note_planned(self, score: float, steps: int) -> None:
+        self._mean = score if self._mean is None else self._mean + _RECENCY * (score - self._mean)
+        most = STEPS_PER_PLANNED * max(steps, SHORT)
+        self._spare_steps = min(self._spare_steps + STEPS_PER_PLANNED * steps, most)
+        self._failures = self._failures + 1 if steps < SHORT and not _is_finish(score) else 0
+        if self._failures > PATIENCE:
+            # A planner that scores nothing must still give way.
+            self._add(self._stake * max(score, 1.0) / (1 + self._rushes / _HALF_STAKE))
+
+    def note_rush(self, score: float, steps: int) -> None:
+        self._rushes += 1
+        self._has_finished = _is_finish(score)
+        self._spare_steps -= 0 if self._has_finished else steps
+        self._add(score - MARGIN * self._usual)
+
+    @property
+    def _usual(self) -> float:
+        return max(self._mean or 0.0, 1.0)
+
+    def _add(self, amount: float) -> None:
+        self.funds = min(self.funds + amount, _MOST * self._usual)
+
+
+def _is_finish(score: float) -> bool:
+    return score >= FULL_WIDTH_REWARD - 1
