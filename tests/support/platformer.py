@@ -190,6 +190,20 @@ class Platformer(gym.Env):
         return picture
 
 
+class Rewired(gym.Wrapper):
+    """`jump` jumps. If there is a `run` button, he is slow without it."""
+
+    def __init__(self, env, jump, run=None):
+        super().__init__(env)
+        self._jump, self._run = BUTTONS.index(jump), run and BUTTONS.index(run)
+
+    def step(self, action):
+        pad = np.array(action)
+        pad[BUTTONS.index("B")] = action[self._jump]
+        self.env.top_speed = 6.0 if self._run is None or action[self._run] else 2.0
+        return self.env.step(pad)
+
+
 def _paste(picture, sprite, x, y):
     part = picture[max(y, 0) : max(y + len(sprite), 0), max(x, 0) : max(x + len(sprite[0]), 0)]
     part[:] = sprite[max(-y, 0) :, max(-x, 0) :][: len(part), : part.shape[1]]

@@ -1,14 +1,13 @@
 """Whole episodes on toys with Sonic's habits, none of which running and jumping at random pass."""
 
 import gymnasium as gym
-import numpy as np
 import pytest
 
 from sonic_agents.algorithms.pathfinder.given import Given
 from sonic_agents.algorithms.pathfinder.moves import Move
 from sonic_agents.games.rules import BUTTONS
 from support.pathfinding import play
-from support.platformer import Platformer
+from support.platformer import Platformer, Rewired
 from support.runs import play_scores
 from support.toy_levels import LEVELS
 
@@ -56,20 +55,6 @@ def test_it_finds_the_way_and_keeps_it(name, seed):
 def test_random_jumps_to_the_right_do_not(name):
     values = {"train_params": {"jump_prob": 0.2}}
     assert max(play_scores("jerk", Platformer(LEVELS[name], max_steps=400), 3, values)) < FINISHED
-
-
-class Rewired(gym.Wrapper):
-    """`jump` jumps. If there is a `run` button, he is slow without it."""
-
-    def __init__(self, env, jump, run=None):
-        super().__init__(env)
-        self._jump, self._run = BUTTONS.index(jump), run and BUTTONS.index(run)
-
-    def step(self, action):
-        pad = np.array(action)
-        pad[BUTTONS.index("B")] = action[self._jump]
-        self.env.top_speed = 6.0 if self._run is None or action[self._run] else 2.0
-        return self.env.step(pad)
 
 
 @pytest.mark.parametrize("controls", [("B", None), ("C", None), ("A", "B"), ("B", "C")])

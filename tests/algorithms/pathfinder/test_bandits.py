@@ -40,6 +40,16 @@ def test_on_known_ground_the_one_that_scores_more_takes_the_episodes(priors, own
     assert sum(episodes) == led
 
 
+def test_an_episode_that_began_with_a_rush_does_not_use_up_the_planners_turn():
+    trust, episodes = Trust(), []
+    for _ in range(8):
+        trust.begin_episode(20)  # A rush's, whose score is not noted.
+        trust.begin_episode(20)
+        episodes.append(trust.has_episode)
+        trust.note_score(6000 if trust.has_episode else 3000)
+    assert episodes == [True, True, True, False] * 2
+
+
 @pytest.mark.parametrize(("pixels", "keeps_it"), [(20, True), (0, False)])
 def test_on_known_ground_the_prior_keeps_its_turn_while_it_gets_on_by_short_moves(pixels, keeps_it):
     goals = SimpleNamespace(front=9000.0, stalled_steps=0, finish_x=9000.0)

@@ -138,3 +138,10 @@ def test_speed_is_worth_the_pixels_that_a_run_up_loses(speed, pixels):
     body = Body()
     body.physics = body.physics._replace(top_speed=8.0, accelerations=np.full((2, 3), 2.0))
     assert body.head_start(speed) == pixels
+
+
+def test_a_hero_who_only_creeps_has_a_top_speed_above_zero():
+    top = TopSpeed()
+    for _ in range(10):
+        top.note(0.125, 0.125, False)
+    assert top.estimate() == 0.5

@@ -65,3 +65,17 @@ def test_a_door_that_was_always_open_before_is_known_when_it_first_stops_him():
     goals.visit(FLOOR)
     assert not locks.needs_key and locks.note_stop(DOOR, 1)
     assert locks.needs_key and spots["y"][locks.key_prizes().argmax()] == -96
+
+
+@pytest.mark.parametrize("way", [[LEDGE, FLOOR], [FLOOR, BEYOND]])
+def test_a_switch_or_a_door_that_a_rush_has_passed_needs_no_detour(way):
+    _, goals, locks = with_a_door()
+    for places in (LEDGE, FLOOR, BEYOND):
+        goals.visit(places)
+    goals.begin_episode()
+    goals.visit(FLOOR)
+    locks.note_stop(DOOR, 1)
+    goals.begin_episode()
+    assert locks.needs_key
+    goals.retrace(way[0] + way[1])
+    assert not locks.needs_key

@@ -8,12 +8,14 @@ from sonic_agents.algorithms.pathfinder.player import Player
 from sonic_agents.algorithms.pathfinder.purse import Purse
 from sonic_agents.algorithms.pathfinder.rush import Rush, Table
 from support.pathfinding import params, play
-from support.platformer import Platformer
+from support.platformer import Platformer, Rewired
 from support.toy_levels import LEVELS
 
 FINISHED = 9000
 TRAPS = "\n S" + " " * 12 + ("^^" + " " * 9) * 5 + "G\n" + "#" * 80
 NO_WAY = "\n S" + " " * 20 + "^" * 30 + "  G\n" + "#" * 60
+WALL = "\n".join([" " * 20 + "#"] * 5 + [" S" + " " * 18 + "#   G", "#" * 30])
+LOW_WALL = "\n S" + " " * 150 + "#" + " " * 20 + "G\n" + "#" * 180
 
 
 def test_the_table_on_a_case_worked_by_hand():
@@ -136,4 +138,33 @@ def test_the_planner_goes_on_where_a_rush_is_stuck():
     agent.purse.funds = 1
     assert agent.purse.can_rush
     agent.play_episode()
-    assert episodes[-1].score > FINISHED and episodes[-1].length > episodes[-2].length
+    assert episodes[-1].score > FINISHED and episodes[-1].length > episodes[-2].length + 80
+
+
+class Fated(Platformer):
+    """He dies on the step `fate`, and the episode ends a second or more later."""
+
+    fate = None
+
+    def step(self, action):
+        self.dead_for += self.steps == self.fate
+        return super().step(action)
+
+
+def test_a_death_at_any_time_in_a_stall_is_not_put_on_the_map():
+    game = Fated(WALL, dying_frames=230, max_steps=400)
+    agent, _ = play(game, 20_000, until=len)
+    for game.fate in (70, 85, 100):
+        agent.purse.funds = 1
+        assert agent.purse.can_rush
+        agent.play_episode()
+    assert agent.chart.drawing().deaths == []
+
+
+def test_where_no_button_is_known_to_jump_a_rush_presses_them_all():
+    game = Rewired(Platformer(LOW_WALL, max_steps=1200), "A")
+    agent, episodes = play(game, 20_000, until=len, height=False)
+    assert not agent.trials.jumps and episodes[0].score < FINISHED
+    agent.purse.funds = 1
+    agent.play_episode()
+    assert episodes[1].score > FINISHED

@@ -64,13 +64,10 @@ class Pathfinder:
         self._begin_episode()
         if is_rush:
             self._play_rush()
-        self._play_planned()
-        fatal, death = self.experience.end_episode() or (None, None)
-        self.chart.note_end(player.score, death)
-        if is_rush:
-            self._rush.end_episode()
             self.purse.note_rush(player.score, player.steps)
         else:
+            self._begin_planning()
+            fatal = self._play_planned()
             self._lead.end_episode(player.score, player.steps, fatal)
             self.purse.note_planned(player.score, player.steps)
 
@@ -86,8 +83,20 @@ class Pathfinder:
             for _ in self._rush.play(jump):
                 self.chart.note_move(player.place)
             player.play(self.repertoire.moves[WAIT], 0)  # Until he is on the ground.
+        if player.is_over:
+            self.chart.note_end(player.score, None)
+        else:
+            self._begin_planning()
+            self.planner.goals.retrace([step.place for step in player.trail])
+            self._play_planned()
+        self._rush.end_episode()
 
-    def _play_planned(self) -> None:
+    def _begin_planning(self) -> None:
+        for part in (self.planner, self._timing, self._gambles, self._lead):
+            part.begin_episode()
+
+    def _play_planned(self) -> Choice | None:
+        """To the episode's end. Returns the move that killed him, if one did."""
         player, place = self.player, self.player.place
         while not player.is_over:
             self.chart.note_move(place)
@@ -102,6 +111,9 @@ class Pathfinder:
                 place = self._play(choice)
             if any(body.measure() for body in self.bodies):
                 self._refit()
+        fatal, death = self.experience.end_episode() or (None, None)
+        self.chart.note_end(player.score, death)
+        return fatal
 
     def _choose(self, place: Place) -> Choice:
         player, planner = self.player, self.planner
@@ -151,8 +163,6 @@ class Pathfinder:
             last = player.steps - LONGEST_DYING * player.is_over
             learn_from_trials(self.bodies, player, self.trials.jumps, last)
             self._refit()
-        for part in (self.planner, self._timing, self._gambles, self._lead):
-            part.begin_episode()
 
     def _refit(self) -> None:
         self.repertoire.fit()

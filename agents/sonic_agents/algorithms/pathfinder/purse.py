@@ -1,6 +1,6 @@
 """Which episodes begin with a rush: as many as it can pay for."""
 
-from sonic_agents.games.rules import FULL_WIDTH_REWARD
+from sonic_agents.games.rules import is_finish
 
 PATIENCE, SHORT = 8, 1000  # So many short, unfinished episodes in a row earn the rush nothing.
 MARGIN = 1.1  # The map may yet lead to the finish, so a rush must do this much better.
@@ -30,14 +30,14 @@ class Purse:
         self._mean = score if self._mean is None else self._mean + _RECENCY * (score - self._mean)
         most = STEPS_PER_PLANNED * max(steps, SHORT)
         self._spare_steps = min(self._spare_steps + STEPS_PER_PLANNED * steps, most)
-        self._failures = self._failures + 1 if steps < SHORT and not _is_finish(score) else 0
+        self._failures = self._failures + 1 if steps < SHORT and not is_finish(score) else 0
         if self._failures > PATIENCE:
             # A planner that scores nothing must still give way.
             self._add(self._stake * max(score, 1.0) / (1 + self._rushes / _HALF_STAKE))
 
     def note_rush(self, score: float, steps: int) -> None:
         self._rushes += 1
-        self._has_finished = _is_finish(score)
+        self._has_finished = is_finish(score)
         self._spare_steps -= 0 if self._has_finished else steps
         self._add(score - MARGIN * self._usual)
 
@@ -47,7 +47,3 @@ class Purse:
 
     def _add(self, amount: float) -> None:
         self.funds = min(self.funds + amount, _MOST * self._usual)
-
-
-def _is_finish(score: float) -> bool:
-    return score >= FULL_WIDTH_REWARD - 1

@@ -22,6 +22,7 @@ _LEAST_RATE = 0.25  # Of learning, so that old results fade.
 _ODDS = np.array([6, 3, 2, 1, 1, 0.5])  # Among moves that are about as good.
 _WHIM = 0.125  # Strides, by which moves are about as good.
 _STALL = LONGEST_DYING + 20  # He is stuck, if so many steps gain less than a stride.
+_WIGGLE = 4  # Steps to each side.
 
 
 def rush_moves(jump: Buttons) -> list[list[Buttons]]:
@@ -63,19 +64,30 @@ class Rush:
         """Until the episode is over or he is stuck. It yields before each move."""
         player, moves = self._player, rush_moves(jump)
         repeats = Counter[tuple[State, int]]()
-        farthest, gained_at = self._distance, player.steps
+        farthest = before = self._distance
+        gained_at = player.steps
         while not player.is_over and player.steps - gained_at < _STALL:
             yield
-            state = int(self._distance // STRETCH), player.place.speed > 0
+            start = self._distance
+            state = int(start // STRETCH), start > before
             costs = [_REPEAT_COST * repeats[state, move] for move in range(len(moves))]
             whims = _WHIM * self._rng.gumbel(np.log(_ODDS))
             move = int((self._table.values(state) - costs + whims).argmax())
             repeats[state, move] += 1
             self._path.append((state, move, len(moves[move])))
             for held in moves[move]:
+                before = self._distance
                 player.step(held)
             if self._distance > farthest + 1:
                 farthest, gained_at = self._distance, player.steps
+        self._show_life()
+
+    def _show_life(self) -> None:
+        """The planner must not be given a dead hero, who would not stir until the episode ends."""
+        start = self._distance
+        for step in range(_STALL):
+            if self._distance == start:
+                self._player.step(DIRECTIONS[1 if step // _WIGGLE % 2 else -1])
 
     def end_episode(self) -> None:
         """Its moves have the credit for the whole score, though the planner may have gone on."""

@@ -32,12 +32,12 @@ class Trust:
         return (gained + top_speed * _PRIORS_CREDIT) / (steps + _PRIORS_CREDIT) > own_rate
 
     def begin_episode(self, top_speed: float) -> None:
-        self._episodes += 1
         priors, own = self._scores.get(True, np.inf), self._scores.get(False, 0.0)
-        is_planners_turn = self._episodes % _PLANNERS_TURN == 0 and priors < _GOOD_ENOUGH
+        is_planners_turn = (self._episodes + 1) % _PLANNERS_TURN == 0 and priors < _GOOD_ENOUGH
         self.has_episode = self.favours_prior(top_speed) and priors > own and not is_planners_turn
 
     def note_score(self, score: float) -> None:
+        self._episodes += 1
         mean = self._scores.get(self.has_episode, score)
         self._scores[self.has_episode] = mean + _RECENCY * (score - mean)
 

@@ -1,6 +1,7 @@
 """What the hero is after: new ground, a door's key, the finish, or the end of the episode."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -105,6 +106,12 @@ class Goals:
             self.locks.note_steps(end, len(places) - 1)
         is_touched, kinds = self._novelty.is_touched, self._terrain.kinds
         return take_prizes(self._graph, is_touched, kinds, trail, self._episode, self.worths)
+
+    def retrace(self, places: Sequence[Place]) -> None:
+        """The way by which he has come in this episode, before the planner had its turn."""
+        for before, after in pairwise(places):
+            self.visit([before, after])
+            self.locks.note_step(before, after)
 
     def note_letdown(self, x: float, y: float, weight: float) -> None:
         """A prize that he keeps coming close to, and never takes, must not hold him for ever."""
