@@ -27,7 +27,7 @@ class TopSpeed:
         Until he has kept a speed, it is taken to be above his fastest, so that he tries for more.
         """
         if not self._gains.any() and self._kept.max() >= _FEWEST:  # He needs no run-up.
-            return float(_SPEEDS[max(self._kept.argmax(), 1)])
+            return float(_SPEEDS[max(int(self._kept.argmax()), 1)])
         weights = np.sqrt(self._counts)
         gains = self._gains / np.maximum(self._counts, 1)
         acceleration = max(0.0, float(gains @ weights / max(weights.sum(), 1)))
