@@ -1,10 +1,16 @@
-"""Plans for `Platformer`. Each needs one thing that running and jumping to the right lacks."""
+"""Plans for `Platformer`."""
+
+FINISHED = 9000  # A score above it has the bonus.
+# Nobody passes these two.
+SPIKES = "\n S" + " " * 20 + "^" * 30 + "  G\n" + "#" * 60
+WALL = "\n".join([" " * 20 + "#"] * 5 + [" S" + " " * 18 + "#   G", "#" * 30])
 
 _LEDGES = [
     *("---  ", "  ---", "-- --", "---- ", " --- ", "- ---", "---  ", "-----"),
     *(" ----", "--- -", "  ---", "---- ", "-- --", " --- ", "---  "),
 ]
 
+# Each needs one thing that running and jumping to the right lacks.
 LEVELS = {
     # Hazards that end the episode a second and a half after the hero meets them.
     "pits": """

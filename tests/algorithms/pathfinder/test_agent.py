@@ -9,12 +9,9 @@ from sonic_agents.games.rules import BUTTONS
 from support.pathfinding import play
 from support.platformer import Platformer, Rewired
 from support.runs import play_scores
-from support.toy_levels import LEVELS
+from support.toy_levels import FINISHED, LEVELS, SPIKES, WALL
 
-FINISHED = 9000
 OPEN = "\n" * 6 + " S" + " " * 150 + "G\n" + "#" * 160
-SPIKES = "\n S" + " " * 20 + "^" * 30 + "  G\n" + "#" * 60
-WALL = "\n".join([" " * 20 + "#"] * 5 + [" S" + " " * 18 + "#   G", "#" * 30])
 QUICK = ("pits", "dead end", "loop")
 UNSEEN = pytest.mark.xfail(reason="It sees a platform only against open air.", strict=True)
 

@@ -9,12 +9,9 @@ from sonic_agents.algorithms.pathfinder.purse import Purse
 from sonic_agents.algorithms.pathfinder.rush import Rush, Table
 from support.pathfinding import params, play
 from support.platformer import Platformer, Rewired
-from support.toy_levels import LEVELS
+from support.toy_levels import FINISHED, LEVELS, SPIKES, WALL
 
-FINISHED = 9000
 TRAPS = "\n S" + " " * 12 + ("^^" + " " * 9) * 5 + "G\n" + "#" * 80
-NO_WAY = "\n S" + " " * 20 + "^" * 30 + "  G\n" + "#" * 60
-WALL = "\n".join([" " * 20 + "#"] * 5 + [" S" + " " * 18 + "#   G", "#" * 30])
 LOW_WALL = "\n S" + " " * 150 + "#" + " " * 20 + "G\n" + "#" * 180
 
 
@@ -44,7 +41,7 @@ def rush_scores(learns):
     for _ in range(120):
         player.reset()
         while not player.is_over:
-            list(rush.play(("jump",)))
+            rush.play(("jump",))
         scores.append(player.score)
         if learns:
             rush.end_episode()
@@ -125,7 +122,7 @@ class Unfair(gym.Wrapper):
 
 @pytest.mark.parametrize("stake", [0, 0.1])
 def test_rushes_take_over_where_the_planner_keeps_dying(stake):
-    game = Unfair(Platformer(NO_WAY))
+    game = Unfair(Platformer(SPIKES))
     game.agent, episodes = play(game, 3000, until=len, rush_stake=stake)
     for _ in range(16):
         game.agent.play_episode()

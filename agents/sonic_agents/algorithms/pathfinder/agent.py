@@ -80,8 +80,8 @@ class Pathfinder:
         player = self.player
         jump = ("jump",) if self.trials.jumps else tuple(player.pad.likeliest)
         with player.lookout.things.unjudged():  # No hurt is looked for.
-            for _ in self._rush.play(jump):
-                self.chart.note_move(player.place)
+            for start in self._rush.play(jump):
+                self.chart.note_move(start)
             player.play(self.repertoire.moves[WAIT], 0)  # Until he is on the ground.
         if player.is_over:
             self.chart.note_end(player.score, None)

@@ -2,12 +2,12 @@
 
 from sonic_agents.games.rules import is_finish
 
-PATIENCE, SHORT = 8, 1000  # So many short, unfinished episodes in a row earn the rush nothing.
-MARGIN = 1.1  # The map may yet lead to the finish, so a rush must do this much better.
+_PATIENCE, _SHORT = 8, 1000  # So many short, unfinished episodes in a row earn the rush nothing.
+_MARGIN = 1.1  # The map may yet lead to the finish, so a rush must do this much better.
 _RECENCY = 0.2  # The weight of an episode's score, beside those before it.
 _MOST = 2.0  # That the purse holds, in planned episodes' scores.
 _HALF_STAKE = 30  # Rushes.
-STEPS_PER_PLANNED = 3  # The most that rushes take, unless they finish.
+_STEPS_PER_PLANNED = 3  # The most that rushes take, unless they finish.
 
 
 class Purse:
@@ -28,10 +28,10 @@ class Purse:
 
     def note_planned(self, score: float, steps: int) -> None:
         self._mean = score if self._mean is None else self._mean + _RECENCY * (score - self._mean)
-        most = STEPS_PER_PLANNED * max(steps, SHORT)
-        self._spare_steps = min(self._spare_steps + STEPS_PER_PLANNED * steps, most)
-        self._failures = self._failures + 1 if steps < SHORT and not is_finish(score) else 0
-        if self._failures > PATIENCE:
+        most = _STEPS_PER_PLANNED * max(steps, _SHORT)
+        self._spare_steps = min(self._spare_steps + _STEPS_PER_PLANNED * steps, most)
+        self._failures = self._failures + 1 if steps < _SHORT and not is_finish(score) else 0
+        if self._failures > _PATIENCE:
             # A planner that scores nothing must still give way.
             self._add(self._stake * max(score, 1.0) / (1 + self._rushes / _HALF_STAKE))
 
@@ -39,7 +39,7 @@ class Purse:
         self._rushes += 1
         self._has_finished = is_finish(score)
         self._spare_steps -= 0 if self._has_finished else steps
-        self._add(score - MARGIN * self._usual)
+        self._add(score - _MARGIN * self._usual)
 
     @property
     def _usual(self) -> float:
