@@ -21,7 +21,7 @@ _HARMLESS: dict[str, Any] = {
     **dict.fromkeys(("video", "tensorboard", "backtracking", "scale_rew"), False),
     **dict.fromkeys(("eval_games", "wandb", "max_seconds"), None),
     **dict.fromkeys(("exp_type", "exp_const", "wrappers"), ()),
-    **dict.fromkeys(("nmixup", "muon_gain", "save_interval"), 0),
+    **dict.fromkeys(("nmixup", "muon_gain", "save_interval", "rush_stake", "timed_moves"), 0),
     **dict.fromkeys(("n_envs", "threads", "action_repeat"), 1),
     **{"device": "cpu", "precision": "float32", "adam_stats": "none", "workers": "1"},
     "frozen": True,

@@ -149,3 +149,10 @@ def test_a_death_in_the_search_for_the_run_button_does_not_end_that_search():
     game = DiesOnce(Rewired(Platformer(OPEN), "B", "C"), "C")
     agent, _ = play(game, 1500, until=lambda scores: len(scores) == 2)
     assert game.has_died and agent.player.pad.controls == ("B", "C")
+
+
+def test_a_death_past_the_contests_width_is_no_finish():
+    game = gym.wrappers.TransformReward(Platformer(SPIKES), lambda reward: 3 * reward)
+    agent, episodes = play(game, 3000, until=lambda scores: len(scores) == 3)
+    assert min(episode.score for episode in episodes[1:]) > FINISHED
+    assert deaths(agent) and not agent.planner.goals.finish_prize()

@@ -29,12 +29,13 @@ def test_the_prior_leads_at_first_and_for_as_long_as_it_gains_more():
 
 
 @pytest.mark.parametrize(
-    ("priors", "own", "led"), [(9500, 0, 12), (6000, 3000, 9), (3000, 6000, 3)]
+    ("priors", "own", "has_finish", "led"),
+    [(9500, 0, True, 12), (9500, 0, False, 9), (6000, 3000, True, 9), (3000, 6000, True, 3)],
 )
-def test_on_known_ground_the_one_that_scores_more_takes_the_episodes(priors, own, led):
+def test_on_known_ground_the_one_that_scores_more_takes_the_episodes(priors, own, has_finish, led):
     trust, episodes = Trust(), []
     for _ in range(12):
-        trust.begin_episode(20)
+        trust.begin_episode(20, has_finish)
         episodes.append(trust.has_episode)
         trust.note_score(priors if trust.has_episode else own)
     assert sum(episodes) == led
@@ -43,8 +44,8 @@ def test_on_known_ground_the_one_that_scores_more_takes_the_episodes(priors, own
 def test_an_episode_that_began_with_a_rush_does_not_use_up_the_planners_turn():
     trust, episodes = Trust(), []
     for _ in range(8):
-        trust.begin_episode(20)  # A rush's, whose score is not noted.
-        trust.begin_episode(20)
+        trust.begin_episode(20, False)  # A rush's, whose score is not noted.
+        trust.begin_episode(20, False)
         episodes.append(trust.has_episode)
         trust.note_score(6000 if trust.has_episode else 3000)
     assert episodes == [True, True, True, False] * 2
@@ -76,8 +77,8 @@ def test_he_gambles_only_while_he_gets_nowhere_and_less_if_it_never_pays():
     assert count([0] * 9600) == pytest.approx(0.1 * 9600 / 48, rel=0.4)
 
 
-def waits_chosen(is_safe, count=8, episodes=150):
-    timing, waits = Timing(count, 64, np.random.default_rng(0)), []
+def waits_chosen(is_safe, count=8, episodes=150, longest=64):
+    timing, waits = Timing(count, longest, np.random.default_rng(0)), []
     for _ in range(episodes):
         timing.begin_episode()
         assert timing.wait_at(0, 100) == 0
@@ -117,3 +118,8 @@ def test_invented_moves_are_kept_until_there_is_no_room():
     indices = [repertoire.invent(move) for _ in range(11)]
     repertoire.fit()
     assert indices[-1] is None and all(repertoire.moves[i] is move for i in indices[:-1])
+
+
+@pytest.mark.parametrize(("count", "longest"), [(1, 300), (3, 64), (2, 5)])
+def test_the_longest_wait_is_the_cycle(count, longest):
+    assert max(waits_chosen(lambda wait: False, count, longest=longest)) == longest

@@ -11,6 +11,7 @@ from safetensors.numpy import load_file, save_file
 from sonic_agents import make_env
 from sonic_agents.algorithms.pathfinder.config import read_pads
 from sonic_agents.config.layers import Source
+from sonic_agents.errors import UserError
 from sonic_agents.evaluation.maps import read_map
 from sonic_agents.machine import bundled
 from sonic_agents.runs.resolving import resolve
@@ -124,6 +125,18 @@ def test_the_order_of_the_moves_changes_nothing():
     for written in (moves, dict(reversed(moves.items()))):
         config = resolve("pathfinder", [Source("test", {"train_params": {"moves": written}})])
         assert list(config.train_params.moves) == ["b", "c", "a"]
+
+
+@pytest.mark.parametrize(("key", "value"), [("rush_stake", 0.5), ("timed_moves", 3)])
+def test_a_frozen_agent_refuses_what_needs_several_episodes_unless_that_turns_it_off(key, value):
+    def resolved(value):
+        return resolve(
+            "pathfinder", [Source("test", {"train_params": {"frozen": True, key: value}})]
+        )
+
+    assert getattr(resolved(0).train_params, key) == 0
+    with pytest.raises(UserError, match=f"{key} does nothing"):
+        resolved(value)
 
 
 def test_none_means_no_checkpoint_to_every_command(cli):

@@ -73,7 +73,10 @@ def rushes(planned, rushed, stake=0.1, steps=100):
     purse, found = Purse(stake), []
     for _ in range(200):
         found.append(purse.can_rush)
-        purse.note_rush(rushed, 100) if found[-1] else purse.note_planned(planned, steps)
+        if found[-1]:
+            purse.note_rush(rushed, 100, rushed > FINISHED)
+        else:
+            purse.note_planned(planned, steps, planned > FINISHED)
     return np.array(found)
 
 

@@ -64,12 +64,12 @@ class Pathfinder:
         self._begin_episode()
         if is_rush:
             self._play_rush()
-            self.purse.note_rush(player.score, player.steps)
+            self.purse.note_rush(player.score, player.steps, player.has_finished)
         else:
             self._begin_planning()
             fatal = self._play_planned()
             self._lead.end_episode(player.score, player.steps, fatal)
-            self.purse.note_planned(player.score, player.steps)
+            self.purse.note_planned(player.score, player.steps, player.has_finished)
 
     @cached_property
     def _rush(self) -> Rush:

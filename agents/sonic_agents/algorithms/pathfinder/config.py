@@ -77,7 +77,7 @@ class PathfinderParams(TrainParams):
     y_bin: Annotated[Positive, Field(ge=8, le=128)]
     """A spot's height, in pixels."""
     longest_jump: Annotated[Count, Field(le=MAX_MOVE_STEPS)]
-    """The steps after which a move ends, even if no landing was seen."""
+    """The most steps by which a move goes on past its own, while no landing is seen."""
     step_cost: Share
     """The cost of a step, as a share of the distance that the hero runs in a step."""
     repeat_cost: NonNegative
@@ -103,7 +103,7 @@ class PathfinderParams(TrainParams):
     height: bool
     """`false` ignores the pictures, so the map is flat."""
     planning: bool
-    """`false` looks only one move ahead."""
+    """`false` makes no plan. It then looks only one move ahead, or three where things move."""
 
     @field_validator("moves")
     @classmethod
@@ -133,10 +133,15 @@ class PathfinderConfig(BareConfig):
             found |= because("train_params.timed_moves is 0", "timing_cycle")
         if not params.height:
             found |= because("train_params.height is false", "y_bin")
+        if params.frozen:
+            across_episodes = "rush_stake timed_moves timing_cycle"
+            found |= because("a frozen agent forgets each episode", across_episodes)
         if not params.checkpoints:
             return found | because("there is no --checkpoint", f"cnn {of_prior} {of_skills}")
         if not params.checkpoints[0].exists():  # A config can be looked at before it does.
             return found
         if has_skills(params.checkpoints[0]):
             return found | because("the checkpoint's skills are its moves", f"moves {of_prior}")
+        if not params.prior_steps:
+            found |= because("train_params.prior_steps is 0", "cnn")
         return found | because("the checkpoint is not of diayn or dads", of_skills)

@@ -19,7 +19,7 @@ from sonic_agents.algorithms.pathfinder.plan.recorder import Recorder
 from sonic_agents.algorithms.pathfinder.player import Player, Step
 from sonic_agents.algorithms.pathfinder.sight.tracker import Place
 from sonic_agents.algorithms.pathfinder.timing import Timing
-from sonic_agents.games.rules import FULL_WIDTH_REWARD, is_finish
+from sonic_agents.games.rules import FULL_WIDTH_REWARD
 
 _LONG_EPISODE = 1000  # Steps. One that ends on the same step as another has met the game's clock.
 
@@ -74,7 +74,7 @@ class Experience:
         if player.is_truncated or player.steps == self._longest > _LONG_EPISODE:
             self.clock = player.steps
         self._longest = max(self._longest, player.steps)
-        if waiting and is_finish(player.score):
+        if waiting and player.has_finished:
             while len(waiting) > 1:
                 self._learn(waiting.pop(0))
             choice, _, first, last, _ = waiting[0]

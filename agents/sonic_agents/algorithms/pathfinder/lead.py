@@ -23,7 +23,7 @@ class Lead:
 
     def begin_episode(self) -> None:
         self.farthest, self._stalled_at, self._stalled_steps = 0.0, 0.0, 0
-        self._trust.begin_episode(self._body.physics.top_speed)
+        self._trust.begin_episode(self._body.physics.top_speed, self._goals.finish_x < np.inf)
 
     def priors_move(self, place: Place) -> int | None:
         """If the turn is the prior's."""

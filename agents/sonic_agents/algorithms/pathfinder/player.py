@@ -22,6 +22,7 @@ from sonic_agents.algorithms.pathfinder.moves import Buttons, Move, way_of
 from sonic_agents.algorithms.pathfinder.pad import Pad
 from sonic_agents.algorithms.pathfinder.sight.pictures import picture_of
 from sonic_agents.algorithms.pathfinder.sight.tracker import Place, Tracker
+from sonic_agents.games.rules import FULL_WIDTH_REWARD, is_finish
 
 
 class Step(NamedTuple):
@@ -62,7 +63,7 @@ class Player:
         self.frames.extend([frame] * (self.frames.maxlen or 1))
         self.trail = [Step((), self.tracker.restart())]
         self.clip = [(picture_of(frame), 0.0)] if self.is_searching else []
-        self.is_over = self.is_truncated = False
+        self.is_over = self.is_truncated = self.has_finished = False
         self.lookout.begin_episode()
 
     def find_hero(self) -> bool:
@@ -118,6 +119,9 @@ class Player:
             self.clip.append((picture, 0.0 if self.is_over else float(reward)))
         if self.is_over:  # The last reward may hold a bonus, and the last picture anything.
             self.score = tracker.odometer.total + float(reward)
+            # A level with no goal pays on past the contest's full width.
+            is_past = tracker.odometer.total > FULL_WIDTH_REWARD + 1
+            self.has_finished = is_finish(self.score) and not is_past
             self.trail.append(Step(held, self.place._replace(speed=0.0, is_seen=False)))
             return
         is_jumping = "jump" in held + self.trail[-1].held

@@ -1,7 +1,5 @@
 """Which episodes begin with a rush: as many as it can pay for."""
 
-from sonic_agents.games.rules import is_finish
-
 _PATIENCE, _SHORT = 8, 1000  # So many short, unfinished episodes in a row earn the rush nothing.
 _MARGIN = 1.1  # The map may yet lead to the finish, so a rush must do this much better.
 _RECENCY = 0.2  # The weight of an episode's score, beside those before it.
@@ -26,19 +24,19 @@ class Purse:
     def can_rush(self) -> bool:
         return self.funds > 0 and (self._spare_steps > 0 or self._has_finished)
 
-    def note_planned(self, score: float, steps: int) -> None:
+    def note_planned(self, score: float, steps: int, has_finished: bool = False) -> None:
         self._mean = score if self._mean is None else self._mean + _RECENCY * (score - self._mean)
         most = _STEPS_PER_PLANNED * max(steps, _SHORT)
         self._spare_steps = min(self._spare_steps + _STEPS_PER_PLANNED * steps, most)
-        self._failures = self._failures + 1 if steps < _SHORT and not is_finish(score) else 0
+        self._failures = self._failures + 1 if steps < _SHORT and not has_finished else 0
         if self._failures > _PATIENCE:
             # A planner that scores nothing must still give way.
             self._add(self._stake * max(score, 1.0) / (1 + self._rushes / _HALF_STAKE))
 
-    def note_rush(self, score: float, steps: int) -> None:
+    def note_rush(self, score: float, steps: int, has_finished: bool = False) -> None:
         self._rushes += 1
-        self._has_finished = is_finish(score)
-        self._spare_steps -= 0 if self._has_finished else steps
+        self._has_finished = has_finished
+        self._spare_steps -= 0 if has_finished else steps
         self._add(score - _MARGIN * self._usual)
 
     @property

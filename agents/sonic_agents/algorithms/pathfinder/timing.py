@@ -30,7 +30,7 @@ class _Peril:
 
 class Timing:
     def __init__(self, count: int, longest: int, rng: np.random.Generator) -> None:
-        self._waits = np.r_[0, np.linspace(_SHORTEST, max(longest, _SHORTEST), count)].round()
+        self._waits = np.r_[0, np.linspace(longest, min(longest, _SHORTEST), count)[::-1]].round()
         self._perils: list[_Peril] = []
         self._rng = rng
 

@@ -31,9 +31,10 @@ class Trust:
         own_rate = (own + pace * _OWN_DOUBT) / (own_steps + _OWN_DOUBT)
         return (gained + top_speed * _PRIORS_CREDIT) / (steps + _PRIORS_CREDIT) > own_rate
 
-    def begin_episode(self, top_speed: float) -> None:
+    def begin_episode(self, top_speed: float, is_finish_known: bool) -> None:
         priors, own = self._scores.get(True, np.inf), self._scores.get(False, 0.0)
-        is_planners_turn = (self._episodes + 1) % _PLANNERS_TURN == 0 and priors < _GOOD_ENOUGH
+        is_good_enough = is_finish_known and priors >= _GOOD_ENOUGH
+        is_planners_turn = (self._episodes + 1) % _PLANNERS_TURN == 0 and not is_good_enough
         self.has_episode = self.favours_prior(top_speed) and priors > own and not is_planners_turn
 
     def note_score(self, score: float) -> None:
