@@ -132,10 +132,7 @@ def forecast(
                 fall, is_jumping = 0.0, False
             elif is_in_air:
                 y += fall / parts
-            is_under = (
-                speed and kind_at(kinds, x, y - CELL / 2) & kind_at(kinds, x, y + CELL) & WALL
-            )
-            if not is_in_air or fall > 0 or (is_under and _is_slope(kinds, x, y, np.sign(speed))):
+            if not is_in_air or fall > 0 or _is_in_slope(kinds, x, y, speed):
                 if not kind_at(kinds, x, y) and is_in_air:
                     for below in range(0, _PIT_SEARCH, CELL):
                         risk = max(risk, risks[cell_of(x + speed, y + below)])
@@ -292,6 +289,14 @@ def _meets_wall(kinds: np.ndarray, x: float, y: float, speed: float) -> bool:
     if not ((waist and head) or (feet and (waist or head))):
         return False
     return not _is_slope(kinds, ahead, y, np.sign(speed))
+
+
+@lean
+def _is_in_slope(kinds: np.ndarray, x: float, y: float, speed: float) -> bool:
+    """Whether one has risen faster than his jump."""
+    if not (speed and kind_at(kinds, x, y - CELL / 2) & kind_at(kinds, x, y + CELL) & WALL):
+        return False
+    return _is_slope(kinds, x, y, np.sign(speed))
 
 
 @lean

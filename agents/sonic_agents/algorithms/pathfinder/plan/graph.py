@@ -257,13 +257,23 @@ def _write_edges(graph: Graph, model: Model, index: int) -> None:
 
 @lean
 def forecast_value(edge: np.recarray, values: np.ndarray, trusts: np.ndarray) -> float:
-    near, far, speed = edge.near, edge.far, edge.speed
-    slow = values[near, speed] + edge.far_share * (values[far, speed] - values[near, speed])
-    speed += 1
-    fast = values[near, speed] + edge.far_share * (values[far, speed] - values[near, speed])
+    return end_value(edge, values) * edge.gain * belief_in(edge, trusts)
+
+
+@lean
+def end_value(edge: np.recarray, values: np.ndarray) -> float:
+    """The indexes are unsigned, so that Numba does not test whether each counts from the end."""
+    near, far = values[np.uintp(edge.near)], values[np.uintp(edge.far)]
+    speed, faster = np.uintp(edge.speed), np.uintp(edge.speed + 1)
+    slow = near[speed] + edge.far_share * (far[speed] - near[speed])
+    fast = near[faster] + edge.far_share * (far[faster] - near[faster])
+    return slow + edge.fast_share * (fast - slow)
+
+
+@lean
+def belief_in(edge: np.recarray, trusts: np.ndarray) -> float:
     sureness = min(1.0, 2 * edge.confirmed)
-    belief = sureness + (1 - sureness) * trusts[edge.link] * trusts[LINKS + near] * (1 - _DOUBT)
-    return (slow + edge.fast_share * (fast - slow)) * edge.gain * belief
+    return sureness + (1 - sureness) * trusts[edge.link] * trusts[LINKS + edge.near] * (1 - _DOUBT)
 
 
 @lean

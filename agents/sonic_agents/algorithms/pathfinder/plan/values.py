@@ -11,7 +11,9 @@ from sonic_agents.algorithms.pathfinder.plan.graph import (
     SPEEDS,
     Graph,
     Model,
+    belief_in,
     edge_value,
+    end_value,
     forecast_value,
     foresee,
     speed_index,
@@ -27,6 +29,16 @@ _BEST = 0.97  # A move with this share of a state's value is as good as the best
 _SLIP_RATE, _TIMED_SLIP_RATE = 0.4, 0.02
 _LONGEST_PLAN = 300  # Moves.
 _SWEEPS, _SETTLED = 10, 1.02  # At most, and the growth of a value that is not worth another.
+# What a sweep needs of an edge.
+_WAY = np.dtype(
+    [
+        ("belief", np.float64),
+        *[(name, np.float32) for name in ("gain", "slip", "far_share", "fast_share")],
+        *[(name, np.int16) for name in ("near", "far", "speed")],
+        ("move", np.uint8),
+        ("is_surprising", np.bool_),
+    ]
+)
 
 
 @lean
@@ -79,28 +91,60 @@ def iterate(
 
     The sweeps go leftward and rightward in turn, since a way may do both.
     """
+    ways, firsts = _ways_from(graph, moves, order, trusts)
     last = 0.0
     for sweep in range(_SWEEPS):
-        for spot in order if sweep % 2 else order[::-1]:
-            share = share_left(graph.spots[spot])
-            for turn in range(SPEEDS):
-                speed = turn if sweep % 2 else SPEEDS - 1 - turn
-                best, edges = values[spot, speed], graph.edges[spot, speed]
-                for move in range(moves):
-                    edge = edges[move]
-                    if edge.surprised:
-                        surprises = graph.surprises[spot, speed, move]
-                        value = edge_value(edge, surprises, values, trusts, HUNCH)
-                    elif not edge.gain:
-                        continue
-                    else:
-                        value = forecast_value(edge, values, trusts)
-                    best = max(best, value * share * (1 - edge.slip))
-                values[spot, speed] = best
+        _sweep(graph, order, ways, firsts, values, trusts, sweep % 2 == 1)
         if sweep % 2 == 0:
             if sweep and values[here].max() < _SETTLED * last:
                 return
             last = values[here].max()
+
+
+@compiled
+def _ways_from(
+    graph: Graph, moves: int, order: np.ndarray, trusts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The edges that lead anywhere, packed for the sweeps, and the index of each state's first."""
+    ways = np.empty(len(order) * SPEEDS * moves, _WAY)
+    firsts, count = np.zeros(len(order) * SPEEDS + 1, np.int64), 0
+    for state in range(len(order) * SPEEDS):
+        edges = graph.edges[order[state // SPEEDS], state % SPEEDS]
+        for move in range(moves):
+            edge, way = edges[move], ways[count]
+            if edge.gain or edge.surprised:
+                way.near, way.far, way.speed = edge.near, edge.far, edge.speed
+                way.far_share, way.fast_share = edge.far_share, edge.fast_share
+                way.gain, way.slip, way.belief = edge.gain, edge.slip, belief_in(edge, trusts)
+                way.move, way.is_surprising = move, edge.surprised != 0
+                count += 1
+        firsts[state + 1] = count
+    return ways, firsts
+
+
+@lean
+def _sweep(
+    graph: Graph,
+    order: np.ndarray,
+    ways: np.ndarray,
+    firsts: np.ndarray,
+    values: np.ndarray,
+    trusts: np.ndarray,
+    is_rightward: bool,
+) -> None:
+    states = len(firsts) - 1
+    for turn in range(states):
+        state = turn if is_rightward else states - 1 - turn
+        spot, speed = order[state // SPEEDS], state % SPEEDS
+        best, share = values[spot, speed], share_left(graph.spots[spot])
+        for way in ways[firsts[state] : firsts[state + 1]]:
+            if way.is_surprising:
+                at = spot, speed, way.move
+                value = edge_value(graph.edges[at], graph.surprises[at], values, trusts, HUNCH)
+            else:
+                value = end_value(way, values) * way.gain * way.belief
+            best = max(best, value * share * (1 - way.slip))
+        values[spot, speed] = best
 
 
 @compiled
