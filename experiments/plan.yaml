@@ -8,7 +8,7 @@ validation:
   budgets: [6000, 100000]
   ranked: true
   rows:
-    pathfinder: {title: "`pathfinder`, no prior", agent: pathfinder, test: --checkpoint none}
+    pathfinder: {title: "`pathfinder`, no prior", agent: pathfinder, seeds: 3, test: --checkpoint none}
     jerk: {agent: jerk, seeds: 3}
     ppo: {agent: ppo, seeds: 3, steps: 100000}
     ppo_2018:
