@@ -138,7 +138,8 @@ def test_the_planner_goes_on_where_a_rush_is_stuck():
     agent.purse.funds = 1
     assert agent.purse.can_rush
     agent.play_episode()
-    assert episodes[-1].score > FINISHED and episodes[-1].length > episodes[-2].length + 80
+    at_the_wall = sum(1050 < step.place.x < 1100 for step in agent.player.trail)
+    assert at_the_wall > 80 and episodes[-1].score > FINISHED
 
 
 class Fated(Platformer):
