@@ -71,6 +71,9 @@ def test_the_example_encoder_and_wrapper_train_and_are_scored_once_named_again(c
     assert "the module impatience has changed" in cli(*score, *named)[2]
     prior = ("pathfinder", "--checkpoint", "run", *SHORT, "--episodes", 1, "--out", "a.bk2")
     assert (cli("record", *prior)[0], cli("record", *prior, "--set", encoder)[0]) == (2, 0)
+    unused = ("record", *prior[:-1], "b.bk2", *settings(prior_steps=0))
+    assert cli(*unused)[0] == 0
+    assert "cnn does nothing" in cli(*unused, "--set", encoder)[2]
 
 
 def test_the_example_wrapper_by_hand():

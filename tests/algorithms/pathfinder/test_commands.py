@@ -10,6 +10,7 @@ from safetensors.numpy import load_file, save_file
 
 from sonic_agents import make_env
 from sonic_agents.algorithms.pathfinder.config import read_pads
+from sonic_agents.algorithms.pathfinder.play import check
 from sonic_agents.config.layers import Source
 from sonic_agents.errors import UserError
 from sonic_agents.evaluation.maps import read_map
@@ -89,6 +90,18 @@ def test_the_prior_plays_its_policys_buttons_for_as_long_as_in_training(cli, one
     assert recurrent.choose([frame] * 4, rng)[0] in [("LEFT",), ("RIGHT",), ("B",)]
 
 
+def test_only_a_prior_that_gets_a_turn_needs_torch(monkeypatch):
+    def config(steps):
+        given = {"weights_path": str(bundled.PRACTICE_CHECKPOINT), "prior_steps": steps}
+        return resolve("pathfinder", [Source("test", {"train_params": given})])
+
+    configs = config(0), config(8)
+    monkeypatch.setitem(sys.modules, "torch", None)
+    check(configs[0])
+    with pytest.raises(UserError, match="A prior needs torch"):
+        check(configs[1])
+
+
 @pytest.mark.usefixtures("no_jobs")
 def test_the_default_prior_is_the_bundled_one_and_changes_the_play(cli):
     played = []
@@ -137,6 +150,12 @@ def test_a_frozen_agent_refuses_what_needs_several_episodes_unless_that_turns_it
     assert getattr(resolved(0).train_params, key) == 0
     with pytest.raises(UserError, match=f"{key} does nothing"):
         resolved(value)
+
+
+@pytest.mark.parametrize("other", [{"frozen": True}, {"timed_moves": 0}])
+def test_the_longest_wait_is_refused_where_it_never_waits(other):
+    with pytest.raises(UserError, match="timing_cycle does nothing"):
+        resolve("pathfinder", [Source("test", {"train_params": {"timing_cycle": 7} | other})])
 
 
 def test_none_means_no_checkpoint_to_every_command(cli):

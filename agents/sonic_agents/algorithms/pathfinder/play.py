@@ -44,14 +44,15 @@ def play(env: gym.Env, config: PathfinderConfig, checkpoints: Sequence[Path]) ->
 
 
 def check(config: PathfinderConfig) -> None:
-    if (number := len(config.train_params.checkpoints)) > 1:
+    params = config.train_params
+    if (number := len(params.checkpoints)) > 1:
         raise UserError(f"pathfinder takes one checkpoint as its prior, not {number}.")
-    if number and not importlib.util.find_spec("torch"):
-        raise UserError("A prior needs torch, which is not installed. Give --checkpoint none.")
-    for path in config.train_params.checkpoints:
+    for path in (path for path in params.checkpoints if params.prior_steps or has_skills(path)):
+        if not importlib.util.find_spec("torch"):
+            raise UserError("A prior needs torch, which is not installed. Give --checkpoint none.")
         from sonic_agents.algorithms.pathfinder.policy_view import policy_config
 
-        policy_config(SKILL_AGENTS[0] if has_skills(path) else "ppo", path, config.train_params.cnn)
+        policy_config(SKILL_AGENTS[0] if has_skills(path) else "ppo", path, params.cnn)
         if names := read_description(path).settings["env_params"].get("wrappers"):
             logger.warning(
                 "%s was trained with %s, which a prior does not use. It is of no help if that "
