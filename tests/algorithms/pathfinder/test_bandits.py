@@ -53,7 +53,7 @@ def test_an_episode_that_began_with_a_rush_does_not_use_up_the_planners_turn():
 
 @pytest.mark.parametrize(("pixels", "keeps_it"), [(20, True), (0, False)])
 def test_on_known_ground_the_prior_keeps_its_turn_while_it_gets_on_by_short_moves(pixels, keeps_it):
-    goals = SimpleNamespace(front=9000.0, stalled_steps=0, finish_x=9000.0)
+    goals = SimpleNamespace(front=9000.0, stalled_steps=0, knows_finish=True)
     lead, place = Lead(7, goals, Body()), Place()
     lead.begin_episode()
     for _ in range(20):

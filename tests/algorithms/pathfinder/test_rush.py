@@ -4,9 +4,11 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
+from sonic_agents.algorithms.pathfinder.chart import Chart
 from sonic_agents.algorithms.pathfinder.player import Player
 from sonic_agents.algorithms.pathfinder.purse import Purse
 from sonic_agents.algorithms.pathfinder.rush import Rush, Table
+from sonic_agents.contest.contestant import BudgetSpent
 from support.pathfinding import params, play
 from support.platformer import Platformer, Rewired
 from support.toy_levels import FINISHED, LEVELS, SPIKES, WALL
@@ -37,7 +39,7 @@ def rush_scores(learns):
     game.reset(seed=0)
     player = Player(game, params(height=False), 1)
     player.tracker.odometer.pixel_worth = 9000 / (game.goal - game.start[0])
-    rush, scores = Rush(player, 4 * game.top_speed, np.random.default_rng(0)), []
+    rush, scores = Rush(player, Chart(), 4 * game.top_speed, np.random.default_rng(0)), []
     for _ in range(120):
         player.reset()
         while not player.is_over:
@@ -56,15 +58,15 @@ def test_a_rush_learns_to_pass_traps_in_the_dark_which_chance_does_not():
 def test_the_purse_on_a_case_worked_by_hand():
     purse = Purse(0.1)
     for _ in range(8):
-        purse.note_planned(1000, 100)
+        purse.note_planned(1000, 100, has_finished=False)
     assert not purse.can_rush
-    purse.note_planned(1000, 100)
+    purse.note_planned(1000, 100, has_finished=False)
     assert purse.can_rush and purse.funds == pytest.approx(100)
-    purse.note_rush(900, 100)
+    purse.note_rush(900, 100, has_finished=False)
     assert not purse.can_rush and purse.funds == pytest.approx(100 + 900 - 1100)
-    purse.note_planned(2000, 100)
+    purse.note_planned(2000, 100, has_finished=False)
     assert purse.funds == pytest.approx(-100 + 200 * 30 / 31)
-    purse.note_rush(8000, 100)
+    purse.note_rush(8000, 100, has_finished=False)
     assert purse.funds == pytest.approx(2 * 1200)
 
 
@@ -97,9 +99,9 @@ def test_a_rush_that_does_better_leaves_the_planner_a_quarter_until_it_finishes(
 def test_a_long_time_without_rushes_is_not_made_up_for_later():
     purse, run = Purse(0.1), 0
     for _ in range(500):
-        purse.note_planned(1000, 100)
+        purse.note_planned(1000, 100, has_finished=False)
     while purse.can_rush:
-        purse.note_rush(5000, 100)
+        purse.note_rush(5000, 100, has_finished=False)
         run += 1
     assert run == 30
 
@@ -140,6 +142,20 @@ def test_the_planner_goes_on_where_a_rush_is_stuck():
     agent.play_episode()
     at_the_wall = sum(1050 < step.place.x < 1100 for step in agent.player.trail)
     assert at_the_wall > 80 and episodes[-1].score > FINISHED
+    assert episodes[-1].length > episodes[-2].length + 80
+
+
+def test_a_rush_that_the_budget_cuts_short_is_on_the_map():
+    def visits():
+        return sum(count for *_, count in agent.chart.drawing().visits)
+
+    first = play(Platformer(SPIKES), 3000, until=len)[1][0]
+    agent, episodes = play(Platformer(SPIKES), first.length + 20, until=len)
+    before, agent.purse.funds = visits(), 1
+    assert agent.purse.can_rush
+    with pytest.raises(BudgetSpent):
+        agent.play_episode()
+    assert len(episodes) == 1 and visits() > before
 
 
 class Fated(Platformer):

@@ -74,14 +74,13 @@ class Pathfinder:
     @cached_property
     def _rush(self) -> Rush:
         """It is made at its first use, when the body has been measured."""
-        return Rush(self.player, self.bodies[0].physics.top_speed, self._rng)
+        return Rush(self.player, self.chart, self.bodies[0].physics.top_speed, self._rng)
 
     def _play_rush(self) -> None:
         player = self.player
         jump = ("jump",) if self.trials.jumps else tuple(player.pad.likeliest)
         with player.lookout.things.unjudged():  # No hurt is looked for.
-            for start in self._rush.play(jump):
-                self.chart.note_move(start)
+            self._rush.play(jump)
             player.play(self.repertoire.moves[WAIT], 0)  # Until he is on the ground.
         if player.is_over:
             self.chart.note_end(player.score, None)

@@ -1,7 +1,5 @@
 """When the prior takes a turn: while he is getting farther, and it has earned that."""
 
-import numpy as np
-
 from sonic_agents.algorithms.pathfinder.model.body import Body
 from sonic_agents.algorithms.pathfinder.plan.goals import Goals
 from sonic_agents.algorithms.pathfinder.plan.planner import Choice
@@ -23,7 +21,7 @@ class Lead:
 
     def begin_episode(self) -> None:
         self.farthest, self._stalled_at, self._stalled_steps = 0.0, 0.0, 0
-        self._trust.begin_episode(self._body.physics.top_speed, self._goals.finish_x < np.inf)
+        self._trust.begin_episode(self._body.physics.top_speed, self._goals.knows_finish)
 
     def priors_move(self, place: Place) -> int | None:
         """If the turn is the prior's."""
@@ -53,5 +51,5 @@ class Lead:
 
     def _is_on_new_ground(self, place: Place) -> bool:
         goals = self._goals
-        is_advancing = goals.stalled_steps < _STALL and goals.finish_x == np.inf
+        is_advancing = goals.stalled_steps < _STALL and not goals.knows_finish
         return is_advancing and place.x > goals.front - _FRONT

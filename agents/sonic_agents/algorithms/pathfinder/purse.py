@@ -24,7 +24,7 @@ class Purse:
     def can_rush(self) -> bool:
         return self.funds > 0 and (self._spare_steps > 0 or self._has_finished)
 
-    def note_planned(self, score: float, steps: int, has_finished: bool = False) -> None:
+    def note_planned(self, score: float, steps: int, has_finished: bool) -> None:
         self._mean = score if self._mean is None else self._mean + _RECENCY * (score - self._mean)
         most = _STEPS_PER_PLANNED * max(steps, _SHORT)
         self._spare_steps = min(self._spare_steps + _STEPS_PER_PLANNED * steps, most)
@@ -33,7 +33,7 @@ class Purse:
             # A planner that scores nothing must still give way.
             self._add(self._stake * max(score, 1.0) / (1 + self._rushes / _HALF_STAKE))
 
-    def note_rush(self, score: float, steps: int, has_finished: bool = False) -> None:
+    def note_rush(self, score: float, steps: int, has_finished: bool) -> None:
         self._rushes += 1
         self._has_finished = has_finished
         self._spare_steps -= 0 if has_finished else steps

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from sonic_agents.algorithms.pathfinder.blame import LONGEST_DYING
+from sonic_agents.algorithms.pathfinder.chart import Chart
 from sonic_agents.algorithms.pathfinder.moves import DIRECTIONS, Buttons
 from sonic_agents.algorithms.pathfinder.player import Player
-from sonic_agents.algorithms.pathfinder.sight.tracker import Place
 
 State = tuple[int, bool]  # A stretch of the level, and whether he is going right.
 
@@ -56,19 +56,21 @@ class Table:
 
 
 class Rush:
-    def __init__(self, player: Player, top_speed: float, rng: np.random.Generator) -> None:
-        self._player, self._rng, self._table = player, rng, Table(len(_ODDS))
+    def __init__(
+        self, player: Player, chart: Chart, top_speed: float, rng: np.random.Generator
+    ) -> None:
+        self._player, self._chart, self._rng, self._table = player, chart, rng, Table(len(_ODDS))
         self._stride_worth = top_speed * player.tracker.odometer.pixel_worth
         self._path: list[tuple[State, int, int]] = []
 
-    def play(self, jump: Buttons) -> list[Place]:
-        """Until the episode is over or he is stuck. Returns where each move began."""
-        player, moves, starts = self._player, _rush_moves(jump), []
+    def play(self, jump: Buttons) -> None:
+        """Until the episode is over or he is stuck."""
+        player, moves = self._player, _rush_moves(jump)
         repeats = Counter[tuple[State, int]]()
         farthest = before = self._distance
         gained_at = player.steps
         while not player.is_over and player.steps - gained_at < _STALL:
-            starts.append(player.place)
+            self._chart.note_move(player.place)
             start = self._distance
             state = int(start // _STRETCH), start > before
             costs = [_REPEAT_COST * repeats[state, move] for move in range(len(moves))]
@@ -82,7 +84,6 @@ class Rush:
             if self._distance > farthest + 1:
                 farthest, gained_at = self._distance, player.steps
         self._show_life()
-        return starts
 
     def _show_life(self) -> None:
         """The planner must not be given a dead hero, who would not stir until the episode ends."""

@@ -43,6 +43,10 @@ class Goals:
         return float(self._novelty.front[0])
 
     @property
+    def knows_finish(self) -> bool:
+        return self.finish_x < np.inf
+
+    @property
     def is_curious(self) -> bool:
         return not (self.is_ending or self.needs_key)
 
@@ -84,7 +88,7 @@ class Goals:
         return prizes, worths * hopes * self.is_curious
 
     def finish_prize(self) -> float:
-        is_sought = self.finish_x < np.inf and not self.needs_key
+        is_sought = self.knows_finish and not self.needs_key
         return _FINISH_CHANCE * self.worth_at(self.finish_x) if is_sought else 0.0
 
     def worth_at(self, x: float) -> float:
@@ -95,7 +99,7 @@ class Goals:
         end, trail = places[-1], np.array([place[:2] for place in places])
         if end.x > self.front + _PROGRESS and self._terrain.has_floor(end.x, end.y):
             self._novelty.front[0], self.stalled_steps = end.x, 0
-        elif end.x > self.front - DETOUR and self.finish_x == np.inf:
+        elif end.x > self.front - DETOUR and not self.knows_finish:
             self.stalled_steps += len(places) - 1
         if end.x > self.front - _NEAR_FRONT:
             self._at_front = self._episode
