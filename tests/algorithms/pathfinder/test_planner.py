@@ -1,6 +1,7 @@
 """Values and choices, on terrain that is drawn by hand."""
 
 import numpy as np
+import psutil
 import pytest
 
 from sonic_agents.algorithms.pathfinder.plan.graph import (
@@ -10,6 +11,7 @@ from sonic_agents.algorithms.pathfinder.plan.graph import (
     SPEEDS,
     SURPRISE,
     edge_value,
+    new_graph,
     spot_at,
 )
 from sonic_agents.algorithms.pathfinder.plan.prizes import worths_at
@@ -200,3 +202,11 @@ def test_a_move_that_gets_him_nowhere_is_given_up_only_if_repeats_cost(cost):
 def test_the_bins_are_the_size_of_a_spot(size, spots):
     graph = planner_of(x_bin=size, y_bin=size).graph
     assert len({spot_at(graph, x, y, True) for x in (140, 180) for y in (-120, -80)}) == spots
+
+
+def test_a_few_surprises_all_over_a_full_map_take_little_memory():
+    surprises, process = new_graph(38, 16, 16).surprises, psutil.Process()
+    before = process.memory_info().rss
+    surprises["weight"][::100, 0, 0] = 1
+    assert surprises.nbytes > 100e6 and process.memory_info().rss - before < 10e6
+    assert surprises["weight"][:, 0, 0].sum() == 3 * 120

@@ -33,6 +33,7 @@ from sonic_agents.algorithms.pathfinder.model.forecast import (
     is_at_brink,
 )
 from sonic_agents.algorithms.pathfinder.moves import WATCH
+from sonic_agents.algorithms.pathfinder.plan.sparse import sparse_zeros
 
 MOST_SPOTS, SURPRISES = 12_000, 3  # In all, and that are kept of one move from one state.
 SPEEDS_PER_TOP, FASTEST = 3, 4  # Speeds are counted in thirds of the top speed, up to four.
@@ -101,7 +102,7 @@ def new_graph(moves: int, x_bin: float, y_bin: float) -> Graph:
     """Memory that is never written to costs nothing."""
     shape = MOST_SPOTS, SPEEDS, moves
     grid = np.zeros((int(LEVEL_WIDTH / x_bin), max(1, round(LEVEL_HEIGHT / y_bin))), np.int16)
-    edges, surprises = np.zeros(shape, EDGE), np.zeros((*shape, SURPRISES), SURPRISE)
+    edges, surprises = np.zeros(shape, EDGE), sparse_zeros((*shape, SURPRISES), SURPRISE)
     spots, count = np.zeros(MOST_SPOTS, SPOT), np.array([FINISH + 1])
     return Graph(spots, grid, count, edges, surprises, float(x_bin), LEVEL_HEIGHT / grid.shape[1])
 
