@@ -7,6 +7,7 @@ train_params:
     down: {pads: DOWN*8, jumps: true}
     up: {pads: UP*8, jumps: true}
   rush_stake: 0.1
+  review_steps: 50000
   timed_moves: 8
   timing_cycle: 64
   longest_jump: 40

@@ -34,7 +34,7 @@ NO_PART_IN_A_RESULT = {
 # They act only at ledges, obstacles or large updates. The quick test sees them read.
 NEED_MORE_THAN_THE_TOY = {
     *("timed_moves", "timing_cycle", "y_bin", "longest_jump", "height", "rush_stake"),
-    *("repeat_cost", "memory", "planning", "clip_value", "stall_decisions"),
+    *("repeat_cost", "memory", "planning", "review_steps", "clip_value", "stall_decisions"),
     "behaviour_times",  # For most agents it changes only the record of a generation.
 }
 # Where the rule in `other_values` gives no valid value.

@@ -140,7 +140,9 @@ def test_the_order_of_the_moves_changes_nothing():
         assert list(config.train_params.moves) == ["b", "c", "a"]
 
 
-@pytest.mark.parametrize(("key", "value"), [("rush_stake", 0.5), ("timed_moves", 3)])
+@pytest.mark.parametrize(
+    ("key", "value"), [("rush_stake", 0.5), ("timed_moves", 3), ("review_steps", 9)]
+)
 def test_a_frozen_agent_refuses_what_needs_several_episodes_unless_that_turns_it_off(key, value):
     def resolved(value):
         return resolve(

@@ -92,6 +92,10 @@ class PathfinderParams(TrainParams):
     rush_stake: Share = 0.0
     """While its episodes keep ending soon, it risks this share of their scores on trying a blind
     rush. With 0, it never rushes."""
+    review_steps: Whole = 0
+    """It judges its map after each spell of so many steps, other than the map's first. If that
+    spell's episodes scored no more than the mean of all so far, it starts afresh. With 0, it never
+    does."""
     skill_steps: Annotated[Count, Field(le=MAX_MOVE_STEPS)] = 8
     """With a checkpoint of `diayn` or `dads`, its skills take the place of `moves`. Each plays for
     so many steps, and then until the hero is on the ground."""
@@ -134,7 +138,7 @@ class PathfinderConfig(BareConfig):
         if not params.height:
             found |= because("train_params.height is false", "y_bin")
         if params.frozen:
-            across_episodes = "rush_stake timed_moves timing_cycle"
+            across_episodes = "review_steps rush_stake timed_moves timing_cycle"
             found |= because("a frozen agent forgets each episode", across_episodes)
         if not params.checkpoints:
             return found | because("there is no --checkpoint", f"cnn {of_prior} {of_skills}")

@@ -14,6 +14,7 @@ from sonic_agents.algorithms.pathfinder.config import (
     PathfinderConfig,
     has_skills,
 )
+from sonic_agents.algorithms.pathfinder.review import Review
 from sonic_agents.contest.contestant import ContestantEnv
 from sonic_agents.errors import UserError
 from sonic_agents.evaluation.maps import MAP_FILE
@@ -31,11 +32,11 @@ def play(env: gym.Env, config: PathfinderConfig, checkpoints: Sequence[Path]) ->
     if len(shape) != 3 or shape[2] != 3 or min(shape[:2]) < 64:
         raise UserError(f"pathfinder needs the game's own colour pictures, but these are {shape}.")
     given = given_moves(env, params, checkpoints)
-    agent = Pathfinder(env, params, given)
+    agent, review = Pathfinder(env, params, given), Review(params.review_steps)
     try:
         for episode in count(1):
             agent.play_episode()
-            if params.frozen:
+            if params.frozen or review.gives_up_after(agent.player.score, agent.player.steps):
                 reseeded = params.model_copy(update={"seed": params.seed + episode})
                 agent = Pathfinder(env, reseeded, given, agent.chart)
     finally:
