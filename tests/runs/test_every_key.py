@@ -31,7 +31,8 @@ NO_PART_IN_A_RESULT = {
     *("weights_path", "game_states", "movies", "max_seconds", *PoolParams.model_fields),
     *("round_steps", "round_gradients"),
 }
-# They act only at ledges, obstacles or large updates. The quick test sees them read.
+# They act only at ledges or obstacles, in long play or in large updates. The quick test sees them
+# read.
 NEED_MORE_THAN_THE_TOY = {
     *("timed_moves", "timing_cycle", "y_bin", "longest_jump", "height", "rush_stake"),
     *("repeat_cost", "memory", "planning", "review_steps", "clip_value", "stall_decisions"),

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
@@ -115,6 +115,11 @@ class PathfinderParams(TrainParams):
         """So that the order in which they were written changes nothing."""
         return dict(sorted(moves.items(), key=lambda item: (item[1].reluctance, item[0])))
 
+    def use_of(self, checkpoint: Path) -> Literal["skills", "prior", None]:
+        if has_skills(checkpoint):
+            return "skills"
+        return "prior" if self.prior_steps else None
+
 
 class PathfinderConfig(BareConfig):
     train_params: PathfinderParams
@@ -144,8 +149,9 @@ class PathfinderConfig(BareConfig):
             return found | because("there is no --checkpoint", f"cnn {of_prior} {of_skills}")
         if not params.checkpoints[0].exists():  # A config can be looked at before it does.
             return found
-        if has_skills(params.checkpoints[0]):
+        use = params.use_of(params.checkpoints[0])
+        if use == "skills":
             return found | because("the checkpoint's skills are its moves", f"moves {of_prior}")
-        if not params.prior_steps:
+        if not use:
             found |= because("train_params.prior_steps is 0", "cnn")
         return found | because("the checkpoint is not of diayn or dads", of_skills)

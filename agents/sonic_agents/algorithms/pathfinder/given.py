@@ -8,7 +8,7 @@ from typing import NamedTuple
 import gymnasium as gym
 import numpy as np
 
-from sonic_agents.algorithms.pathfinder.config import PathfinderParams, has_skills, read_pads
+from sonic_agents.algorithms.pathfinder.config import PathfinderParams, read_pads
 from sonic_agents.algorithms.pathfinder.moves import Move
 
 _RIGHT = [("RIGHT",)]  # Which way a policy is taken to head.
@@ -23,7 +23,8 @@ class Given(NamedTuple):
 def given_moves(env: gym.Env, params: PathfinderParams, checkpoints: Sequence[Path] = ()) -> Given:
     """Only a checkpoint needs torch."""
     rng = np.random.default_rng([params.seed, 3])
-    if checkpoints and has_skills(checkpoints[0]):
+    use = params.use_of(checkpoints[0]) if checkpoints else None
+    if use == "skills":
         from sonic_agents.algorithms.pathfinder.skill_moves import Skills
 
         skills = Skills(checkpoints[0], env, params.cnn)
@@ -41,7 +42,7 @@ def given_moves(env: gym.Env, params: PathfinderParams, checkpoints: Sequence[Pa
     for move in params.moves.values():
         buttons = read_pads(move.pads)
         moves.append(Move(buttons, len(buttons), reluctance=move.reluctance, lands=move.jumps))
-    if not (checkpoints and params.prior_steps):
+    if not use:
         return Given(moves)
     from sonic_agents.algorithms.pathfinder.prior import Prior
 

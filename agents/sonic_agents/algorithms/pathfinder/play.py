@@ -9,11 +9,7 @@ from pathlib import Path
 import gymnasium as gym
 
 from sonic_agents.agent import AgentSpec
-from sonic_agents.algorithms.pathfinder.config import (
-    SKILL_AGENTS,
-    PathfinderConfig,
-    has_skills,
-)
+from sonic_agents.algorithms.pathfinder.config import SKILL_AGENTS, PathfinderConfig
 from sonic_agents.algorithms.pathfinder.review import Review
 from sonic_agents.contest.contestant import ContestantEnv
 from sonic_agents.errors import UserError
@@ -48,18 +44,19 @@ def check(config: PathfinderConfig) -> None:
     params = config.train_params
     if (number := len(params.checkpoints)) > 1:
         raise UserError(f"pathfinder takes one checkpoint as its prior, not {number}.")
-    for path in (path for path in params.checkpoints if params.prior_steps or has_skills(path)):
-        if not importlib.util.find_spec("torch"):
-            raise UserError("A prior needs torch, which is not installed. Give --checkpoint none.")
-        from sonic_agents.algorithms.pathfinder.policy_view import policy_config
+    if not number or not (use := params.use_of(path := params.checkpoints[0])):
+        return
+    if not importlib.util.find_spec("torch"):
+        raise UserError("A prior needs torch, which is not installed. Give --checkpoint none.")
+    from sonic_agents.algorithms.pathfinder.policy_view import policy_config
 
-        policy_config(SKILL_AGENTS[0] if has_skills(path) else "ppo", path, params.cnn)
-        if names := read_description(path).settings["env_params"].get("wrappers"):
-            logger.warning(
-                "%s was trained with %s, which a prior does not use. It is of no help if that "
-                "changed the frames or the actions.",
-                *(path, " and ".join(names)),
-            )
+    policy_config(SKILL_AGENTS[0] if use == "skills" else "ppo", path, params.cnn)
+    if names := read_description(path).settings["env_params"].get("wrappers"):
+        logger.warning(
+            "%s was trained with %s, which a prior does not use. It is of no help if that "
+            "changed the frames or the actions.",
+            *(path, " and ".join(names)),
+        )
 
 
 SPEC = AgentSpec(

@@ -2,27 +2,30 @@
 
 
 class Review:
-    """A map is given up once it earns no more than all the play so far has, first tries included.
+    """Play is cut into spells, each of which ends with the episode that brings it to `steps`.
 
-    That is Charnov's rule for when a forager should leave a patch. A map is judged after each
-    spell of at least `steps`, other than its first. With 0, it never is.
+    A map's first spell is for learning. After each later one, the map is given up if that spell's
+    mean score is no more than the mean of all episodes so far, which is what a new map can be
+    expected to earn. That is Charnov's rule for when a forager should leave a patch. With 0 steps,
+    no map is given up.
     """
 
     def __init__(self, steps: int) -> None:
-        self._steps, self._spell_steps, self._is_first = steps, 0, True
-        self._total, self._episodes = 0, 0
-        self._spell: list[int] = []
+        self._steps, self._is_first = steps, True
+        self._total = self._episodes = 0
+        self._spell_total = self._spell_episodes = self._spell_steps = 0
 
     def gives_up_after(self, score: float, steps: int) -> bool:
         """Call it after each episode."""
-        if not self._steps:
-            return False
-        self._spell.append(round(score))  # So that equal means are exactly equal.
+        self._spell_total += round(score)  # So that equal means are exactly equal.
+        self._spell_episodes += 1
         self._spell_steps += steps
-        if self._spell_steps < self._steps:
+        if not self._steps or self._spell_steps < self._steps:
             return False
-        total, episodes = sum(self._spell), len(self._spell)
-        self._total, self._episodes = self._total + total, self._episodes + episodes
-        gives_up = not self._is_first and total / episodes <= self._total / self._episodes
-        self._spell, self._spell_steps, self._is_first = [], 0, gives_up
+        self._total += self._spell_total
+        self._episodes += self._spell_episodes
+        is_poor = self._spell_total / self._spell_episodes <= self._total / self._episodes
+        gives_up = is_poor and not self._is_first
+        self._is_first = gives_up
+        self._spell_total = self._spell_episodes = self._spell_steps = 0
         return gives_up
