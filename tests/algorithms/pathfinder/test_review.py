@@ -32,6 +32,27 @@ def test_a_map_that_is_stuck_has_two_spells_and_one_that_has_learnt_is_kept():
     assert given_up([7] * 12, spell=0) == []
 
 
+def test_a_few_deaths_do_not_cost_it_a_map_that_finishes():
+    finishes = [9900] * 20
+    assert given_up(finishes * 3 + [500] + finishes[1:], spell=1000) == []
+    assert given_up(finishes * 3 + [500] * 2 + finishes[2:], spell=1000) == [80]
+
+
+def test_the_later_maps_of_one_seed_do_not_repeat_those_of_the_next(monkeypatch):
+    seeds = []
+
+    class Noted(agent.Pathfinder):
+        def __init__(self, env, params, *others):
+            seeds.append(params.seed)
+            super().__init__(env, params, *others)
+
+    monkeypatch.setattr(agent, "Pathfinder", Noted)
+    for seed in (1, 2):
+        values = {"train_params": {"frozen": True, "seed": seed, "weights_path": None}}
+        play_scores("pathfinder", Platformer(HURDLE, max_steps=5), 3, values)
+    assert len(set(seeds)) == len(seeds) >= 6
+
+
 class Spoilt(gym.Wrapper):
     """After three episodes, another button jumps. What he has learnt is then wrong."""
 
@@ -45,7 +66,10 @@ class Spoilt(gym.Wrapper):
 
 
 @pytest.mark.parametrize("steps", [0, 300])
-def test_a_fresh_start_cures_what_he_has_learnt_wrong_and_frees_the_old_map(steps, monkeypatch):
+def test_a_fresh_start_cures_what_he_has_learnt_wrong_and_frees_the_old_map(
+    steps, monkeypatch, caplog
+):
+    caplog.set_level("INFO")
     living, alive = weakref.WeakSet(), []
 
     class Counted(agent.Pathfinder):
@@ -63,4 +87,5 @@ def test_a_fresh_start_cures_what_he_has_learnt_wrong_and_frees_the_old_map(step
         gc.enable()
     finishes = [score > FINISHED for score in scores]
     assert all(finishes[1:3]) and not finishes[3] and max(alive) == 1
+    assert ("starts afresh" in caplog.text) == bool(steps)
     assert all(finishes[-3:]) if steps else not any(finishes[-3:])

@@ -94,8 +94,8 @@ class PathfinderParams(TrainParams):
     rush. With 0, it never rushes."""
     review_steps: Whole = 0
     """It judges its map after each spell of so many steps, other than the map's first. If that
-    spell's episodes scored no more than the mean of all so far, it starts afresh. With 0, it never
-    does."""
+    spell's mean score is under 9,000, and no more than the mean of all so far, it starts afresh.
+    With 0, it never does, nor in a budget of two spells or less."""
     skill_steps: Annotated[Count, Field(le=MAX_MOVE_STEPS)] = 8
     """With a checkpoint of `diayn` or `dads`, its skills take the place of `moves`. Each plays for
     so many steps, and then until the hero is on the ground."""

@@ -18,6 +18,8 @@ from sonic_agents.runs.checkpoints import read_description
 
 logger = logging.getLogger(__name__)
 
+_SEED_GAP = 2**32  # So that the later maps of one seed do not repeat those of the next.
+
 
 def play(env: gym.Env, config: PathfinderConfig, checkpoints: Sequence[Path]) -> None:
     # Numba is slow to import, and every command loads this module.
@@ -32,9 +34,12 @@ def play(env: gym.Env, config: PathfinderConfig, checkpoints: Sequence[Path]) ->
     try:
         for episode in count(1):
             agent.play_episode()
-            if params.frozen or review.gives_up_after(agent.player.score, agent.player.steps):
-                reseeded = params.model_copy(update={"seed": params.seed + episode})
-                agent = Pathfinder(env, reseeded, given, agent.chart)
+            if not params.frozen:
+                if not review.gives_up_after(agent.player.score, agent.player.steps):
+                    continue
+                logger.info("Its map has stopped paying, so pathfinder starts afresh.")
+            seed = params.seed * _SEED_GAP + episode
+            agent = Pathfinder(env, params.model_copy(update={"seed": seed}), given, agent.chart)
     finally:
         if isinstance(env, ContestantEnv):
             env.attachments[MAP_FILE] = agent.chart.drawing().model_dump_json()
