@@ -38,6 +38,7 @@ def make(capsys):
     return run
 
 
+@pytest.mark.slow
 def test_it_fills_the_table_goes_on_and_refuses_a_changed_config(make):
     Path("page.md").write_text("before\n<!-- t -->\nold\n<!-- end -->\nafter\n")
     code, err = make(ROWS)

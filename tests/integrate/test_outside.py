@@ -4,12 +4,15 @@ import json
 import re
 from pathlib import Path
 
+import pytest
+
 from experiments import outside
 from experiments.agreement import check_agreement
 from sonic_agents.games.catalog import Catalog
 from support.hoppers import HOPPERS, build
 
 
+@pytest.mark.slow
 def test_a_folder_of_roms_becomes_two_tables_and_a_second_run_repeats_no_work(monkeypatch):
     monkeypatch.setattr(outside, "AGENTS", {"`simple`": {"agent": "simple"}})
     rom, (_, x, death) = build("Column"), HOPPERS["Column"]

@@ -94,7 +94,7 @@ def lose_one(victims):
     return thread
 
 
-@pytest.mark.parametrize("kind", ["local", "pyro"])
+@pytest.mark.parametrize("kind", ["local", pytest.param("pyro", marks=pytest.mark.slow)])
 @pytest.mark.torch_in_children
 def test_two_workers_overlap_and_it_outlasts_the_loss_of_one(cli, request, monkeypatch, kind):
     if kind == "pyro":

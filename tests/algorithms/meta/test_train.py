@@ -45,6 +45,7 @@ def test_scores_before_and_after_adapting_are_logged(alone):
     assert all(float(row["score_before"]) != float(row["score_after"]) for row in progress)
 
 
+@pytest.mark.slow
 def test_over_pyro_it_outlasts_losing_every_worker(fleet, cli, alone):
     def updates():
         return len(rows(Path("run/progress.csv"))) if Path("run/progress.csv").exists() else 0
