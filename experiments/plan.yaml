@@ -55,8 +55,8 @@ looper_test:
   budgets: [6000, 100000]
   ranked: true
   rows:
-    jerk: {agent: jerk}
-    pathfinder: {agent: pathfinder}
+    jerk: {agent: jerk, seeds: 3}
+    pathfinder: {agent: pathfinder, seeds: 3}
     ppo: {agent: ppo, steps: 100000}
     rainbow: {agent: rainbow, steps: 100000}
 
