@@ -95,7 +95,7 @@ class PathfinderParams(TrainParams):
     review_steps: Whole = 0
     """It judges its map after each spell of so many steps, other than the map's first. If that
     spell's mean score is under 9,000, and no more than the mean of all so far, it starts afresh.
-    With 0, it never does, nor in a budget of two spells or less."""
+    That takes at least two spells. With 0, it never does."""
     skill_steps: Annotated[Count, Field(le=MAX_MOVE_STEPS)] = 8
     """With a checkpoint of `diayn` or `dads`, its skills take the place of `moves`. Each plays for
     so many steps, and then until the hero is on the ground."""

@@ -49,7 +49,10 @@ def check(config: PathfinderConfig) -> None:
     params = config.train_params
     if (number := len(params.checkpoints)) > 1:
         raise UserError(f"pathfinder takes one checkpoint as its prior, not {number}.")
-    if not number or not (use := params.use_of(path := params.checkpoints[0])):
+    if not number:
+        return
+    (path,) = params.checkpoints
+    if not (use := params.use_of(path)):
         return
     if not importlib.util.find_spec("torch"):
         raise UserError("A prior needs torch, which is not installed. Give --checkpoint none.")
