@@ -117,6 +117,7 @@ def test_the_benchmarks_own_workers_stop_without_a_word(capfd):
     assert capfd.readouterr().err == ""
 
 
+@pytest.mark.slow
 def test_bench_times_another_checkouts_own_code(cli, tmp_path):
     """The other checkout here is a stub, whose log says 1,000 steps in 4 seconds."""
     package = tmp_path / "old" / "agents" / "sonic_agents"

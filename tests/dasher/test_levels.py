@@ -41,6 +41,7 @@ def test_the_seven_actions_finish_each_level_with_its_documented_score(state):
     assert f"{float(SOLUTIONS[state]['score']):,.0f}" in line.split("|")[1 + int(act)]
 
 
+@pytest.mark.slow
 def test_a_third_of_the_validation_levels_need_left_or_a_spin_dash():
     gated = [level.state for level in VALIDATION if SOLUTIONS[level.state]["gated"] == "yes"]
     assert len(gated) >= 2
@@ -50,6 +51,7 @@ def test_a_third_of_the_validation_levels_need_left_or_a_spin_dash():
 
 
 @pytest.mark.parametrize(("noise", "episodes", "ceiling"), [(0, 1, 2500), (1, 3, 4500)])
+@pytest.mark.slow
 def test_holding_right_does_poorly_with_or_without_random_buttons(noise, episodes, ceiling):
     rng, scores = np.random.default_rng(0), []
     with make_env(*VALIDATION[0]) as env:

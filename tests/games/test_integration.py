@@ -146,6 +146,7 @@ def test_a_penalty_for_time_is_charged(own_games):
     assert score() == -200
 
 
+@pytest.mark.slow
 def test_the_fields_of_every_published_game_pass(monkeypatch):
     monkeypatch.setattr(probing, "ask", lambda *_: {"positions": []})
     games = [game for game in Catalog().games() if game.file("scenario.json")]

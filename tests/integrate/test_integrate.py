@@ -95,6 +95,7 @@ def test_a_scroll_and_a_column_whose_death_takes_nothing_back_and_stock_code_loa
     assert cli("doctor", "Column-Genesis", "--steps", 5)[0] == 0
 
 
+@pytest.mark.slow
 def test_sixteenths_a_hero_who_seldom_dies_and_ground_that_ends(cli):
     code, out, err = cli("integrate", build("Tough"), "--name", "Tough")
     assert code == 0, err

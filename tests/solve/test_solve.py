@@ -37,8 +37,11 @@ def test_going_back_to_a_route_is_the_same_as_playing_it(max_bytes):
             assert rewinder.bytes <= max_bytes
 
 
-def test_it_finishes_a_gated_level_and_the_movie_replays_on_the_plain_path(cli):
-    code, out, err = cli("solve", "--state", "DuneZone.Act3", "--out", "a.bk2", "--memory", 400)
+@pytest.mark.parametrize(
+    "state", ["MeadowZone.Act1", pytest.param("DuneZone.Act3", marks=pytest.mark.slow, id="gated")]
+)
+def test_it_finishes_a_level_and_the_movie_replays_on_the_plain_path(cli, state):
+    code, out, err = cli("solve", "--state", state, "--out", "a.bk2", "--memory", 400)
     assert (code, "(finished" in out) == (0, True), err
     score = read_bk2(Path("a.bk2")).plain_score()
     assert score > 9700 and f"score {score:,.1f}" in out

@@ -130,6 +130,7 @@ def test_with_no_checkpoint_the_bundled_agent_plays(cli):
     assert (code, "Checkpoint: practice" in err) == (0, True), err
 
 
+@pytest.mark.slow
 def test_on_average_over_unseen_levels_the_bundled_agent_beats_random_buttons_with_right_held():
     def mean_score(agent, **train_params):
         scores = []
