@@ -2,12 +2,14 @@
 
 import numpy as np
 
+from sonic_agents.games.rules import FULL_WIDTH_REWARD
+
 _PACE = 0.5  # Of the top speed: what the planner is expected to gain in a step, at first.
 _OWN_DOUBT, _PRIORS_CREDIT = 100, 40  # Steps for which each is imagined to have gained that.
 _DEATH_STEPS = 200  # What a death costs, beside the way back.
 _FADE = 0.995  # For each step.
 _RECENCY = 0.3  # The weight of an episode's score, beside those before it.
-_PLANNERS_TURN, _GOOD_ENOUGH = 4, 9000  # Every so many episodes, unless the prior's score so much.
+_PLANNERS_TURN = 4  # Every so many episodes, unless the prior's score that of a finished level.
 
 
 class Trust:
@@ -33,7 +35,7 @@ class Trust:
 
     def begin_episode(self, top_speed: float, is_finish_known: bool) -> None:
         priors, own = self._scores.get(True, np.inf), self._scores.get(False, 0.0)
-        is_good_enough = is_finish_known and priors >= _GOOD_ENOUGH
+        is_good_enough = is_finish_known and priors >= FULL_WIDTH_REWARD
         is_planners_turn = (self._episodes + 1) % _PLANNERS_TURN == 0 and not is_good_enough
         self.has_episode = self.favours_prior(top_speed) and priors > own and not is_planners_turn
 
