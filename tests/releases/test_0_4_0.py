@@ -173,6 +173,8 @@ def test_the_rom_store_lists_its_stand_in_and_plays_its_saved_start(cli):
 )
 def test_the_same_record_in_a_later_format_is_refused(name, read):
     path = Path(name)
-    path.write_text(json.dumps(json.loads(path.read_bytes()) | {"format": 99}))
-    with pytest.raises(UserError, match="is from a newer sonic-agents"):
-        read(path)
+    later = json.loads(path.read_bytes()) | {"format": 99}
+    for record in (later, dict.fromkeys(later, 99)):  # Its other fields may have changed too.
+        path.write_text(json.dumps(record))
+        with pytest.raises(UserError, match="is from a newer sonic-agents"):
+            read(path)

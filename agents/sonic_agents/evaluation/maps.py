@@ -1,8 +1,9 @@
 """An agent's own map of a level, which `evaluate` keeps and `report` draws."""
 
+import json
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict
 
 from sonic_agents.errors import UserError, refuse_newer_format
 
@@ -23,8 +24,8 @@ class MapDrawing(BaseModel):
 
 def read_map(path: Path) -> MapDrawing:
     try:
-        drawing = MapDrawing.model_validate_json(path.read_bytes())
-    except ValidationError:
+        values = json.loads(path.read_bytes())
+        refuse_newer_format(values["format"], FORMAT, path)
+        return MapDrawing.model_validate(values)
+    except (ValueError, KeyError, TypeError):
         raise UserError(f"{path} has been altered, and cannot be read.") from None
-    refuse_newer_format(drawing.format, FORMAT, path)
-    return drawing

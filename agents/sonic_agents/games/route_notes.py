@@ -1,10 +1,11 @@
 """The comment that `solve` leaves in a movie or a video: which level, and how good a route."""
 
+import json
 import mmap
 import re
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from sonic_agents.errors import refuse_newer_format
 
@@ -36,8 +37,8 @@ def read_note(path: Path) -> RouteNote | None:
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as content:
         text = bytes(match[1]) if (match := _COMMENT.search(content)) else b""
     try:
-        note = RouteNote.model_validate_json(text)
-    except ValidationError:
+        values = json.loads(text)
+        refuse_newer_format(values["format"], FORMAT, path)
+        return RouteNote.model_validate(values)
+    except (ValueError, KeyError, TypeError):
         return None
-    refuse_newer_format(note.format, FORMAT, path)
-    return note
