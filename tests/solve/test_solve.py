@@ -55,6 +55,7 @@ def test_a_list_on_the_sonic_scripts_is_solved_once_and_alike_each_time(cli, sta
     assert first.pads == second.pads
     code, out, err = cli(*solve, "a")
     assert (code, out, "already has 1 of the 1" in err) == (0, "", True)
+    assert "give another --out" in err
 
 
 def test_a_game_with_no_position_is_searched_by_its_pictures():
@@ -87,6 +88,12 @@ def test_a_worse_route_never_replaces_a_better_one(cli):
     # What the file holds is unknown here, so a route that falls short goes beside it.
     assert "a-2.bk2" in cli("solve", *quick, *bad, "--state", "DuneZone.Act1", "-o", "a.bk2")[1]
     assert Path("a.bk2").read_bytes() == before[0]
+
+
+def test_a_route_with_a_note_of_a_later_format_is_left_alone(cli):
+    Path("a.mp4").write_text(later := 'sonic-agents route {"format": 2, "points": 9000}')
+    code, _, err = cli("solve", "--workers", 1, "--seconds", 0.01, "--out", "a.mp4")
+    assert (code, "from a newer sonic-agents" in err, Path("a.mp4").read_text()) == (2, True, later)
 
 
 def test_a_route_that_falls_short_is_searched_again_and_never_imitated(cli):
@@ -131,6 +138,7 @@ def test_ctrl_c_writes_its_best_and_leaves_no_worker():
         (("--out", "file/a.bk2"), "not a folder"),
         (("--out", "a.bk2", "--workers", 2, "--memory", 200), "--memory 340 or more"),
         (("--out", "a.bk2", "--actions", "RIGHT", "FIRE"), "no button FIRE"),
+        (("--out", "a.bk2", "--actions", "RIGHT"), "--actions takes 2 to 256"),
         (("--out", "a.bk2", "--games", "practice_small"), "one folder"),
         (("--out", "a.bk2", "--game", "SonicTheHedgehog-Genesis"), "No ROM"),
     ],

@@ -7,6 +7,7 @@ from pathlib import Path
 from sonic_agents.api.inputs import chosen_level
 from sonic_agents.api.progress import ProgressDisplay, time_left
 from sonic_agents.cli import options
+from sonic_agents.config.env import MAX_ACTIONS, MIN_ACTIONS
 from sonic_agents.config.layers import resolve_env_params
 from sonic_agents.config.workers import MAX_LOCAL_WORKERS
 from sonic_agents.envs.pads import check_actions
@@ -67,6 +68,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     paths = [path.expanduser() for path in args.out]
     levels = _levels(args, paths)
+    if args.actions and not MIN_ACTIONS <= len(args.actions) <= MAX_ACTIONS:
+        raise UserError(f"--actions takes {MIN_ACTIONS} to {MAX_ACTIONS} actions to choose from.")
     actions = resolve_env_params({"actions": args.actions} if args.actions else {}).actions
     games = require_levels(levels)
     check_actions(actions, games)
@@ -87,7 +90,7 @@ def run(args: argparse.Namespace) -> None:
             return
         if args.games:
             logger.info(
-                "Searching %s levels, each for up to %g s.", f"{len(levels):,}", args.seconds
+                "Levels to search: %s, each for up to %g s.", f"{len(levels):,}", args.seconds
             )
         solver = stack.enter_context(closing(Solver(levels[0], workers, args.memory)))
         for level in levels:

@@ -9,6 +9,7 @@ from sonic_agents.config.values import Count, NonNegative, Positive, Reference, 
 from sonic_agents.games.rules import BUDGET, MAX_EPISODE_STEPS, ROLES
 
 MAX_ENVS = 256
+MIN_ACTIONS, MAX_ACTIONS = 2, 256
 SONIC_ACTIONS = (
     ("LEFT", "run"),
     ("RIGHT", "run"),
@@ -59,6 +60,7 @@ def _switch_or_auto(value: Any) -> Any:
 
 _Side = Annotated[Count, Field(ge=8, le=512)]
 _Action = Annotated[tuple[str, ...], BeforeValidator(_buttons)]
+_Actions = Annotated[tuple[_Action, ...], Field(min_length=MIN_ACTIONS, max_length=MAX_ACTIONS)]
 
 
 class EnvParams(Section):
@@ -69,7 +71,7 @@ class EnvParams(Section):
     bundled lists. `Game/State` is a list of one level."""
     max_episode_steps: Count = MAX_EPISODE_STEPS
     """An episode's time limit."""
-    actions: Annotated[tuple[_Action, ...], Field(min_length=2, max_length=256)] = SONIC_ACTIONS
+    actions: _Actions = SONIC_ACTIONS
     """The combinations of buttons to choose from, such as `[LEFT, RIGHT+run, RIGHT+jump, NOOP]`.
     `jump` and `run` press the game's own buttons for those, and a name such as `B` presses that
     button. The contest drops START and impossible combinations such as LEFT+RIGHT, and a warning

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 import numpy as np
 
-from sonic_agents.config.env import EnvParams
+from sonic_agents.config.env import MAX_ACTIONS, EnvParams
 from sonic_agents.errors import UserError
 from sonic_agents.machine import imports
 
@@ -70,9 +70,10 @@ def spaces_of(params: EnvParams) -> Spaces:
             f"env_params.wrappers must leave observations as (height, width, channels) of uint8, "
             f"but they give {frames}. Convert them in an encoder instead."
         )
-    if not isinstance(actions, gym.spaces.Discrete) or actions.start or actions.n > 256:
+    if not isinstance(actions, gym.spaces.Discrete) or actions.start or actions.n > MAX_ACTIONS:
         raise UserError(
-            f"env_params.wrappers must leave up to 256 discrete actions, but give {actions}."
+            f"env_params.wrappers must leave up to {MAX_ACTIONS} discrete actions, but give "
+            f"{actions}."
         )
     height, width, channels = map(int, frames.shape)
     if frames.shape != ours.observation_shape and params.bonuses.keys() & {"obs", "hash"}:

@@ -64,7 +64,11 @@ class RouteFolder:
             if not (kept and _is_done(level, kept.note, seconds))
         ]
         if done := len(levels) - len(left):
-            logger.info("%s already has %d of the %d movies.", self._folder.path, done, len(levels))
+            logger.info(
+                "%s already has %d of the %d movies. To search those levels again, as with other "
+                "--actions, give another --out.",
+                *(self._folder.path, done, len(levels)),
+            )
         return left
 
     def keep(self, route: Solution, seconds: float) -> list[Kept]:
