@@ -9,6 +9,8 @@ from sonic_agents.algorithms.pathfinder.repertoire import Repertoire
 
 _PATIENCE = 48  # Steps in which he has not got far, and since his last gamble.
 _FAR = 10  # Steps at his top speed.
+_SLOW = 0.25  # Of his top speed.
+_STRIDE = 4  # Steps between the places of his trail that are looked at.
 
 
 class Gambles:
@@ -22,12 +24,10 @@ class Gambles:
         """A move's chance is its appeal, so they die out where they do not pay."""
         if len(trail) < self._last + _PATIENCE:
             return None
-        if abs(trail[-1].place.speed) > top_speed / 4:
+        if abs(trail[-1].place.speed) > _SLOW * top_speed:
             return None
-        if (
-            np.ptp([step.place[:2] for step in trail[-_PATIENCE::4]], axis=0).max()
-            > _FAR * top_speed
-        ):
+        places = [step.place[:2] for step in trail[-_PATIENCE::_STRIDE]]
+        if np.ptp(places, axis=0).max() > _FAR * top_speed:
             return None
         self._last, first = len(trail), self._repertoire.improvising
         totals = self._repertoire.appeals()[first:].cumsum()

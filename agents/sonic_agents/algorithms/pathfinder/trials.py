@@ -15,6 +15,11 @@ _TURN_BACK = 150  # Pixels. Beyond this he comes back, since the level may be da
 _MOST_STEPS = 600  # After so many without finding the hero, it plays blind.
 _RETREAT = 0.25  # The share of hurried trials in which he turns back.
 _LEAST_RISE = 10  # Pixels.
+_RISE_STEPS = 4  # A jump has risen that far by then.
+_BRAKE = 2  # The last steps of a flight, in which he presses LEFT.
+_ROUND = 3  # Trials.
+_FIRST_WALK = _MOST_STEPS // 4  # The most steps for which he waits for the pad to move him.
+_ENOUGH_STEPS = _MOST_STEPS // 3  # After so many, any button that jumps will do.
 
 
 class Trials:
@@ -63,17 +68,17 @@ class Trials:
     def _trial(self, button: str, presses: list[tuple[str, int]]) -> Iterator[Buttons]:
         player = self._player
         yield from [()] * (_TITLE_CARD - player.steps)
-        for _ in range(_MOST_STEPS // 4):
+        for _ in range(_FIRST_WALK):
             if player.place.x or self._steps:
                 break
             yield ("RIGHT",)
         # After the first round he jumps forward, in case a step in the ground has stopped him.
-        is_far = player.tracker.odometer.x > _TURN_BACK and self._turn % 3
+        is_far = player.tracker.odometer.x > _TURN_BACK and self._turn % _ROUND
         way = ("LEFT",) if is_far else ("RIGHT",)
         yield from [way] * _RUN
         presses.append((button, player.steps))
-        yield from [(button, *way * (self._turn > 3))] * _PRESS
-        yield from [()] * (_FLIGHT - 2) + [("LEFT",)] * 2
+        yield from [(button, *way * (self._turn > _ROUND))] * _PRESS
+        yield from [()] * (_FLIGHT - _BRAKE) + [("LEFT",)] * _BRAKE
 
     def _hurried_trial(self, button: str, presses: list[tuple[str, int]]) -> Iterator[Buttons]:
         """Where the start is deadly. He keeps moving, and no two episodes are alike."""
@@ -91,7 +96,8 @@ class Trials:
             if len(places) > _PRESS and places[0].is_seen and abs(places[0].fall) < _LEAST_RISE / 2:
                 # Running up a slope is no jump, so his climb before the press is taken off.
                 climb = max(0.0, -places[0].fall)
-                rises = [places[0].y - p.y - climb * n for n, p in enumerate(places[:5])]
+                rising = enumerate(places[: _RISE_STEPS + 1])
+                rises = [places[0].y - place.y - climb * n for n, place in rising]
                 self._rises[button].append(max(rises))
         highest = {name: max(rises) for name, rises in self._rises.items() if rises}
         jumps = [name for name, rise in highest.items() if rise > _LEAST_RISE]
@@ -99,5 +105,5 @@ class Trials:
             pad.assign(Controls(max(jumps, key=highest.__getitem__)))
         self.jumps, pad.others = jumps, [name for name in pad.likeliest if name not in jumps]
         has_tried_enough = all(name in highest for name in pad.likeliest)
-        has_tried_enough |= self._steps > _MOST_STEPS / 3
+        has_tried_enough |= self._steps > _ENOUGH_STEPS
         self.is_done = (bool(jumps) and has_tried_enough) or self._steps > _MOST_STEPS
