@@ -133,7 +133,8 @@ def playing_config(
     for path in params.checkpoints:
         if not path.exists():
             raise UserError(f"There is no checkpoint file {path}.")
-    return config
+    played = (name for name in params.weights_path if params.plays(bundled.checkpoint(name)))
+    return config.changed("train_params", weights_path=tuple(played))
 
 
 def describe_checkpoints(agent: str, config: Config) -> str | None:

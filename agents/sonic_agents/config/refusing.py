@@ -22,7 +22,7 @@ _HARMLESS: dict[str, Any] = {
     **dict.fromkeys(("eval_games", "wandb", "max_seconds"), None),
     **dict.fromkeys(("exp_type", "exp_const", "wrappers"), ()),
     **dict.fromkeys(("nmixup", "muon_gain", "save_interval"), 0),
-    **dict.fromkeys(("review_steps", "rush_stake", "timed_moves"), 0),
+    **dict.fromkeys(("prior_steps", "review_steps", "rush_stake", "timed_moves"), 0),
     **dict.fromkeys(("n_envs", "threads", "action_repeat"), 1),
     **{"device": "cpu", "precision": "float32", "adam_stats": "none", "workers": "1"},
     "frozen": True,

@@ -59,6 +59,10 @@ class TrainParams(Section):
     def checkpoints(self) -> list[Path]:
         return [bundled.checkpoint(name) for name in self.weights_path]
 
+    def plays(self, checkpoint: Path) -> bool:
+        """False if the other settings leave that checkpoint no part in the play."""
+        return True
+
     def time_spent(self, seconds: float) -> float:
         """The share of the training's time limit that these seconds are, or 0 if it has none."""
         return 0.0

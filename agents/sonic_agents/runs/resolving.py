@@ -1,6 +1,7 @@
 """An agent's config: its presets, the settings that its checkpoint carries, and the user's."""
 
 import json
+import math
 import shlex
 from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
@@ -126,6 +127,8 @@ def _uses(spec: AgentSpec, purpose: Purpose) -> tuple[list[Use], list[Use]]:
 def _ignored(spec: AgentSpec, config: Config, use: Use) -> Reasons:
     if use == "showing" and spec.episodes_to_show == 1:
         config = config.changed("train_params", frozen=True)
+    if use == "showing":
+        config = config.changed("env_params", budget=math.inf)
     found = config.ignored(use == "training")
     if use == "showing":
         reason = "`record` and `watch` play whole episodes of one level, and make no run folder"

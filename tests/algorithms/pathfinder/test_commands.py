@@ -108,7 +108,7 @@ def test_the_default_prior_is_the_bundled_one_and_changes_the_play(cli):
     for number, prior in enumerate(([], ["--checkpoint", "none"], settings(prior_steps=0))):
         level = ["--state", "MeadowZone.Seed1", "--steps", 900]
         code, out, _ = cli("evaluate", "pathfinder", *prior, *level, "--run-dir", number)
-        assert (code, "trained on" in out) == (0, "none" not in prior)
+        assert (code, "trained on" in out, "Checkpoint: none" in out) == (0, not prior, bool(prior))
         played.append(monitor(f"{number}/{LEVEL[0]}/MeadowZone.Seed1/0"))
     assert played[0] != played[1] == played[2]
 
@@ -152,6 +152,22 @@ def test_a_frozen_agent_refuses_what_needs_several_episodes_unless_that_turns_it
     assert getattr(resolved(0).train_params, key) == 0
     with pytest.raises(UserError, match=f"{key} does nothing"):
         resolved(value)
+
+
+def test_no_checkpoint_and_no_turn_for_a_prior_may_be_given_together(cli):
+    assert cli("config", *ALONE, *settings(prior_steps=0))[0] == 0
+    assert "prior_steps does nothing" in cli("config", *ALONE, *settings(prior_steps=5))[2]
+
+
+def test_a_review_is_refused_unless_the_budget_outlasts_two_spells():
+    def spell(steps, purpose="test time", **env_params):
+        values = {"train_params": {"review_steps": steps}, "env_params": env_params}
+        return resolve("pathfinder", [Source("test", values)], purpose=purpose).train_params
+
+    assert spell(2999, budget=6000).review_steps == 2999
+    assert spell(600_000, "showing").review_steps == 600_000  # A film has no budget.
+    with pytest.raises(UserError, match=r"review_steps does nothing.*two such spells"):
+        spell(3000, budget=6000)
 
 
 @pytest.mark.parametrize("other", [{"frozen": True}, {"timed_moves": 0}])

@@ -69,7 +69,8 @@ class PathfinderParams(TrainParams):
     ground. With `reluctance`, it is tried as seldom as if it were so many pixels farther back.
     Setting this key replaces them all."""
     timed_moves: Annotated[Whole, Field(le=64)]
-    """The number of different waits that it tries before a place where it often dies."""
+    """It tries up to so many waits before a place where it often dies. They are evenly spaced, from
+    8 steps to `timing_cycle`."""
     timing_cycle: Annotated[Count, Field(le=MAX_EPISODE_STEPS)]
     """The longest of those waits, in steps."""
     x_bin: Annotated[Positive, Field(ge=8, le=128)]
@@ -120,6 +121,9 @@ class PathfinderParams(TrainParams):
             return "skills"
         return "prior" if self.prior_steps else None
 
+    def plays(self, checkpoint: Path) -> bool:
+        return self.use_of(checkpoint) is not None
+
 
 class PathfinderConfig(BareConfig):
     train_params: PathfinderParams
@@ -142,6 +146,8 @@ class PathfinderConfig(BareConfig):
             found |= because("train_params.timed_moves is 0", "timing_cycle")
         if not params.height:
             found |= because("train_params.height is false", "y_bin")
+        if self.env_params.budget <= 2 * params.review_steps:
+            found |= because("the budget ends within two such spells", "review_steps")
         if params.frozen:
             across_episodes = "review_steps rush_stake timed_moves timing_cycle"
             found |= because("a frozen agent forgets each episode", across_episodes)
